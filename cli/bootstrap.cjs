@@ -1,0 +1,13 @@
+// Makes a clone runnable. Plain JavaScript, since it runs before anything is installed or compiled.
+const { spawnSync } = require("node:child_process");
+const { statSync } = require("node:fs");
+const { join } = require("node:path");
+
+const root = join(__dirname, "..");
+const changedAt = (file) => statSync(join(root, file), { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+const installed = changedAt("node_modules/.package-lock.json") >= changedAt("package-lock.json");
+if (!installed) console.error("Installing npm packages and compiling (about a minute)...");
+// `npm ci` compiles too, through the `prepare` script.
+const args = installed ? ["run", "--silent", "build"] : ["ci", "--include=dev", "--no-audit", "--no-fund"];
+process.exitCode = spawnSync("npm", args, { cwd: root, stdio: ["ignore", 2, 2] }).status ?? 1;
