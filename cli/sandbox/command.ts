@@ -1,0 +1,31 @@
+import { Command } from "commander";
+
+const VARIABLES = `
+Variables:
+  SLIPWAY_SANDBOX  folder of the sandbox's data (default: sandbox, in the cache)
+  SLIPWAY_CACHE    folder of the tools (default: ~/.cache/slipway)
+  SLIPWAY_TOOLS    path, download or registries: get the tools this way only`;
+
+// Loaded on use, so that the other commands start fast.
+const actions = (): Promise<typeof import("./actions.js")> => import("./actions.js");
+
+export function sandboxCommand(): Command {
+  const sandbox = new Command("sandbox")
+    .description("Run a local Kubernetes control plane, without nodes, and a Pulumi toolchain")
+    .addHelpText("afterAll", VARIABLES);
+  sandbox
+    .command("up")
+    .description("Get the tools and start the sandbox, unless it is up")
+    .option("--json", "print the result as JSON")
+    .action(async (options: { json?: boolean }) => (await actions()).up(options));
+  sandbox
+    .command("down")
+    .description("Stop the sandbox, and drop its data and its stacks' state; the tools stay")
+    .action(async () => (await actions()).down());
+  sandbox
+    .command("env")
+    .description('Print the variables for pulumi and kubectl: eval "$(slipway sandbox env)"')
+    .option("--json", "print the variables as JSON")
+    .action(async (options: { json?: boolean }) => (await actions()).env(options));
+  return sandbox;
+}

@@ -1,0 +1,3 @@
+export { SandboxError } from "./error";
+export { dropSandbox, findSandbox, type Sandbox, type SandboxOptions, startSandbox } from "./sandbox";
+export { ensureTestTools, ensureTools, type TestTools, type Tools } from "./tools";

@@ -1,0 +1,94 @@
+import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { runningControlPlane, startControlPlane, stopControlPlane } from "./control-plane";
+import { serverUrl } from "./control-plane/credentials";
+import { type ControlPlaneRecord, writePrivate } from "./control-plane/record";
+import { sandboxEnv } from "./environment";
+import { withLock } from "./lock";
+import { defaultSandboxDir, type Layout, layoutOf } from "./paths";
+import { reportToStderr, withProgress } from "./progress";
+import { ensureTools, type Tools } from "./tools";
+import { linkPlugin } from "./tools/plugins";
+
+export interface SandboxOptions {
+  /** @default SLIPWAY_SANDBOX, or `sandbox` in the cache folder */
+  dir?: string;
+}
+
+export interface Sandbox {
+  dir: string;
+  /** The path of its kubeconfig, whose one context is `slipway-sandbox`. */
+  kubeconfig: string;
+  server: string;
+  /** To lay over `process.env` for `pulumi` and `kubectl`. */
+  env: Record<string, string>;
+  /** Where each tool came from, in words. */
+  origins: Record<string, string>;
+  /** Ends the processes and keeps the data. */
+  stop(): Promise<void>;
+  /** Ends the processes, and drops the data and the state of the stacks that ran on it. */
+  down(): Promise<void>;
+}
+
+/** Starts the sandbox unless it is up. Its processes outlive this one. */
+export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
+  const layout = layoutFor(options);
+  const tools = await ensureTools();
+  return withLock(layout.lock, reportToStderr, async () => {
+    const record = runningControlPlane(layout) ?? (await announceAndStart(layout, tools));
+    mkdirSync(layout.pulumiState, { recursive: true, mode: 0o700 });
+    for (const [folder, source] of Object.entries(tools.plugins)) {
+      linkPlugin(source, join(layout.pulumiHome, "plugins", folder));
+    }
+    writePrivate(toolsFile(layout), JSON.stringify(tools, null, 2));
+    return handleOf(layout, record, tools);
+  });
+}
+
+/** The sandbox, if it is up. Starts and installs nothing. */
+export function findSandbox(options: SandboxOptions = {}): Sandbox | undefined {
+  const layout = layoutFor(options);
+  const record = runningControlPlane(layout);
+  if (!record || !existsSync(toolsFile(layout))) return undefined;
+  return handleOf(layout, record, JSON.parse(readFileSync(toolsFile(layout), "utf8")) as Tools);
+}
+
+/** Drops the sandbox, up or not, and keeps its tools. False if there was none. */
+export async function dropSandbox(options: SandboxOptions = {}): Promise<boolean> {
+  const layout = layoutFor(options);
+  if (!existsSync(layout.controlPlane) || !(existsSync(layout.record) || existsSync(layout.pulumiState))) return false;
+  await withLock(layout.lock, reportToStderr, async () => {
+    await stopControlPlane(layout);
+    // State goes first: if this is interrupted, no stack is left that describes a cluster that is gone.
+    for (const folder of [layout.pulumiState, join(layout.pulumiHome, "workspaces"), layout.controlPlane]) {
+      rmSync(folder, { recursive: true, force: true });
+    }
+  });
+  return true;
+}
+
+function announceAndStart(layout: Layout, tools: Tools): Promise<ControlPlaneRecord> {
+  const origins = Object.entries(tools.origins).map(([tool, origin]) => `${tool} from ${origin}`);
+  reportToStderr(`Using ${origins.join(", ")}.`);
+  return withProgress(reportToStderr, "Starting the sandbox", () => startControlPlane(layout, tools.programs));
+}
+
+function handleOf(layout: Layout, record: ControlPlaneRecord, tools: Tools): Sandbox {
+  return {
+    dir: layout.dir,
+    kubeconfig: layout.kubeconfig,
+    server: serverUrl(record),
+    env: sandboxEnv(layout, tools, process.env.PATH),
+    origins: tools.origins,
+    stop: () => withLock(layout.lock, reportToStderr, () => stopControlPlane(layout)),
+    down: async () => void (await dropSandbox({ dir: layout.dir })),
+  };
+}
+
+function layoutFor({ dir }: SandboxOptions): Layout {
+  return layoutOf(dir ?? defaultSandboxDir(process.env));
+}
+
+function toolsFile(layout: Layout): string {
+  return join(layout.controlPlane, "tools.json");
+}

@@ -1,0 +1,104 @@
+import { createHash } from "node:crypto";
+import { createReadStream, mkdirSync, rmSync, statSync } from "node:fs";
+import { open } from "node:fs/promises";
+import { join, posix } from "node:path";
+import { SandboxError } from "../error";
+import { withProgress } from "../progress";
+import type { ToolContext } from "./context";
+
+const SILENCE_MS = 20_000;
+
+/**
+ * Downloads `url` into the cache, checks it against the SHA-256 at `checksumUrl`, and returns the file.
+ * An interrupted download continues where it stopped.
+ */
+export async function download(context: ToolContext, url: string, checksumUrl: string): Promise<string> {
+  const name = posix.basename(url);
+  const expected = checksumOf(name, await request(checksumUrl, {}, (response) => response.text()));
+  if (!expected) throw new SandboxError(`${checksumUrl} holds no SHA-256 for ${name}.`);
+
+  const folder = join(context.cache, "downloads");
+  const file = join(folder, `${expected.slice(0, 12)}-${name}`);
+  mkdirSync(folder, { recursive: true });
+  if (sizeOf(file) > 0 && (await sha256(file)) === expected) return file;
+
+  await withProgress(context.report, `Downloading ${url}`, (setDetail) => fetchRest(url, file, setDetail));
+  const actual = await sha256(file);
+  if (actual === expected) return file;
+  rmSync(file);
+  throw new SandboxError(`${url} has SHA-256 ${actual}, not the published ${expected}. It was discarded; try again.`);
+}
+
+export async function assertReachable(url: string): Promise<void> {
+  await request(url, { method: "HEAD" }, async () => undefined);
+}
+
+/** Unpacks the named members of a .tar.gz, or all, without the archive's top folder. */
+export async function unpack(archive: string, into: string, members: string[] = []): Promise<void> {
+  const { extract } = await import("tar");
+  try {
+    await extract({ file: archive, cwd: into, strip: 1, strict: true, preserveOwner: false }, members);
+  } catch (error) {
+    throw new SandboxError(`cannot unpack ${archive}: ${(error as Error).message}`);
+  }
+}
+
+/** Reads both forms in use: a bare digest, and `sha256sum` lines. */
+function checksumOf(name: string, checksums: string): string | undefined {
+  return checksums
+    .split("\n")
+    .map((line) => /^([0-9a-f]{64})(?:\s+\*?(\S+))?$/.exec(line.trim()))
+    .find((match) => match && posix.basename(match[2] ?? name) === name)?.[1];
+}
+
+function fetchRest(url: string, file: string, setDetail: (detail: string) => void): Promise<void> {
+  const have = sizeOf(file);
+  return request(url, { headers: have > 0 ? { range: `bytes=${have}-` } : {} }, async (response, heard) => {
+    // Nothing is left to fetch; the checksum judges what we have.
+    if (response.status === 416) return;
+    const resumed = response.status === 206;
+    let bytes = resumed ? have : 0;
+    const output = await open(file, resumed ? "a" : "w");
+    try {
+      for await (const chunk of response.body ?? []) {
+        heard();
+        await output.appendFile(chunk);
+        bytes += chunk.length;
+        setDetail(`${Math.round(bytes / 1e6)} MB`);
+      }
+    } finally {
+      await output.close();
+    }
+  });
+}
+
+/** Gives up on a server that goes silent. `read` calls `heard` whenever data arrives. */
+async function request<T>(
+  url: string,
+  init: RequestInit,
+  read: (response: Response, heard: () => void) => Promise<T>,
+): Promise<T> {
+  const abort = new AbortController();
+  const silence = setTimeout(() => abort.abort(new Error(`no answer in ${SILENCE_MS / 1000} s`)), SILENCE_MS);
+  try {
+    const response = await fetch(url, { ...init, signal: abort.signal });
+    if (!response.ok && response.status !== 416) throw new Error(`HTTP ${response.status}`);
+    return await read(response, () => silence.refresh());
+  } catch (error) {
+    const { message, cause } = error as Error & { cause?: NodeJS.ErrnoException };
+    throw new SandboxError(`${url}: ${cause?.message || cause?.code || message}`);
+  } finally {
+    clearTimeout(silence);
+    abort.abort();
+  }
+}
+
+function sizeOf(file: string): number {
+  return statSync(file, { throwIfNoEntry: false })?.size ?? 0;
+}
+
+async function sha256(file: string): Promise<string> {
+  const hash = createHash("sha256");
+  for await (const chunk of createReadStream(file)) hash.update(chunk as Buffer);
+  return hash.digest("hex");
+}

@@ -1,0 +1,65 @@
+import { join } from "node:path";
+import { SandboxError } from "../error";
+import { condaEntry } from "./conda";
+import { type ToolContext, toolContext } from "./context";
+import { controlPlaneBinDirs, type ControlPlanePrograms, obtainControlPlane } from "./kubernetes";
+import { obtainPlugin, pluginFolder } from "./plugins";
+import { findOnPath } from "./programs";
+import { obtainPulumi } from "./pulumi";
+import { VERSIONS } from "./versions";
+
+export interface Tools {
+  /** Absolute paths, by program name. */
+  programs: ControlPlanePrograms & { pulumi: string };
+  /** Folders to put first on PATH. */
+  binDirs: string[];
+  /** The folder of each plugin's files, by its name under `$PULUMI_HOME/plugins`. */
+  plugins: Record<string, string>;
+  /** The official downloads were not to be had, so Pulumi should not try them either. */
+  offline: boolean;
+  /** Where each tool came from, in words. */
+  origins: Record<string, string>;
+}
+
+export interface TestTools {
+  tofu: string;
+  helm: string;
+  kustomize: string;
+}
+
+/** Finds or installs all that a sandbox runs. Once they are there, it is quick and uses no network. */
+export async function ensureTools(context: ToolContext = toolContext()): Promise<Tools> {
+  if (context.platform === "win32") throw new SandboxError("The sandbox does not run on Windows. Use WSL.");
+  // The control plane comes first: it is the likeliest to be unavailable, and the rest can take minutes.
+  const controlPlane = await obtainControlPlane(context);
+  const cli = await obtainPulumi(context);
+  const pulumi = join(cli.value, "pulumi");
+  const kubernetes = await obtainPlugin(context, "kubernetes", pulumi);
+  const random = await obtainPlugin(context, "random", pulumi);
+  return {
+    programs: { ...controlPlane.value, pulumi },
+    binDirs: [...(cli.way === "path" ? [] : [cli.value]), ...controlPlaneBinDirs(controlPlane)],
+    plugins: { [pluginFolder("kubernetes")]: kubernetes.value, [pluginFolder("random")]: random.value },
+    offline: [cli, kubernetes, random].some(({ way }) => way === "registries"),
+    origins: {
+      "control plane": controlPlane.origin,
+      Pulumi: cli.origin,
+      "kubernetes plugin": kubernetes.origin,
+      "random plugin": random.origin,
+    },
+  };
+}
+
+/** The programs that only tests need: each from PATH, unless SLIPWAY_TOOLS is `registries`, or else conda-forge. */
+export async function ensureTestTools(context: ToolContext = toolContext()): Promise<TestTools> {
+  const packages = [
+    `opentofu=${VERSIONS.opentofu}`,
+    `kubernetes-helm=${VERSIONS.helm}`,
+    `kustomize=${VERSIONS.kustomize}`,
+  ];
+  const conda = condaEntry(context, packages, ["tofu", "helm", "kustomize"]);
+  const registriesOnly = context.ways.every((way) => way === "registries");
+  const locate = async (name: string): Promise<string> =>
+    (registriesOnly ? undefined : findOnPath(context, name)) ?? join(await conda.install(), "bin", name);
+  return { tofu: await locate("tofu"), helm: await locate("helm"), kustomize: await locate("kustomize") };
+}
