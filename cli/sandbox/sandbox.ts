@@ -58,7 +58,8 @@ export async function dropSandbox(options: SandboxOptions = {}): Promise<boolean
   const layout = layoutFor(options);
   if (!existsSync(layout.controlPlane) || !(existsSync(layout.record) || existsSync(layout.pulumiState))) return false;
   await withLock(layout.lock, reportToStderr, async () => {
-    await stopControlPlane(layout);
+    // No grace, since the data is about to go.
+    await stopControlPlane(layout, 0);
     // State goes first: if this is interrupted, no stack is left that describes a cluster that is gone.
     for (const folder of [layout.pulumiState, join(layout.pulumiHome, "workspaces"), layout.controlPlane]) {
       rmSync(folder, { recursive: true, force: true });

@@ -52,13 +52,13 @@ export async function startControlPlane(layout: Layout, programs: ControlPlanePr
   }
 }
 
-/** Keeps the data. The caller holds the lock. */
-export async function stopControlPlane(layout: Layout): Promise<void> {
+/** Keeps the data. Each server gets `graceMs` to end by itself. The caller holds the lock. */
+export async function stopControlPlane(layout: Layout, graceMs?: number): Promise<void> {
   const record = readRecord(layout);
   if (!record) return;
   writeRecord(layout, { ...record, ready: false });
   // etcd goes last, or the API server hangs on it.
-  for (const id of record.processes.toReversed()) await terminate(id);
+  for (const id of record.processes.toReversed()) await terminate(id, graceMs);
   writeRecord(layout, { ...record, ready: false, processes: [] });
 }
 
