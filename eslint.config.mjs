@@ -5,7 +5,11 @@ import tseslint from "typescript-eslint";
 const mayNotImport = (...folders) => ({
   "no-restricted-imports": [
     "error",
-    { patterns: [{ group: folders.map((folder) => `**/${folder}/**`), message: "Imports run cli > stacks > components." }] },
+    {
+      patterns: [
+        { group: folders.map((folder) => `**/${folder}/**`), message: "Imports run cli > stacks > components." },
+      ],
+    },
   ],
 });
 
@@ -22,13 +26,20 @@ export default defineConfig(
     files: ["components/**"],
     rules: {
       ...mayNotImport("stacks", "cli"),
-      "no-restricted-properties": ["error", { object: "process", property: "env" }, { object: "pulumi", property: "Config" }],
+      "no-restricted-properties": [
+        "error",
+        { object: "process", property: "env" },
+        { object: "pulumi", property: "Config" },
+      ],
     },
   },
   { files: ["stacks/**"], rules: mayNotImport("cli") },
   {
     files: ["**/*.cjs"],
-    languageOptions: { globals: { __dirname: "readonly", console: "readonly", process: "readonly" }, sourceType: "commonjs" },
+    languageOptions: {
+      globals: { __dirname: "readonly", console: "readonly", process: "readonly" },
+      sourceType: "commonjs",
+    },
     rules: { "@typescript-eslint/no-require-imports": "off" },
   },
 );

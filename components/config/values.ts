@@ -1,0 +1,157 @@
+import type { Path } from "./problems";
+
+export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
+export type Value = string | number | boolean | null | undefined | Deferred | Value[] | ValueMap;
+export interface ValueMap {
+  [key: string]: Value;
+}
+
+export interface ObjectKey {
+  kind: "Secret" | "ConfigMap";
+  namespace: string;
+  name: string;
+  key: string;
+}
+
+/** What a placeholder stands for. */
+export type Source =
+  /** `${secrets.name.key}`, `${configMaps.name.key}` and `${outputs.name.key}`. */
+  | { type: "secret" | "configMap" | "output"; name: string; key: string }
+  /** A caller's `pulumi.Input`, or a literal that must stay secret. */
+  | { type: "input"; value: unknown; secret: boolean }
+  /** A pure function of other values. */
+  | { type: "derived"; from: Value; make: (from: Json) => Json }
+  /** A key of an object in the cluster, read once the step `after` is ready. */
+  | ({ type: "live"; after?: string; json: boolean; sensitive?: boolean } & ObjectKey)
+  /** A digest of these steps' objects, which changes when one of them does. */
+  | { type: "revision"; steps: string[] }
+  /** A value whose error is already reported. */
+  | { type: "invalid" };
+
+/** A value known only at deployment. `deploy/resolve.ts` is the one place that resolves it. */
+export class Deferred {
+  constructor(
+    readonly source: Source,
+    /** Where the config wrote it. */
+    readonly path: Path = [],
+  ) {}
+}
+
+export const INVALID = new Deferred({ type: "invalid" });
+
+export function isMap(value: unknown): value is ValueMap {
+  if (typeof value !== "object" || value === null) return false;
+  const prototype: unknown = Object.getPrototypeOf(value);
+  return prototype === Object.prototype || prototype === null;
+}
+
+export function mapValues<From, To>(
+  map: Record<string, From>,
+  change: (value: From, key: string) => To,
+): Record<string, To> {
+  return Object.fromEntries(Object.entries(map).map(([key, value]) => [key, change(value, key)]));
+}
+
+/** Entries in key order, since Pulumi sorts config keys and a file does not. */
+export function sortedEntries<T>(map: Record<string, T> | undefined): [string, T][] {
+  return Object.entries(map ?? {}).sort(([a], [b]) => (a < b ? -1 : a > b ? 1 : 0));
+}
+
+/** An own key only: a user's key may be `constructor`. */
+export function own<T>(map: Record<string, T> | undefined, key: string): T | undefined {
+  return map !== undefined && Object.hasOwn(map, key) ? map[key] : undefined;
+}
+
+export function valueAt(value: Value, path: Path): Value {
+  return path.reduce<Value>((at, key) => {
+    if (Array.isArray(at)) return /^\d+$/.test(String(key)) ? at[Number(key)] : undefined;
+    return isMap(at) ? own(at, String(key)) : undefined;
+  }, value);
+}
+
+/** Copies a value with each outermost placeholder replaced, and without undefined keys. */
+export function replaceDeferred(value: Value, replace: (deferred: Deferred) => unknown): unknown {
+  if (value instanceof Deferred) return replace(value);
+  if (Array.isArray(value)) return value.map((item) => replaceDeferred(item, replace));
+  if (!isMap(value)) return value;
+  const entries = Object.entries(value).filter(([, item]) => item !== undefined);
+  return Object.fromEntries(entries.map(([key, item]) => [key, replaceDeferred(item, replace)]));
+}
+
+/** The placeholders in a value, looking through derived ones. */
+export function placeholders(value: Value): Deferred[] {
+  if (value instanceof Deferred) return value.source.type === "derived" ? placeholders(value.source.from) : [value];
+  if (Array.isArray(value)) return value.flatMap(placeholders);
+  return isMap(value) ? Object.values(value).flatMap(placeholders) : [];
+}
+
+export function isPlain(value: Value): value is Json {
+  return placeholders(value).length === 0;
+}
+
+export function isInvalid(value: unknown): boolean {
+  return placeholders(value as Value).some(({ source }) => source.type === "invalid");
+}
+
+/** Whether a value may be written nowhere but in a Secret or in Helm's values. */
+export function isSecret({ source }: Deferred): boolean {
+  if (source.type === "input") return source.secret;
+  return source.type === "secret" || (source.type === "live" && source.sensitive === true);
+}
+
+/** Applies `make` now if the value is known, and otherwise at deployment. */
+export function derive<T extends Json>(from: Value, make: (from: Json) => T): T | Deferred {
+  const [first] = placeholders(from);
+  return first ? new Deferred({ type: "derived", from, make }, first.path) : make(from as Json);
+}
+
+export function asText(value: Json): string {
+  return typeof value === "string" ? value : JSON.stringify(value);
+}
+
+export function base64(value: Value): string | Deferred {
+  return derive(value, (known) => Buffer.from(asText(known)).toString("base64"));
+}
+
+/** JSON with sorted keys, so that reordering a config changes nothing. */
+export function stableJson(value: unknown): string {
+  return JSON.stringify(value, (_, item: unknown) => (isMap(item) ? Object.fromEntries(sortedEntries(item)) : item));
+}
+
+/** Maps merge by key and anything else replaces. With `nullRemoves` this is a JSON merge patch (RFC 7386). */
+export function merge(base: ValueMap, over: ValueMap, nullRemoves = false): ValueMap {
+  const merged = new Map(Object.entries(base));
+  for (const [key, value] of Object.entries(over)) {
+    const current = merged.get(key);
+    if (value === null && nullRemoves) merged.delete(key);
+    else if (isMap(value)) merged.set(key, merge(isMap(current) ? current : {}, value, nullRemoves));
+    else if (value !== undefined) merged.set(key, value);
+  }
+  return Object.fromEntries(merged);
+}
+
+/** Leaves an empty list or map out of an object. */
+export function unlessEmpty<T extends Value[] | ValueMap>(value: T | undefined): T | undefined {
+  return value !== undefined && Object.keys(value).length > 0 ? value : undefined;
+}
+
+/** Copies a caller's config, with each `pulumi.Output` or promise as a placeholder. */
+export function fromInputs(value: unknown, path: Path = []): Value {
+  if (value instanceof Deferred || typeof value !== "object" || value === null) return value as Value;
+  if (Array.isArray(value)) return value.map((item, index) => fromInputs(item, [...path, index]));
+  if (!isMap(value)) return new Deferred({ type: "input", value, secret: false }, path);
+  const entries = Object.entries(value).filter(([, item]) => item !== undefined);
+  return Object.fromEntries(entries.map(([key, item]) => [key, fromInputs(item, [...path, key])]));
+}
+
+const inputNumbers = new WeakMap<object, number>();
+let inputsSeen = 0;
+
+/** Plain data that is equal for two placeholders of the same thing. It holds no secret. */
+export function sourceKey({ source }: Deferred): unknown {
+  if (source.type === "derived") return replaceDeferred(source.from, sourceKey);
+  if (source.type !== "input") return source;
+  if (typeof source.value !== "object" || source.value === null) return "literal";
+  if (!inputNumbers.has(source.value)) inputNumbers.set(source.value, inputsSeen++);
+  return `input ${inputNumbers.get(source.value)}`;
+}

@@ -1,0 +1,208 @@
+// Installs each operator that something needs, once.
+import { resolve } from "node:path";
+import { seconds } from "../config/fields";
+import { isSecret, merge, placeholders } from "../config/values";
+import { Binder } from "../plan/bind";
+import { locateChart } from "../plan/charts";
+import { unitId, type Draft, type UnitDraft } from "../plan/draft";
+import { mirrorImage } from "../plan/mirror";
+import { crdRef, describeObject, RBAC, releaseRef, STACK_LABEL } from "../plan/names";
+import { manifestOf, withMetadata } from "../plan/objects";
+import type { ObjectRef } from "../plan/types";
+import type { SecretPlanner } from "../secrets/plan";
+import { operatorTypes } from "./registry";
+import { operatorSchema, type OperatorContext, type OperatorSpec, type OperatorType } from "./type";
+
+const INSTALLED_AS = "slipway/installed-as";
+
+export class OperatorPlanner {
+  private readonly demands = new Map<string, { wants: Set<string>; watched: Set<string> }>();
+  private readonly defaults = new Map<string, OperatorSpec>();
+
+  constructor(
+    private readonly draft: Draft,
+    private readonly secrets: SecretPlanner,
+  ) {}
+
+  /** Has `user` follow the operator, and says how the operator is set up. */
+  require(
+    name: string,
+    user?: UnitDraft,
+    namespace?: string,
+    wants: string[] = [],
+  ): OperatorSpec & { namespace: string } {
+    const demand = this.demands.get(name) ?? { wants: new Set(), watched: new Set() };
+    this.demands.set(name, demand);
+    for (const want of wants) demand.wants.add(want);
+    if (namespace !== undefined) demand.watched.add(namespace);
+    user?.need(unitId("operator", name));
+    return { ...this.specOf(name), namespace: this.namespaceOf(name) };
+  }
+
+  /** With `allDeclared`, naming an operator is enough to have it. */
+  plan(allDeclared: boolean): void {
+    for (const [name, spec] of this.draft.spec.operators) if (spec?.install || allDeclared) this.require(name);
+    // A Map's iterator also visits what `require` adds on the way.
+    for (const name of this.demands.keys()) {
+      if (this.specOf(name).install !== false)
+        for (const needed of typeOf(name).needs ?? []) this.require(needed, this.unit(name));
+    }
+    for (const [name, { wants, watched }] of this.demands) {
+      const unit = this.unit(name);
+      const context: OperatorContext = {
+        spec: this.specOf(name),
+        namespace: this.namespaceOf(name),
+        wants,
+        watched: [...watched].sort(),
+        namespaceOf: (other) => this.namespaceOf(other),
+        image: (image) => mirrorImage(image, this.draft.spec.mirror),
+        error: (at, message) => this.draft.report.error([...unit.unit.path, ...at], message),
+      };
+      if (context.spec.install === false) borrow(typeOf(name), unit, context);
+      else this.install(typeOf(name), unit, context);
+    }
+    for (const [name, spec] of this.draft.spec.operators) {
+      if (!spec || spec.install === false || this.demands.has(name) || this.draft.report.failed) continue;
+      this.draft.report.warn(
+        ["operators", name],
+        "nothing needs it, so it is not installed; set `install: true` to have it anyway",
+      );
+    }
+  }
+
+  private install(type: OperatorType, unit: UnitDraft, context: OperatorContext): void {
+    const { spec, namespace } = context;
+    const byHelm = spec.method === "helm" && type.helm !== undefined;
+    if (!byHelm && !type.plain)
+      return context.error(["method"], `${type.name} has only a chart; use helm, or remove this`);
+    type.check?.(context);
+    unit.defaults.adopt = spec.adopt ?? false;
+
+    // Cluster-wide, so that a second stack finds it whatever its namespace or method.
+    const marker: ObjectRef = { apiVersion: RBAC, kind: "ClusterRole", name: `slipway-operator-${type.name}` };
+    const { path } = unit.unit;
+    const message =
+      "is installed by another method or in another namespace, and moving it at once would delete the new objects with the old; run `up` with `install: false`, then make this change";
+    const installedAs = { [INSTALLED_AS]: `${byHelm ? "helm" : "objects"} in ${namespace}` };
+    unit.add(withMetadata(manifestOf(marker), "annotations", installedAs), {
+      stage: -1,
+      pins: [{ annotation: INSTALLED_AS, path, message, severity: "error" }],
+    });
+    for (const object of spec.adopt
+      ? []
+      : [...(byHelm ? [releaseRef(namespace, type.name)] : []), ...type.evidence(context)]) {
+      const found = `is already in this cluster (${describeObject(object)}); set \`install: false\` to use it, or \`adopt: true\` to take it over`;
+      unit.unit.expectations.push({ type: "absent-unless-ours", object, marker, path, message: found });
+    }
+    for (const extra of type.extras?.(context) ?? []) unit.add(extra, { stage: 1 });
+    const version = byHelm ? this.installChart(type, unit, context) : this.installPlain(type, unit, context);
+    unit.unit.summary = `${type.title} ${version} in ${namespace}, by ${byHelm || spec.method !== "helm" ? spec.method : "manifests"}`;
+  }
+
+  private installChart({ name, helm }: OperatorType, unit: UnitDraft, context: OperatorContext): string {
+    if (!helm) return "";
+    const { spec, namespace } = context;
+    const { origin, report } = this.draft;
+    const version = spec.version ?? helm.version;
+    const chart =
+      spec.chart === undefined
+        ? { repository: helm.repository, name: helm.chart, version }
+        : locateChart(spec.chart, version, [...unit.unit.path, "chart"], origin, report);
+    const versioned = "version" in chart;
+    if (!versioned && spec.version)
+      context.error(["version"], "has no effect, as `chart` is one fixed chart; remove it");
+
+    const binder = new Binder(this.draft, this.secrets, unit, namespace);
+    const values = binder.bindHelmValues(merge(helm.values(context), spec.values ?? {}));
+    const timeoutSeconds = seconds(spec.timeout ?? "5m");
+    unit.release(
+      { name, namespace, chart, values, atomic: true, timeoutSeconds, crdValues: helm.crdValues ?? {} },
+      { stage: 1 },
+    );
+    return versioned ? version : `from ${spec.chart}`;
+  }
+
+  private installPlain({ name, plain }: OperatorType, unit: UnitDraft, context: OperatorContext): string {
+    if (!plain) return "";
+    const { spec, namespace } = context;
+    const version = spec.version ?? plain.version;
+    const objects = plain.objects(context, version);
+    if (spec.timeout) context.error(["timeout"], "applies to `method: helm` only; remove it");
+    for (const crd of plain.crds) unit.add(crd, { ownership: "fallback" });
+
+    if (spec.method !== "kustomize") {
+      for (const key of ["values", "chart"] as const) {
+        if (spec[key])
+          context.error([key], "has no effect on plain manifests; use `method: helm` or `method: kustomize`");
+      }
+      for (const object of objects) unit.add(object, { stage: object.kind === "Deployment" ? 1 : 0 });
+      return version;
+    }
+    for (const { path } of placeholders(spec.values)) {
+      const cause = placeholders(spec.values).some(isSecret)
+        ? "cannot take a secret"
+        : "must be known before deployment";
+      this.draft.report.error(path, `a kustomization ${cause}; write a plain value, or use \`method: helm\``);
+    }
+    if (spec.chart && spec.version)
+      context.error(["version"], "has no effect on a base of your own; set `values.images`");
+    const labels = [{ pairs: { [STACK_LABEL]: this.draft.label } }];
+    const overlay = { ...spec.values, namespace, labels: [...[spec.values?.labels ?? []].flat(), ...labels] };
+    const base = spec.chart === undefined ? objects : this.locateBase(spec.chart, unit, context);
+    unit.kustomize({ name, namespace, base, overlay }, { stage: 1 });
+    return spec.chart === undefined ? version : `from ${spec.chart}`;
+  }
+
+  private locateBase(base: string, unit: UnitDraft, context: OperatorContext): string {
+    if (/^(\w+:\/\/|git@|github\.com\/)/.test(base)) return base;
+    const folder = resolve(this.draft.origin.directory([...unit.unit.path, "chart"]), base);
+    if (this.draft.origin.glob("[kK]ustomization{,.yaml,.yml}", folder).length === 0) {
+      context.error(
+        ["chart"],
+        `there is no kustomization.yaml in ${base}; give a base's folder from this file, or its URL`,
+      );
+    }
+    return folder;
+  }
+
+  private unit(name: string): UnitDraft {
+    return this.draft.unit({
+      kind: "operator",
+      key: name,
+      component: "Operator",
+      name: `operator/${name}`,
+      path: ["operators", name],
+    });
+  }
+
+  private specOf(name: string): OperatorSpec {
+    const spec =
+      this.draft.spec.operators.get(name) ??
+      this.defaults.get(name) ??
+      (operatorSchema.extend(typeOf(name).settings ?? {}).parse({}) as OperatorSpec);
+    this.defaults.set(name, spec);
+    return spec;
+  }
+
+  private namespaceOf(name: string): string {
+    const { namespace } = typeOf(name);
+    return this.specOf(name).namespace ?? (typeof namespace === "string" ? namespace : this.namespaceOf(namespace.of));
+  }
+}
+
+function borrow(type: OperatorType, { unit }: UnitDraft, { spec, error }: OperatorContext): void {
+  unit.summary = `${type.title}, already installed`;
+  for (const key of ["chart", "values", "timeout", "adopt"] as const) {
+    if (spec[key] !== undefined) error([key], "has no effect with `install: false`; remove one of them");
+  }
+  const fix = `install ${type.name} first, or remove \`install: false\``;
+  for (const crd of type.crds) {
+    unit.expectations.push({ type: "present", object: crdRef(crd), path: [...unit.path, "install"], fix, soft: false });
+  }
+}
+
+function typeOf(name: string): OperatorType {
+  const type = operatorTypes.get(name);
+  if (!type) throw new Error(`A workload type needs the operator "${name}"; pass it to registerOperator first.`);
+  return type;
+}

@@ -1,0 +1,27 @@
+import { relative, resolve } from "node:path";
+import type { Origin, Path, Report } from "../config/problems";
+import type { ChartSource } from "./types";
+
+/** Reads a `chart` that stands alone: an `oci://` address, an archive's URL or a path. */
+export function locateChart(
+  chart: string,
+  version: string | undefined,
+  path: Path,
+  origin: Origin,
+  report: Pick<Report, "error">,
+): ChartSource {
+  if (/^\w+:\/\/[^/]*@/.test(chart))
+    report.error(path, "holds credentials, which would be stored in clear; remove them");
+  if (/^https?:\/\//.test(chart)) return { name: chart };
+  if (chart.startsWith("oci://")) {
+    const slash = chart.lastIndexOf("/");
+    const [name = "", tag] = chart.slice(slash + 1).split(":");
+    if (tag !== undefined) report.error(path, "has a tag; remove it, and set `version`");
+    return { repository: chart.slice(0, slash), name, version };
+  }
+  const location = resolve(origin.directory(path), chart);
+  const found = origin.exists(location.endsWith(".tgz") ? location : resolve(location, "Chart.yaml"));
+  if (!found)
+    report.error(path, `there is no chart at ${chart}; give a chart's folder or .tgz from this file, or its address`);
+  return { path: location, inProject: `./${relative(origin.root, location)}` };
+}

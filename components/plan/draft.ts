@@ -1,0 +1,171 @@
+// A plan while it is being made: units collect steps and needs, which `link.ts` turns into an order.
+import { formatPath, type Origin, type Path, type Report } from "../config/problems";
+import type { Spec } from "../config/spec";
+import { isSecret, placeholders, type ValueMap } from "../config/values";
+import { mirrorChart, mirrorContainers } from "./mirror";
+import { describeObject, objectId, refOf, releaseRef, STACK_LABEL, stackLabel } from "./names";
+import { withMetadata } from "./objects";
+import type {
+  Identity,
+  Kustomization,
+  Manifest,
+  ObjectOptions,
+  ObjectRef,
+  ObjectStep,
+  Release,
+  Step,
+  Unit,
+} from "./types";
+
+export interface StepOptions {
+  /** A step follows the unit's steps of lower stages. Default: 0. */
+  stage?: number;
+  wait?: boolean;
+  protect?: boolean;
+  adopt?: boolean;
+  path?: Path;
+}
+
+export interface AddOptions extends StepOptions, ObjectOptions {
+  ownership?: ObjectStep["ownership"];
+}
+
+type UnitHead = Pick<Unit, "kind" | "key" | "component" | "name" | "path">;
+
+export const unitId = (kind: Unit["kind"], key: string): string => `${kind} ${key}`;
+
+export class Draft {
+  readonly units = new Map<string, UnitDraft>();
+  /** Who makes each object. One that a controller will make has no step. */
+  readonly makers = new Map<string, { unit: UnitDraft; step?: Step }>();
+  readonly label: string;
+
+  constructor(
+    readonly spec: Spec,
+    readonly identity: Identity,
+    readonly origin: Origin,
+    readonly report: Report,
+  ) {
+    this.label = stackLabel(identity);
+  }
+
+  /** The unit with this kind and key, made if it is new. */
+  unit(head: UnitHead): UnitDraft {
+    const id = unitId(head.kind, head.key);
+    const unit = this.units.get(id) ?? new UnitDraft(this, head);
+    this.units.set(id, unit);
+    return unit;
+  }
+
+  namespace(name: string): UnitDraft {
+    return this.unit({ kind: "namespace", key: name, component: "Cluster", name, path: ["namespaces", name] });
+  }
+}
+
+export class UnitDraft {
+  readonly unit: Unit;
+  readonly stages = new Map<Step, number>();
+  readonly reserved: string[] = [];
+  /** By unit: the steps to follow, or `all`. */
+  readonly needs = new Map<string, Set<string> | "all">();
+  /** What its steps take unless they say otherwise. */
+  defaults: Required<Pick<StepOptions, "wait" | "protect" | "adopt">>;
+  /** Labels and annotations for the Namespace, if this unit is one. */
+  namespaceMetadata: ValueMap = {};
+  /** Objects that it expects may come from a chart or controller that it depends on. */
+  lenient = false;
+
+  constructor(
+    private readonly draft: Draft,
+    head: UnitHead,
+  ) {
+    const id = unitId(head.kind, head.key);
+    this.unit = { ...head, id, summary: "", neededBy: [], dependsOn: [], steps: [], expectations: [] };
+    this.defaults = { wait: draft.spec.cluster?.wait ?? true, protect: false, adopt: false };
+  }
+
+  need(unit: string, steps: string[] | "all" = "all"): void {
+    const known = this.needs.get(unit) ?? new Set<string>();
+    if (steps === "all" || known === "all") this.needs.set(unit, "all");
+    else this.needs.set(unit, new Set([...known, ...steps]));
+  }
+
+  /** Says that this unit's operator will make an object, so that nothing else takes its name. */
+  reserve(object: ObjectRef): void {
+    if (this.claim(object, this.unit.path)) this.reserved.push(objectId(object));
+  }
+
+  add(
+    given: Manifest,
+    { ownership = "owned", ready, timeoutSeconds, pins, holds, ...options }: AddOptions = {},
+  ): ObjectStep {
+    const mirrored = mirrorContainers(given, this.draft.spec.mirror);
+    const manifest =
+      ownership === "owned" ? withMetadata(mirrored, "labels", { [STACK_LABEL]: this.draft.label }) : mirrored;
+    const ref = refOf(manifest);
+    const { data, stringData, ...open } = manifest;
+    const exposed = ref.kind === "Secret" && ref.apiVersion === "v1" ? open : manifest;
+    for (const { path } of placeholders(exposed).filter(isSecret)) {
+      const fix = "pass it as a variable, an environment variable or in a Secret";
+      this.draft.report.error(path, `would put a secret in clear in ${describeObject(ref)}; ${fix}`);
+    }
+    const base = this.base(ref, options);
+    const protect = base.protect && ownership === "owned";
+    return this.push(
+      ref,
+      { ...base, protect, type: "object", manifest, ownership, ready, timeoutSeconds, pins, holds },
+      options,
+    );
+  }
+
+  release(release: Release, options: StepOptions = {}): Step {
+    const ref = releaseRef(release.namespace, release.name);
+    const chart = mirrorChart(release.chart, this.draft.spec.mirror);
+    return this.push(ref, { ...this.base(ref, options), type: "release", ...release, chart }, options);
+  }
+
+  kustomize(kustomization: Kustomization, options: StepOptions = {}): Step {
+    const { namespace, name } = kustomization;
+    const ref = { apiVersion: "kustomize.config.k8s.io/v1beta1", kind: "Kustomization", namespace, name };
+    return this.push(ref, { ...this.base(ref, options), type: "kustomize", ...kustomization }, options);
+  }
+
+  private base(
+    ref: ObjectRef,
+    options: StepOptions,
+  ): Pick<Step, "id" | "after" | "wait" | "protect" | "adopt" | "path"> {
+    return {
+      id: objectId(ref),
+      after: [],
+      wait: options.wait ?? this.defaults.wait,
+      protect: options.protect ?? this.defaults.protect,
+      adopt: options.adopt ?? this.defaults.adopt,
+      path: options.path ?? this.unit.path,
+    };
+  }
+
+  private push<S extends Step>(ref: ObjectRef, step: S, { stage = 0 }: StepOptions): S {
+    if (!this.claim(ref, step.path, step)) return step;
+    this.unit.steps.push(step);
+    this.stages.set(step, stage);
+    if (ref.namespace !== undefined && this.unit.kind !== "namespace") {
+      this.need(this.draft.namespace(ref.namespace).unit.id, [`Namespace/${ref.namespace}`]);
+    }
+    return step;
+  }
+
+  private claim(ref: ObjectRef, path: Path, step?: Step): boolean {
+    const id = objectId(ref);
+    const other = this.draft.makers.get(id);
+    if (!other) {
+      this.draft.makers.set(id, { unit: this, step });
+      return true;
+    }
+    const by =
+      other.unit === this
+        ? "twice"
+        : `as ${other.unit.unit.id} (${formatPath(other.step?.path ?? other.unit.unit.path)}) does`;
+    this.draft.report.error(path, `makes ${describeObject(ref)} ${by}; rename one, or move it to another namespace`);
+    return false;
+  }
+}

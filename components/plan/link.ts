@@ -1,0 +1,88 @@
+// Turns what units need into edges between steps.
+import { suggest } from "../config/problems";
+import { isMap, valueAt } from "../config/values";
+import { operatorTypes } from "../operators/registry";
+import { unitId, type Draft, type UnitDraft } from "./draft";
+import { describeObject, groupOf, objectId } from "./names";
+import { inOrder } from "./order";
+import type { Expectation, Step, Unit } from "./types";
+
+export function link(draft: Draft): Unit[] {
+  const definers = kindDefiners(draft);
+  for (const unit of draft.units.values()) {
+    unit.unit.expectations = unit.unit.expectations.flatMap((expectation) => settle(expectation, unit, draft));
+    followDefiners(unit, definers);
+  }
+  for (const { unit, needs, stages } of draft.units.values()) {
+    needs.delete(unit.id);
+    unit.dependsOn = [...needs.keys()].filter((id) => draft.units.has(id)).sort();
+    let previous = unit.dependsOn.flatMap((id) => {
+      const [other, wanted] = [draft.units.get(id), needs.get(id)];
+      other?.unit.neededBy.push(unit.id);
+      if (wanted !== "all") return [...(wanted ?? [])].filter((step) => draft.makers.get(step)?.step).sort();
+      return (byStage(other?.stages).at(-1) ?? []).map((step) => step.id);
+    });
+    const groups = byStage(stages);
+    for (const group of groups) {
+      for (const step of group) step.after = previous;
+      previous = group.map((step) => step.id);
+    }
+    unit.steps = groups.flat();
+  }
+  return inOrder(new Map([...draft.units].map(([id, { unit }]) => [id, unit])), draft.report);
+}
+
+function byStage(stages: ReadonlyMap<Step, number> = new Map()): Step[][] {
+  const numbers = [...new Set(stages.values())].sort((a, b) => a - b);
+  return numbers.map((number) => [...stages].filter(([, stage]) => stage === number).map(([step]) => step));
+}
+
+/** An expected object that this plan makes becomes a need; any other is left for the cluster to show. */
+function settle(expectation: Expectation, unit: UnitDraft, draft: Draft): Expectation[] {
+  if (expectation.type !== "present") return [expectation];
+  const maker = draft.makers.get(objectId(expectation.object));
+  if (!maker) return [{ ...expectation, soft: expectation.soft || unit.lenient }];
+
+  const { step } = maker;
+  unit.need(maker.unit.unit.id, step ? [step.id] : "all");
+  if (step?.type === "object" && step.manifest.type !== "kubernetes.io/service-account-token") {
+    const { data, stringData, binaryData } = step.manifest;
+    const keys = [data, stringData, binaryData].flatMap((map) => (isMap(map) ? Object.keys(map) : []));
+    for (const key of expectation.keys?.filter((key) => !keys.includes(key)) ?? []) {
+      draft.report.error(
+        expectation.path,
+        `${describeObject(expectation.object)} has no key "${key}"; ${suggest(key, keys, "add it")}`,
+      );
+    }
+  }
+  return [];
+}
+
+/** By API group, or `Kind.group`: the unit whose CRD or controller serves it. */
+function kindDefiners(draft: Draft): Map<string, string> {
+  const definers = new Map<string, string>();
+  for (const { name, crds } of operatorTypes.values()) {
+    const id = unitId("operator", name);
+    if (draft.units.has(id)) for (const crd of crds) definers.set(crd.slice(crd.indexOf(".") + 1), id);
+  }
+  for (const { unit, step } of draft.makers.values()) {
+    if (step?.type !== "object" || step.manifest.kind !== "CustomResourceDefinition") continue;
+    const [kind, group] = [
+      valueAt(step.manifest, ["spec", "names", "kind"]),
+      valueAt(step.manifest, ["spec", "group"]),
+    ];
+    definers.set(`${String(kind)}.${String(group)}`, unit.unit.id);
+  }
+  return definers;
+}
+
+// A custom resource that outlives its operator keeps its finalizer for ever.
+function followDefiners(unit: UnitDraft, definers: Map<string, string>): void {
+  if (unit.unit.kind !== "workload") return;
+  for (const step of unit.unit.steps) {
+    if (step.type !== "object") continue;
+    const group = groupOf(step.manifest.apiVersion);
+    const definer = definers.get(`${step.manifest.kind}.${group}`) ?? definers.get(group);
+    if (definer) unit.need(definer);
+  }
+}

@@ -1,0 +1,54 @@
+// Everything here is stored in users' clusters and state, so none of it may change.
+import { createHash } from "node:crypto";
+import type { Identity, Manifest, ObjectRef } from "./types";
+
+export const STACK_LABEL = "slipway/stack";
+/** Changes when something that an object reads does, which restarts or reruns it. */
+export const REVISION = "slipway/revision";
+/** The name of the Platform that a stack's config makes. */
+export const STACK_PLATFORM = "slipway";
+
+export function shortHash(...parts: string[]): string {
+  return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 8);
+}
+
+/** `project.stack`, with a hash where that would be ambiguous or no valid label. */
+export function stackLabel({ project, stack }: Pick<Identity, "project" | "stack">): string {
+  const plain = `${project}.${stack}`;
+  if (plain.length <= 63 && /^[A-Za-z0-9][\w-]*\.[\w-]*[A-Za-z0-9]$/.test(plain)) return plain;
+  const readable = plain.replace(/[^\w.-]/g, "-").replace(/^[^A-Za-z0-9]+/, "");
+  return `${readable.slice(0, 54) || "stack"}.${shortHash(project, stack)}`;
+}
+
+export function groupOf(apiVersion: string): string {
+  return apiVersion.includes("/") ? apiVersion.slice(0, apiVersion.indexOf("/")) : "";
+}
+
+export function refOf({ apiVersion, kind, metadata }: Manifest): ObjectRef {
+  return { apiVersion, kind, namespace: metadata.namespace, name: metadata.name };
+}
+
+/** `Kind.group/namespace/name`. It leaves out the version, which does not change what object is meant. */
+export function objectId({ apiVersion, kind, namespace, name }: ObjectRef): string {
+  const group = groupOf(apiVersion);
+  return [group ? `${kind}.${group}` : kind, namespace, name].filter(Boolean).join("/");
+}
+
+export function describeObject({ kind, namespace, name }: ObjectRef): string {
+  return `${kind} ${namespace ? `${namespace}/` : ""}${name}`;
+}
+
+export function coreRef(kind: string, namespace: string | undefined, name: string): ObjectRef {
+  return { apiVersion: "v1", kind, namespace, name };
+}
+
+export const RBAC = "rbac.authorization.k8s.io/v1";
+
+export function crdRef(name: string): ObjectRef {
+  return { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition", name };
+}
+
+/** Stands for a Helm release, which is no object, in ids and in expectations. */
+export function releaseRef(namespace: string, name: string): ObjectRef {
+  return { apiVersion: "helm.sh/v3", kind: "Release", namespace, name };
+}

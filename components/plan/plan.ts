@@ -1,0 +1,42 @@
+import { Report, type Origin } from "../config/problems";
+import { readSpec } from "../config/spec";
+import type { ValueMap } from "../config/values";
+import { OperatorPlanner } from "../operators/plan";
+import { SecretPlanner } from "../secrets/plan";
+import { planWorkloads } from "../workloads/plan";
+import { Binder } from "./bind";
+import { Draft } from "./draft";
+import { link } from "./link";
+import { planNamespaces } from "./namespaces";
+import type { Identity, Plan } from "./types";
+
+export interface PlanOptions {
+  identity: Identity;
+  origin: Origin;
+  /** Holds what was already found wrong in the config's files. */
+  report?: Report;
+  /** The config grows one component at a time, so a workload cannot know who will read it. */
+  growing?: boolean;
+}
+
+/** Config to plan. Throws a `ConfigError` with every problem found. */
+export function makePlan(
+  config: ValueMap,
+  { identity, origin, report = new Report(origin), growing = false }: PlanOptions,
+): Plan {
+  const spec = readSpec(config, report);
+  const draft = new Draft(spec, identity, origin, report);
+  const secrets = new SecretPlanner(draft);
+  const operators = new OperatorPlanner(draft, secrets);
+
+  const workloads = planWorkloads({ draft, secrets, operators, growing });
+  operators.plan(growing);
+  const outputs = new Binder(draft, secrets).bind(spec.outputs);
+  secrets.plan((unit) => new Binder(draft, secrets, unit), !growing);
+  planNamespaces(draft);
+  const units = link(draft);
+
+  report.throwIfFailed();
+  if (!spec.cluster) throw new Error("a config without a cluster passed validation");
+  return { identity, cluster: spec.cluster, units, workloads, outputs, warnings: report.warnings };
+}

@@ -1,0 +1,152 @@
+// The plan: what exists, why, and in what order. `up`, `check` and `render` all read this one structure.
+import type { ClusterSpec } from "../cluster/schema";
+import type { Path, Problem } from "../config/problems";
+import type { Value, ValueMap } from "../config/values";
+import type { Generate } from "../secrets/schema";
+
+export interface Metadata extends ValueMap {
+  name: string;
+  namespace?: string;
+  labels?: ValueMap;
+  annotations?: ValueMap;
+}
+
+export interface Manifest extends ValueMap {
+  apiVersion: string;
+  kind: string;
+  metadata: Metadata;
+}
+
+export interface ObjectRef {
+  apiVersion: string;
+  kind: string;
+  namespace?: string;
+  name: string;
+}
+
+/** An annotation whose live value must not differ from the planned one. */
+export interface Pin {
+  annotation: string;
+  path: Path;
+  message: string;
+  severity: "error" | "warning";
+}
+
+export interface ObjectOptions {
+  /** A `pulumi.com/waitFor` expression. Kinds that Pulumi knows need none. */
+  ready?: string;
+  timeoutSeconds?: number;
+  pins?: Pin[];
+  /** Its controller puts this finalizer on the objects `on`, and forgets it there when one leaves the list. */
+  holds?: { finalizer: string; on: ObjectRef[] };
+}
+
+interface StepBase {
+  /** Unique in a cluster: see `objectId`. */
+  id: string;
+  /** Steps that are made before this one and deleted after it. */
+  after: string[];
+  wait: boolean;
+  protect: boolean;
+  adopt: boolean;
+  /** The config entry that asked for it. */
+  path: Path;
+}
+
+export interface ObjectStep extends StepBase, ObjectOptions {
+  type: "object";
+  manifest: Manifest;
+  /**
+   * `owned`: labelled, and refused if it is another's. `shared`: nobody's, and never deleted.
+   * `fallback`: shared, and applied only if nobody else has installed it.
+   */
+  ownership: "owned" | "shared" | "fallback";
+}
+
+export type ChartSource = { path: string; inProject: string } | { repository?: string; name: string; version?: string };
+
+export interface Release {
+  name: string;
+  namespace: string;
+  chart: ChartSource;
+  values: ValueMap;
+  atomic: boolean;
+  timeoutSeconds: number;
+  /** Values under which the chart renders its CRDs, to be applied apart. False leaves its CRDs out. */
+  crdValues: ValueMap | false;
+}
+
+export interface ReleaseStep extends StepBase, Release {
+  type: "release";
+}
+
+export interface Kustomization {
+  name: string;
+  namespace: string;
+  /** Objects of ours, or a folder or URL. */
+  base: Manifest[] | string;
+  overlay: ValueMap;
+}
+
+export interface KustomizeStep extends StepBase, Kustomization {
+  type: "kustomize";
+}
+
+export type Step = ObjectStep | ReleaseStep | KustomizeStep;
+
+/** What must hold in the cluster before a unit is deployed. */
+export type Expectation = { object: ObjectRef; path: Path } & (
+  | {
+      type: "present";
+      keys?: string[];
+      fix: string;
+      /** Something else in this deployment may yet make it, so its absence is only a warning. */
+      soft: boolean;
+    }
+  | { type: "absent"; message: string }
+  /** A chart's objects carry no label of ours, so `marker` says whose they are. */
+  | { type: "absent-unless-ours"; marker: ObjectRef; message: string }
+);
+
+/** One component: a workload, an operator or a secret. A namespace is a unit too, but its steps are the cluster's. */
+export interface Unit {
+  id: string;
+  kind: "namespace" | "operator" | "secret" | "workload";
+  key: string;
+  /** The class in its type token, `slipway:index:<component>`. */
+  component: string;
+  /** Its part of the Pulumi name, which `renamedFrom` keeps. */
+  name: string;
+  path: Path;
+  /** One line for `check`. */
+  summary: string;
+  /** The units that made this one necessary. */
+  neededBy: string[];
+  dependsOn: string[];
+  steps: Step[];
+  expectations: Expectation[];
+  /** A secret's values. They are kept out of the steps, which hold placeholders. */
+  secretValues?: Record<string, { value: Value } | { generate: Generate; protect: boolean }>;
+}
+
+export interface WorkloadOutput {
+  namespace: string;
+  address?: string;
+  secrets: string[];
+}
+
+export interface Identity {
+  project: string;
+  stack: string;
+  platform: string;
+}
+
+export interface Plan {
+  identity: Identity;
+  cluster: ClusterSpec;
+  /** In the order of creation. */
+  units: Unit[];
+  workloads: Record<string, WorkloadOutput>;
+  outputs: ValueMap;
+  warnings: Problem[];
+}

@@ -1,0 +1,85 @@
+import { z } from "zod";
+import { address, anyMap, duration, seconds } from "../../config/fields";
+import { locateChart } from "../../plan/charts";
+import { coreRef, describeObject, releaseRef } from "../../plan/names";
+import { manifestOf } from "../../plan/objects";
+import type { ChartSource } from "../../plan/types";
+import type { WorkloadContext } from "../context";
+import { workloadSchema, type WorkloadType } from "../type";
+
+export const helmSchema = workloadSchema.extend({
+  chart: z.string().min(1).describe("A chart's name in `repository`, an oci:// address, an archive's URL, or a path."),
+  repository: address("https", "http", "oci").optional().describe("The repository that has the chart."),
+  version: z.string().min(1).optional().describe("The chart's version. Default: the newest, with a warning."),
+  values: anyMap.default({}).describe("The chart's values. They may refer to secrets."),
+  atomic: z.boolean().default(false).describe("Roll back when an install or upgrade fails."),
+  timeout: duration.default("5m").describe("How long Helm waits."),
+  skipCrds: z.boolean().default(false).describe("Leave out the CRDs in the chart's crds/ folder."),
+  secrets: z.array(z.string()).default([]).describe("Secrets to put in its namespace, for values that name one."),
+});
+
+type HelmSpec = z.output<typeof helmSchema>;
+
+const LONGEST_RELEASE_NAME = 53;
+
+export const helm: WorkloadType<HelmSpec> & { schema: typeof helmSchema } = {
+  name: "helm",
+  component: "HelmChart",
+  schema: helmSchema,
+  openEnded: true,
+
+  plan({ name, namespace, path, spec, wait }, context) {
+    if (name.length > LONGEST_RELEASE_NAME) {
+      context.error(path, `has ${name.length} characters, but Helm allows ${LONGEST_RELEASE_NAME}; shorten the key`);
+    }
+    if (spec.patches)
+      context.error(
+        context.at("patches"),
+        "cannot reach inside a Helm release; use `values`, or a `manifests` workload",
+      );
+    if (spec.labels)
+      context.warn(context.at("labels"), "do not reach the chart's own objects; set those through `values`");
+    if (spec.atomic && !wait) context.warn(context.at("atomic"), "has no effect while nothing waits; set `wait: true`");
+    spec.secrets.forEach((secret, index) => context.refs.secret(secret, context.at("secrets", index)));
+
+    // A release takes no labels, so this says which stack owns it.
+    const marker = coreRef("ConfigMap", namespace, `slipway-release-${name}`);
+    context.add(manifestOf(marker));
+    if (!spec.adopt) {
+      const object = releaseRef(namespace, name);
+      const message = `Helm ${describeObject(object)} is already there, and is not this stack's; rename the workload, or set \`adopt: true\``;
+      context.expect({ type: "absent-unless-ours", object, marker, path, message });
+    }
+
+    const { values, atomic, timeout, skipCrds } = spec;
+    const release = {
+      name,
+      namespace,
+      chart: chartOf(spec, context),
+      values,
+      atomic,
+      timeoutSeconds: seconds(timeout),
+    };
+    context.release({ ...release, crdValues: skipCrds ? false : {} }, { stage: 1, protect: context.protect });
+    return { summary: [spec.chart, spec.version].filter(Boolean).join(" ") };
+  },
+};
+
+function chartOf({ chart: name, repository, version }: HelmSpec, context: WorkloadContext): ChartSource {
+  const at = context.at("chart");
+  if (repository !== undefined && !/^[\w][\w.-]*$/.test(name)) {
+    context.error(at, "must be a bare name beside `repository`; remove one of them");
+  }
+  const chart = repository
+    ? { repository: repository.replace(/\/+$/, ""), name, version }
+    : locateChart(name, version, at, context.origin, context);
+  if (!("version" in chart) && version !== undefined) {
+    context.error(
+      context.at("version"),
+      "has no effect, as `chart` is one fixed chart; remove it, or add `repository`",
+    );
+  } else if ("version" in chart && version === undefined) {
+    context.warn(at, "has no `version`, so any `up` may upgrade it; pin one");
+  }
+  return chart;
+}

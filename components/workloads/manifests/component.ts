@@ -1,0 +1,12 @@
+import type * as pulumi from "@pulumi/pulumi";
+import { WorkloadComponent, type WorkloadArgs } from "../component";
+import { manifests } from ".";
+
+export type ManifestsArgs = WorkloadArgs<typeof manifests>;
+
+/** Kubernetes objects from YAML. */
+export class Manifests extends WorkloadComponent {
+  constructor(name: string, args: ManifestsArgs, opts?: pulumi.ComponentResourceOptions) {
+    super(manifests, name, args, opts);
+  }
+}

@@ -1,0 +1,115 @@
+import { z } from "zod";
+import type { Path } from "../../config/problems";
+import { base64, Deferred, isMap, isPlain, mapValues, unlessEmpty, valueAt, type Value } from "../../config/values";
+import { groupOf } from "../../plan/names";
+import type { Manifest } from "../../plan/types";
+import type { WorkloadContext } from "../context";
+import { workloadSchema, type Workload, type WorkloadType } from "../type";
+import { readObjects } from "./documents";
+import { wireSecrets } from "./pods";
+
+export const manifestsSchema = workloadSchema.extend({
+  yaml: z.string().optional().describe("Objects as YAML. References in its values are expanded."),
+  files: z.array(z.string()).default([]).describe("Paths or globs of YAML files, expanded in the same way."),
+  clusterScoped: z.array(z.string()).default([]).describe("Custom kinds that take no namespace."),
+  secrets: z.array(z.string()).default([]).describe("Secrets to put in its namespace, beyond those its pods name."),
+});
+
+type ManifestsSpec = z.output<typeof manifestsSchema>;
+
+const CLUSTER_SCOPED = new Set(
+  `APIService CSIDriver CSINode CertificateSigningRequest ClusterIssuer ClusterRole ClusterRoleBinding
+  CustomResourceDefinition DeviceClass FlowSchema GatewayClass IngressClass MutatingAdmissionPolicy
+  MutatingAdmissionPolicyBinding MutatingWebhookConfiguration Namespace Node PersistentVolume PriorityClass
+  PriorityLevelConfiguration RuntimeClass ServiceCIDR StorageClass ValidatingAdmissionPolicy
+  ValidatingAdmissionPolicyBinding ValidatingWebhookConfiguration VolumeAttributesClass VolumeSnapshotClass`.split(
+    /\s+/,
+  ),
+);
+
+// What pods read comes before them. Custom resources come after the controller that may be among the same objects,
+// so that they are deleted while it can still release their finalizers.
+const PREREQUISITES =
+  /^(CustomResourceDefinition|ServiceAccount|(Cluster)?Role(Binding)?|ConfigMap|Secret|\w+Class|LimitRange|ResourceQuota)$/;
+
+function stageOf({ apiVersion, kind }: Manifest): number {
+  const group = groupOf(apiVersion);
+  if (group.includes(".") && !group.endsWith(".k8s.io")) return 2;
+  return PREREQUISITES.test(kind) ? 0 : kind.endsWith("WebhookConfiguration") ? 2 : 1;
+}
+
+export const manifests: WorkloadType<ManifestsSpec> & { schema: typeof manifestsSchema } = {
+  name: "manifests",
+  component: "Manifests",
+  schema: manifestsSchema,
+  verbatim: ["yaml"],
+  openEnded: true,
+
+  plan(workload, context) {
+    const { spec } = workload;
+    const texts = textsOf(workload, context);
+    const objects = texts.flatMap(({ text, file, path }) =>
+      readObjects(text, file, path, workload, context).map((manifest) => ({ manifest, path })),
+    );
+    if (spec.files.length === 0 && !/^\s*[^#\s-]/m.test(spec.yaml ?? "")) {
+      context.error(workload.path, "has no objects; give it `yaml` or `files`");
+    }
+    spec.secrets.forEach((secret, index) => context.refs.secret(secret, context.at("secrets", index)));
+
+    const ownClusterKinds = objects
+      .filter(
+        ({ manifest }) =>
+          manifest.kind === "CustomResourceDefinition" && valueAt(manifest, ["spec", "scope"]) === "Cluster",
+      )
+      .map(({ manifest }) => valueAt(manifest, ["spec", "names", "kind"]));
+    const clusterScoped = new Set([...CLUSTER_SCOPED, ...spec.clusterScoped, ...ownClusterKinds]);
+
+    for (const { manifest, path } of objects) {
+      const { kind, apiVersion, metadata } = manifest;
+      if (kind === "Namespace" && apiVersion === "v1") {
+        const { labels, annotations } = metadata;
+        context.namespace(metadata.name, { labels: labels ?? undefined, annotations: annotations ?? undefined });
+        continue;
+      }
+      const namespace = clusterScoped.has(kind) ? undefined : (metadata.namespace ?? workload.namespace);
+      // Exported objects carry these, and the API server refuses or ignores them.
+      const { uid, resourceVersion, generation, creationTimestamp, managedFields, ...kept } = metadata;
+      const { status, ...body } = manifest;
+      const placed = { ...body, metadata: { ...kept, name: metadata.name, namespace } };
+      const object =
+        kind === "Secret" && apiVersion === "v1" ? sealed(placed, path) : wireSecrets(placed, path, context);
+      const ownership = kind === "CustomResourceDefinition" ? "shared" : "owned";
+      context.add(object, { stage: stageOf(manifest), ownership, protect: context.protect });
+    }
+    return { summary: `${objects.length} ${objects.length === 1 ? "object" : "objects"}` };
+  },
+};
+
+function textsOf(
+  { spec }: Workload<ManifestsSpec>,
+  context: WorkloadContext,
+): { text: string; file?: string; path: Path }[] {
+  const seen = new Set<string>();
+  const files = spec.files.flatMap((pattern, index) => {
+    const path = context.at("files", index);
+    const found = context.origin.glob(pattern, context.origin.directory(path));
+    if (found.length === 0) context.error(path, `no file matches ${pattern}; paths start at the file that holds them`);
+    return found
+      .filter((file) => !seen.has(file) && seen.add(file))
+      .map((file) => ({ text: context.origin.read(file) ?? "", file, path }));
+  });
+  return spec.yaml === undefined ? files : [{ text: spec.yaml, path: context.at("yaml") }, ...files];
+}
+
+/** Makes every value of a Secret a secret placeholder, so that none is rendered, and moves `stringData` into `data`. */
+function sealed({ data, stringData, ...secret }: Manifest, path: Path): Manifest {
+  const hide = (value: Value): Value =>
+    isPlain(value) ? new Deferred({ type: "input", value, secret: true }, path) : value;
+  return {
+    ...secret,
+    data: unlessEmpty({
+      ...mapValues(isMap(data) ? data : {}, (value) => (isPlain(value) ? hide(value) : base64(value))),
+      ...mapValues(isMap(stringData) ? stringData : {}, (value) => base64(hide(value))),
+    }),
+  } as Manifest;
+}

@@ -1,0 +1,52 @@
+// Wires the pods in a user's manifests to the stack's secrets.
+import type { Path } from "../../config/problems";
+import { isMap, mapValues, merge, valueAt, type Value } from "../../config/values";
+import { coreRef, objectId, REVISION } from "../../plan/names";
+import { valueFrom } from "../../plan/objects";
+import type { Manifest } from "../../plan/types";
+import type { WorkloadContext } from "../context";
+
+/** By the key that holds it: the field that names a Secret. */
+const SECRET_NAMES = new Map([
+  ["secretKeyRef", "name"],
+  ["secretRef", "name"],
+  ["imagePullSecrets", "name"],
+  ["secret", "secretName"],
+  ["tls", "secretName"],
+]);
+const RESTARTABLE = ["Deployment", "StatefulSet", "DaemonSet"];
+
+/**
+ * Turns an `env` value that is a reference into `valueFrom`, places each of the stack's secrets that the object names,
+ * and has its pods restart when one changes.
+ */
+export function wireSecrets(manifest: Manifest, path: Path, context: WorkloadContext): Manifest {
+  const { namespace } = manifest.metadata;
+  if (namespace === undefined) return manifest;
+  const read: string[] = [];
+
+  const visit = (value: Value, key = ""): Value => {
+    if (Array.isArray(value)) return value.map((item) => visit(item, key));
+    if (!isMap(value)) return value;
+    const holder =
+      key === "env" && typeof value.name === "string" ? context.refs.keyOf(value.value, namespace) : undefined;
+    if (holder) {
+      read.push(objectId(coreRef(holder.kind, namespace, holder.name)));
+      return { name: value.name, valueFrom: valueFrom(holder) };
+    }
+    const name = value[SECRET_NAMES.get(key) ?? ""];
+    const secret = typeof name === "string" ? context.stack.secrets.get(name) : undefined;
+    const isRenamed = secret?.from?.type === "existing" && (secret.from.name ?? name) !== name;
+    if (typeof name === "string" && secret && !isRenamed) {
+      const keys = typeof value.key === "string" ? [value.key] : [];
+      context.refs.secret(name, path, keys, { namespace, optional: value.optional === true });
+      read.push(objectId(coreRef("Secret", namespace, name)));
+    }
+    return mapValues(value, visit);
+  };
+
+  const wired = visit(manifest) as Manifest;
+  const revision = context.revision(read);
+  if (!revision || !RESTARTABLE.includes(manifest.kind) || !isMap(valueAt(wired, ["spec", "template"]))) return wired;
+  return merge(wired, { spec: { template: { metadata: { annotations: { [REVISION]: revision } } } } }) as Manifest;
+}

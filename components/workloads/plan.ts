@@ -1,0 +1,50 @@
+import { placeholders, type Value } from "../config/values";
+import type { WorkloadOutput } from "../plan/types";
+import { WorkloadContext, type Planners } from "./context";
+import type { Workload } from "./type";
+
+type Options = Pick<Planners, "draft" | "secrets" | "operators"> & { growing: boolean };
+
+export function planWorkloads({ growing, ...given }: Options): Record<string, WorkloadOutput> {
+  const workloads = [...given.draft.spec.workloads.values()].filter((entry) => typeof entry === "object");
+  const planners: Planners = { ...given, readers: growing ? new Map() : readersOf(workloads), claims: new Map() };
+  return Object.fromEntries(workloads.map((workload) => [workload.key, planWorkload(workload, planners)]));
+}
+
+function planWorkload(workload: Workload, planners: Planners): WorkloadOutput {
+  const { key, name, namespace, path, spec, type, wait } = workload;
+  // Without the key, so that `renamedFrom` leaves every URN as it was.
+  const unitName = `${type.name}/${namespace}/${name}`;
+  const unit = planners.draft.unit({ kind: "workload", key, component: type.component, name: unitName, path });
+  unit.defaults = { wait, adopt: spec.adopt, protect: false };
+
+  const context = new WorkloadContext(workload, unit, planners);
+  context.claim(
+    unitName,
+    path,
+    (other) => `has the name "${name}" in ${namespace}, as ${other} has; rename one, or move it`,
+  );
+  spec.dependsOn.forEach((dependency, index) => {
+    if (typeof dependency !== "string") return;
+    if (context.refs.workload(dependency, [...path, "dependsOn", index])?.type.openEnded) unit.lenient = true;
+  });
+  const { summary, address } = type.plan(workload, context);
+  context.finish();
+  unit.unit.summary = `${type.name} in ${namespace}: ${summary}${context.protect ? " (protected)" : ""}`;
+
+  const prefix = `Secret/${namespace}/`;
+  const ids = [...context.refs.read, ...unit.reserved, ...unit.unit.steps.map(({ id }) => id)];
+  const secrets = ids.filter((id) => id.startsWith(prefix)).map((id) => id.slice(prefix.length));
+  return { namespace, ...(address !== undefined && { address }), secrets: [...new Set(secrets)].sort() };
+}
+
+function readersOf(workloads: Workload[]): Map<string, Set<Workload>> {
+  const readers = new Map<string, Set<Workload>>();
+  for (const workload of workloads) {
+    for (const { source } of placeholders(workload.spec as Value)) {
+      if (source.type === "output")
+        readers.set(source.name, (readers.get(source.name) ?? new Set<Workload>()).add(workload));
+    }
+  }
+  return readers;
+}

@@ -1,0 +1,18 @@
+import { helm } from "./helm";
+import { manifests } from "./manifests";
+import { terraform } from "./terraform";
+import type { WorkloadType } from "./type";
+
+const builtIn = { helm, manifests, terraform };
+
+const types = new Map<string, WorkloadType>(Object.entries(builtIn));
+
+export type BuiltInWorkloads = typeof builtIn;
+export const workloadTypes: ReadonlyMap<string, WorkloadType> = types;
+
+/** Adds a workload type of your own. Call it before the Platform that uses it. */
+export function registerWorkload(type: WorkloadType): void {
+  if ((types.get(type.name) ?? type) !== type)
+    throw new Error(`There is already a workload type "${type.name}"; choose another name.`);
+  types.set(type.name, type);
+}

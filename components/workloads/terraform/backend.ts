@@ -1,0 +1,136 @@
+// Where a run keeps its state.
+import { derive, isPlain, stableJson, type Deferred, type Json, type ValueMap } from "../../config/values";
+import type { WorkloadContext } from "../context";
+import { hclBlock } from "./hcl";
+import { readHcl, type Run } from "./run";
+import type { RunSpec } from "./schema";
+
+export interface Backend {
+  /** The `backend` block. Without one, both engines keep the state in a Secret. */
+  hcl?: string | Deferred;
+  /** What tells this state from any other, as far as it is known. */
+  place: string;
+}
+
+export function backendOf(run: Run, context: WorkloadContext): Backend {
+  const { name, namespace, spec } = run;
+  const { backend = { type: "kubernetes" }, workspace = "default" } = spec;
+  const at = context.at("backend");
+  const result = (hcl: Backend["hcl"], where: ValueMap): Backend => {
+    if (!isPlain(where)) return { hcl, place: `${backend.type} ${workspace}` };
+    const place = stableJson({ ...where, type: backend.type, workspace: hcl === undefined ? undefined : workspace });
+    context.claim(
+      `state ${place}`,
+      at,
+      (other) =>
+        `shares its state with ${other}, so each would destroy the other's resources; give it its own key, prefix or workspace`,
+    );
+    return { hcl, place };
+  };
+
+  switch (backend.type) {
+    case "kubernetes":
+      checkSecretState(run, context);
+      return result(undefined, { namespace, secret: `${workspace}-${name}` });
+    case "local":
+      context.warn(at, "`local` state is lost after each run; use it only for a trial");
+      return result(hclBlock('backend "local"', {}), { namespace, name });
+    case "gcs": {
+      const settings = { bucket: backend.bucket, prefix: backend.prefix ?? `${namespace}/${name}` };
+      return result(block("gcs", settings), settings);
+    }
+    case "s3": {
+      const { bucket, endpoint, key = `${namespace}/${name}/terraform.tfstate` } = backend;
+      return result(block("s3", { bucket, key, ...s3Settings(backend, spec, context) }), { bucket, key, endpoint });
+    }
+    default:
+      checkRaw(backend.hcl, context);
+      // Some backends tell states apart by their environment, which a block alone does not show.
+      return result(backend.hcl, {
+        hcl: backend.hcl.replace(/\s+/g, " ").trim(),
+        run: /\b(key|prefix|path)\s*=/.test(backend.hcl) ? "" : `${namespace}/${name}`,
+      });
+  }
+}
+
+function block(type: string, settings: ValueMap): string | Deferred {
+  const given = Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
+  return derive(given, (known) => hclBlock(`backend "${type}"`, known as Record<string, Json>));
+}
+
+type S3 = Extract<RunSpec["backend"], { type: "s3" }>;
+
+function s3Settings(
+  { region, endpoint, lockTable }: S3,
+  { terraformVersion }: RunSpec,
+  context: WorkloadContext,
+): ValueMap {
+  // tofu-controller's OpenTofu has every newer setting.
+  const since = (version: string): boolean =>
+    terraformVersion === undefined || terraformVersion.localeCompare(version, "en", { numeric: true }) >= 0;
+  if (!lockTable && !since("1.10.0")) {
+    context.warn(
+      context.at("backend"),
+      "is not locked, as lock files need Terraform 1.10; raise `terraformVersion`, or set `lockTable`",
+    );
+  }
+  const common = { region, dynamodb_table: lockTable, use_lockfile: !lockTable && since("1.10.0") ? true : undefined };
+  if (endpoint === undefined) return { ...common, encrypt: true };
+
+  // Other stores have no STS and regions of their own, and may refuse AWS's encryption and checksum headers.
+  const compatible = {
+    ...common,
+    skip_credentials_validation: true,
+    skip_region_validation: true,
+    skip_metadata_api_check: true,
+  };
+  return since("1.6.3")
+    ? {
+        ...compatible,
+        endpoints: { s3: endpoint },
+        use_path_style: true,
+        skip_requesting_account_id: true,
+        skip_s3_checksum: true,
+      }
+    : { ...compatible, endpoint, force_path_style: true };
+}
+
+function checkSecretState({ name, path, spec }: Run, context: WorkloadContext): void {
+  if (!spec.backend) {
+    context.warn(
+      path,
+      "keeps its state in a Secret, which is lost with the namespace or cluster; set a `backend`, or accept this with `backend.type: kubernetes`",
+    );
+  }
+  // The workspace is part of that Secret's name, and one of its labels.
+  if (spec.workspace !== undefined && !/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(spec.workspace)) {
+    context.error(
+      context.at("workspace"),
+      "cannot be part of the state Secret's name; use lower-case letters, digits and hyphens",
+    );
+  }
+  if (spec.engine === "terraform-operator" && /-\d+$/.test(name)) {
+    context.error(
+      path,
+      "ends in a hyphen and digits, which Terraform refuses for state in a Secret; rename it, or set a `backend`",
+    );
+  }
+}
+
+function checkRaw(hcl: string, context: WorkloadContext): void {
+  const at = context.at("backend", "hcl");
+  const items = readHcl(hcl, at, context);
+  if (!items) return;
+  const type = items.length === 1 && items[0]?.name === "backend" ? items[0].block?.labels[0] : undefined;
+  if (type === undefined) {
+    context.error(
+      at,
+      'must be one `backend "NAME" { … }` block; leave out `terraform { }`, and write `cloud` as `backend "remote"`',
+    );
+  } else if (type === "local") {
+    context.error(
+      at,
+      "would lose its state with the runner's pod; use another backend or, for a trial, `backend.type: local`",
+    );
+  }
+}

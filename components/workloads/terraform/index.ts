@@ -1,0 +1,155 @@
+import { seconds } from "../../config/fields";
+import { placeholders, type Value } from "../../config/values";
+import { coreRef, shortHash } from "../../plan/names";
+import { manifestOf, withMetadata } from "../../plan/objects";
+import type { WorkloadContext } from "../context";
+import type { WorkloadType } from "../type";
+import { backendOf } from "./backend";
+import type { Prepared } from "./engine";
+import { inputsOf } from "./inputs";
+import { moduleOf } from "./module";
+import { appliesByItself, isRun, otherEngine, outputSecret, outputsOf, readHcl, runRef, type Run } from "./run";
+import { terraformSchema, type RunSpec } from "./schema";
+import { checkSsh } from "./ssh";
+import { planOnTerraformOperator } from "./terraform-operator";
+import { planOnTofuController } from "./tofu-controller";
+
+const STATE = "slipway/state";
+
+export const terraform: WorkloadType<RunSpec> & { schema: typeof terraformSchema } = {
+  name: "terraform",
+  component: "TerraformRun",
+  schema: terraformSchema,
+  holdsData: (spec) => spec.onDelete === "destroy",
+  outputs: outputsOf,
+
+  plan(run, context) {
+    const { name, namespace, path, spec } = run;
+    checkSettings(run, context);
+    const read = moduleOf(run, context);
+    if (read) checkSsh(read, context);
+    // A stand-in for a refused module, so that the engine's own errors are reported with it.
+    const module = read ?? {
+      path,
+      source: { type: "git", url: "", written: "", folder: "", ref: { kind: "branch", value: "" } },
+    };
+    const backend = backendOf(run, context);
+    const prepared: Prepared = {
+      run,
+      module,
+      backend,
+      inputs: inputsOf(run, context),
+      after: runsBefore(run, context),
+      identity: identityOf(run, context),
+    };
+
+    const planRun = spec.engine === "tofu-controller" ? planOnTofuController : planOnTerraformOperator;
+    const { spec: body, annotations, ...options } = planRun(prepared, context);
+    if (spec.engine === "terraform-operator" || spec.outputs === "all" || Object.keys(spec.outputs).length > 0) {
+      context.reserve(coreRef("Secret", namespace, outputSecret(run)));
+    }
+
+    const other = otherEngine(spec.engine);
+    context.expect({
+      type: "absent",
+      object: runRef(run, other),
+      path: context.at("engine"),
+      message: `a run of this name is on ${other}, which writes other addresses into the same state; keep that engine, or give this run a new key and move the state`,
+    });
+    const message =
+      "its backend or workspace has changed, so it starts from the state there and forgets the old; copy the state first if the resources are to be kept";
+    // Last, so that it is deleted first: its finalizer needs its source, account and secrets.
+    context.add(
+      withMetadata(manifestOf(runRef(run, spec.engine), { spec: body }), "annotations", {
+        ...annotations,
+        [STATE]: shortHash(backend.place),
+      }),
+      {
+        ...options,
+        stage: 1,
+        protect: context.protect,
+        wait: run.wait && appliesByItself(spec),
+        timeoutSeconds: seconds(spec.timeout),
+        pins: [{ annotation: STATE, path, message, severity: "warning" }],
+      },
+    );
+    return {
+      summary: `${spec.module.source ?? spec.module.path ?? spec.module.sourceRef?.name ?? name} on ${spec.engine}`,
+    };
+  },
+};
+
+function checkSettings({ spec }: Run, context: WorkloadContext): void {
+  if (spec.destroy && context.protect) {
+    context.error(
+      context.at("destroy"),
+      "would destroy what a protected run made; set `protect: false` if that is meant",
+    );
+  }
+  if (spec.wait && !appliesByItself(spec)) {
+    context.error(
+      context.at("wait"),
+      "cannot be true for a run that does not apply by itself, as it may never be ready; remove it",
+    );
+  }
+  if (spec.drift === "report" && (spec.approval === "manual" || spec.destroy)) {
+    context.error(
+      context.at("drift"),
+      "`report` never applies a plan, so `approval` and `destroy` have no effect; remove it or them",
+    );
+  }
+  if (typeof spec.providers !== "string") return;
+  for (const { name } of readHcl(spec.providers, context.at("providers"), context)?.filter((item) => !item.block) ??
+    []) {
+    context.error(context.at("providers"), `sets "${name}" outside a block; put it inside \`provider "NAME" { … }\``);
+  }
+}
+
+/** The runs that its engine should wait for. One on the other engine is ordered by deployment alone. */
+function runsBefore(run: Run, context: WorkloadContext): Prepared["after"] {
+  const { spec } = run;
+  const found = new Map<string, { name: string; namespace: string }>();
+  const follow = ({ name, namespace }: { name: string; namespace: string }): unknown =>
+    found.set(`${namespace}/${name}`, { name, namespace });
+
+  const ours = placeholders(spec as Value).flatMap(({ source, path }) =>
+    source.type === "output" ? [{ key: source.name, path }] : [],
+  );
+  spec.dependsOn.forEach((dependency, index) => {
+    const path = context.at("dependsOn", index);
+    if (typeof dependency === "string") return void ours.push({ key: dependency, path });
+    const theirs = { namespace: run.namespace, ...dependency };
+    if (theirs.name === run.name && theirs.namespace === run.namespace)
+      context.error(path, "is this run itself; remove it");
+    context.expect({
+      type: "present",
+      object: runRef(theirs, spec.engine),
+      path,
+      fix: "this run cannot start before it is there",
+      soft: true,
+    });
+    follow(theirs);
+  });
+
+  for (const { key, path } of ours) {
+    const other = context.refs.workload(key, path);
+    if (!isRun(other)) continue;
+    if (other.spec.destroy) {
+      // It would still count as done, with its old outputs.
+      context.error(
+        path,
+        `"${other.key}" has \`destroy: true\`, but this run builds on it; destroy and remove this run first`,
+      );
+    }
+    if (other.spec.engine === spec.engine) follow(other);
+  }
+  return [...found].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, other]) => other);
+}
+
+function identityOf({ spec }: Run, context: WorkloadContext): Prepared["identity"] {
+  if (!spec.identity) return undefined;
+  const { awsRole, gcpAccount } = spec.identity;
+  const path = context.at("identity");
+  if (!awsRole && !gcpAccount) context.error(path, "names no role; give it `awsRole` or `gcpAccount`, or remove it");
+  return { path, annotations: { "eks.amazonaws.com/role-arn": awsRole, "iam.gke.io/gcp-service-account": gcpAccount } };
+}

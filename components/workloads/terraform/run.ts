@@ -1,0 +1,96 @@
+// What both engines know of a run.
+import type { Path } from "../../config/problems";
+import { mapValues } from "../../config/values";
+import type { ObjectRef } from "../../plan/types";
+import type { WorkloadContext } from "../context";
+import type { Output, Workload } from "../type";
+import { scanHcl, type HclItem } from "./hcl";
+import type { Engine, RunSpec } from "./schema";
+
+export type Run = Workload<RunSpec>;
+
+const API_VERSIONS: Record<Engine, string> = {
+  "tofu-controller": "infra.contrib.fluxcd.io/v1alpha2",
+  "terraform-operator": "run.terraform-operator.io/v1alpha1",
+};
+
+export function isRun(workload: Workload | undefined): workload is Run {
+  return workload?.type.name === "terraform";
+}
+
+export function otherEngine(engine: Engine): Engine {
+  return engine === "tofu-controller" ? "terraform-operator" : "tofu-controller";
+}
+
+export function runRef({ name, namespace }: { name: string; namespace: string }, engine: Engine): ObjectRef {
+  return { apiVersion: API_VERSIONS[engine], kind: "Terraform", namespace, name };
+}
+
+/** terraform-operator fixes this name, and the other engine follows it. */
+export function outputSecret({ name }: Run): string {
+  return `${name}-outputs`;
+}
+
+/** `Ready` says nothing while a plan awaits a person, or where no plan is ever applied. */
+export function appliesByItself({ approval, drift }: RunSpec): boolean {
+  return approval === "auto" && drift !== "report";
+}
+
+export interface DeclaredOutput {
+  /** In the module. */
+  name: string;
+  sensitive?: boolean;
+  type?: string;
+}
+
+export function declaredOutputs({ outputs }: RunSpec, asked: string[] = []): Record<string, DeclaredOutput> {
+  if (outputs === "all" || Array.isArray(outputs)) {
+    return Object.fromEntries((outputs === "all" ? asked : outputs).map((name) => [name, { name }]));
+  }
+  return mapValues(outputs, (output, key) =>
+    typeof output === "string" ? { name: output } : { ...output, name: output.name ?? key },
+  );
+}
+
+export function outputsOf(run: Run, asked: string[]): Record<string, Output> {
+  const { spec, namespace } = run;
+  return mapValues(declaredOutputs(spec, asked), ({ sensitive, type }, key) => ({
+    holder: { kind: "Secret", namespace, name: outputSecret(run), key },
+    madeBy: runRef(run, spec.engine),
+    json: spec.engine === "terraform-operator" || type === "list" || type === "map",
+    sensitive,
+    awaited: run.wait && appliesByItself(spec),
+  }));
+}
+
+/** Refuses a setting that this run's engine cannot honour, and names the engine that can. */
+export function refuse(
+  { spec }: Run,
+  context: WorkloadContext,
+  path: Path,
+  cannot: string,
+  alternative = "remove it",
+): void {
+  context.error(path, `${spec.engine} ${cannot}; use \`engine: ${otherEngine(spec.engine)}\`, or ${alternative}`);
+}
+
+/** The items of a user's HCL, or undefined once its fault is reported. */
+export function readHcl(text: string, path: Path, context: WorkloadContext, file?: string): HclItem[] | undefined {
+  const items = scanHcl(text);
+  if (!Array.isArray(items)) {
+    context.error(path, "is not valid HCL from this line on; check its braces and quotes", {
+      file,
+      line: items.line,
+      column: 1,
+    });
+    return undefined;
+  }
+  const credential = /\b(secret_key|password|token|client_secret|sas_token)\s*=\s*"(?!\$\{)[^"]/.exec(text)?.[1];
+  if (credential) {
+    context.warn(
+      path,
+      `sets ${credential}, which is stored in clear; pass it through \`env\` or \`variables\`, from a secret`,
+    );
+  }
+  return items;
+}

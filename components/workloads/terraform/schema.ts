@@ -1,0 +1,176 @@
+import { z } from "zod";
+import {
+  address,
+  anyMap,
+  anyValue,
+  dataKey,
+  deferred,
+  dnsLabel,
+  duration,
+  looseText,
+  matching,
+  objectName,
+  secretReference,
+  text,
+} from "../../config/fields";
+import { workloadSchema } from "../type";
+
+// Names are pasted into HCL unescaped by one engine.
+const identifier = matching(/^[A-Za-z_][\w-]*$/, "letters, digits, underscores and hyphens, starting with a letter");
+
+const moduleSchema = z.strictObject({
+  source: z.string().min(1).optional().describe("A Git, OCI, registry or archive address, as Terraform writes it."),
+  version: matching(/^[\w .,<>=~!+-]+$/, "a version or a constraint, such as 5.8.1")
+    .optional()
+    .describe("For a registry."),
+  sourceRef: z
+    .strictObject({
+      kind: z.enum(["GitRepository", "OCIRepository", "Bucket"]),
+      name: objectName,
+      namespace: dnsLabel.optional(),
+    })
+    .optional()
+    .describe("A Flux source that exists."),
+  path: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("A folder in `sourceRef` or, alone, a module in this project's `repository`."),
+  credentials: z
+    .string()
+    .optional()
+    .describe("A secret for HTTPS Git (`username`, `password`) or OCI (`.dockerconfigjson`)."),
+  checkout: z
+    .array(z.string().min(1))
+    .optional()
+    .describe("Fetch only the module's folder and these, from a large repository."),
+});
+
+const backend = z.discriminatedUnion("type", [
+  z.strictObject({ type: z.literal("kubernetes") }),
+  z.strictObject({ type: z.literal("local") }),
+  z.strictObject({
+    type: z.literal("s3"),
+    bucket: text,
+    region: text,
+    key: text.optional().describe("Default: NAMESPACE/NAME/terraform.tfstate."),
+    endpoint: z
+      .union([address("https", "http"), deferred])
+      .optional()
+      .describe("For MinIO and other S3-compatible stores."),
+    lockTable: text.optional().describe("A DynamoDB table, in place of a lock file in the bucket."),
+  }),
+  z.strictObject({
+    type: z.literal("gcs"),
+    bucket: text,
+    prefix: text.optional().describe("Default: NAMESPACE/NAME."),
+  }),
+  z.strictObject({ type: z.undefined().optional(), hcl: z.string().describe('One `backend "NAME" { … }` block.') }),
+]);
+
+const output = z.strictObject({
+  name: identifier.optional().describe("The module's output. Default: the key."),
+  sensitive: z.boolean().optional().describe("true keeps it to Secrets; false shows it in stack outputs."),
+  type: z
+    .enum(["string", "number", "bool", "list", "map"])
+    .optional()
+    .describe("Needed for a list or map on tofu-controller."),
+});
+
+const variablesFrom = z.strictObject({
+  secret: z.string().optional(),
+  configMap: objectName.optional(),
+  keys: z
+    .union([z.array(identifier).min(1), z.record(identifier, dataKey)])
+    .optional()
+    .describe("The keys to take, or a map from variable to key. Default: all."),
+  optional: z.boolean().default(false).describe("Run without it if it is missing."),
+});
+
+const variableFile = z.strictObject({
+  file: z.string().optional().describe("A .tfvars or .json file in this project."),
+  secret: z.string().optional(),
+  configMap: objectName.optional(),
+  key: dataKey.optional().describe("The key that holds the file, in `secret` or `configMap`."),
+  inSource: z.string().optional().describe("A file in the module's source, from its top. It wins over all else."),
+  variables: z.array(identifier).optional().describe("What the file sets, which terraform-operator must be told."),
+});
+
+export const terraformSchema = workloadSchema.extend({
+  engine: z
+    .enum(["tofu-controller", "terraform-operator"])
+    .default("tofu-controller")
+    .describe("Cannot change in place."),
+  module: moduleSchema.describe("What to run."),
+  terraformVersion: matching(/^\d+\.\d+\.\d+$/, "an exact version, such as 1.10.5")
+    .optional()
+    .describe("For terraform-operator."),
+  workspace: matching(/^[A-Za-z0-9][\w.-]*$/, "letters, digits, hyphens, underscores and dots")
+    .optional()
+    .describe("Each workspace has a state of its own."),
+  backend: backend.optional().describe("Where the state is. Default: a Secret in the run's namespace, with a warning."),
+  providers: text.optional().describe("Provider blocks, as HCL."),
+  variables: z.record(identifier, anyValue).default({}).describe("Values of any type, and references."),
+  variablesFrom: z.array(variablesFrom).default([]).describe("Secrets and ConfigMaps. They win over `variables`."),
+  variableFiles: z
+    .array(z.union([z.string().transform((file): z.output<typeof variableFile> => ({ file })), variableFile]))
+    .default([])
+    .describe("Variable files. Later ones win, and `variables` win over them."),
+  env: z
+    .record(matching(/^[A-Za-z_]\w*$/, "letters, digits and underscores, starting with a letter"), looseText)
+    .default({})
+    .describe("The runner's environment."),
+  outputs: z
+    .union([z.literal("all"), z.array(identifier), z.record(identifier, z.union([identifier, output]))])
+    .default([])
+    .describe("What goes into the Secret NAME-outputs: a list, a map from key to the module's output, or `all`."),
+  dependsOn: z
+    .array(z.union([z.string(), z.strictObject({ name: objectName, namespace: dnsLabel.optional() })]))
+    .default([])
+    .describe("Keys of workloads, or the name and namespace of a run that someone else keeps."),
+  sshKey: secretReference.optional().describe("The private key for Git over SSH."),
+  knownHosts: z.string().optional().describe("Host keys, for hosts but GitHub, GitLab and Bitbucket."),
+  identity: z
+    .strictObject({
+      awsRole: z.union([matching(/^arn:aws[\w-]*:iam::\d{12}:role\/\S+$/, "an IAM role's ARN"), deferred]).optional(),
+      gcpAccount: z
+        .union([matching(/^\S+@\S+\.gserviceaccount\.com$/, "a service account's email address"), deferred])
+        .optional(),
+    })
+    .optional()
+    .describe("The cloud role that the runner takes."),
+  runner: z
+    .strictObject({
+      image: z.string().min(1).optional(),
+      resources: anyMap.optional(),
+      nodeSelector: z.record(z.string(), z.string()).optional(),
+      tolerations: z.array(anyMap).optional(),
+    })
+    .optional()
+    .describe("The runner's pod."),
+  retries: z
+    .int()
+    .min(0)
+    .max(1000)
+    .optional()
+    .describe("After a failure. Default: endless on tofu-controller, else none."),
+  destroy: z.boolean().default(false).describe("Destroy what the module made, now."),
+  onDelete: z
+    .enum(["keep", "destroy"])
+    .default("keep")
+    .describe("What becomes of the module's resources when the run goes."),
+  deleteCompletedJobs: z
+    .boolean()
+    .optional()
+    .describe("Remove finished runners. Default: true on tofu-controller only."),
+  interval: duration.optional().describe("How often to look for drift and new commits. Default: 10m."),
+  drift: z
+    .enum(["repair", "ignore", "report"])
+    .optional()
+    .describe("`report` never applies anything. Default: repair."),
+  approval: z.enum(["auto", "manual"]).default("auto").describe("Whether a plan waits for a person."),
+  timeout: duration.default("30m").describe("How long `up` waits for the run."),
+});
+
+export type RunSpec = z.output<typeof terraformSchema>;
+export type Engine = RunSpec["engine"];

@@ -1,0 +1,285 @@
+// A run as kuptan's Terraform Operator takes it.
+import type { Path } from "../../config/problems";
+import {
+  asText,
+  derive,
+  replaceDeferred,
+  sourceKey,
+  sortedEntries,
+  stableJson,
+  unlessEmpty,
+  valueAt,
+  type Json,
+  type Value,
+  type ValueMap,
+} from "../../config/values";
+import { KNOWN_HOSTS, RUNNER } from "../../operators/terraform-operator";
+import { configMapObject, serviceAccount, valueFrom } from "../../plan/objects";
+import type { WorkloadContext } from "../context";
+import type { PlanRun, Prepared } from "./engine";
+import { chained, chainKey, type VariableFile } from "./inputs";
+import { declaredOutputs, isRun, refuse, type Run } from "./run";
+import { knownHostsFile } from "./ssh";
+
+// The operator adds a hyphen and six characters to name a Job.
+const LONGEST_NAME = 56;
+const MODULE_ARGUMENTS = ["source", "version", "providers", "count", "for_each", "depends_on", "lifecycle", "locals"];
+const RUNNER_ENV =
+  /^(TERRAFORM_(VERSION|WORKING_DIR|VAR_FILES_PATH|DESTROY|WORKSPACE)|OUTPUT_SECRET_NAME|POD_NAMESPACE|SLIPWAY_REVISION)$/;
+
+/** Kubernetes expands `$(NAME)` in a container's environment, and shortens `$$`. */
+const asEnvValue = (text: string): string => text.replaceAll("$", () => "$$");
+
+export const planOnTerraformOperator: PlanRun = (prepared, context) => {
+  const { run, backend, inputs, after } = prepared;
+  const { spec } = run;
+  const operator = context.operator("terraform-operator");
+  refuseUnsupported(run, context);
+  planAccount(prepared, context);
+
+  const { variables, variableFiles } = planVariables(prepared, context);
+  const gitSSHKey = planSsh(prepared, operator.namespace, context);
+  const revision = context.revision();
+  const env = [
+    ...inputs.env.map(([key, value]) =>
+      typeof value === "string" ? { key, value: asEnvValue(value) } : { key, valueFrom: valueFrom(value) },
+    ),
+    // Only a change of the spec starts a run.
+    ...(revision ? [{ key: "SLIPWAY_REVISION", value: revision }] : []),
+  ];
+  const blocks = derive([spec.providers ?? "", ...outputBlocks(run, context)], (all) =>
+    (all as string[]).filter(Boolean).join("\n"),
+  );
+
+  return {
+    ready: "jsonpath={.status.runStatus}=Completed",
+    spec: {
+      terraformVersion: spec.terraformVersion,
+      module: { source: sourceOf(prepared, context), version: spec.module.version },
+      backend: backend.hcl,
+      providersConfig: blocks || undefined,
+      workspace: spec.workspace,
+      dependsOn: unlessEmpty(after),
+      variables: unlessEmpty([...variables, ...env.map((entry) => ({ ...entry, environmentVariable: true }))]),
+      variableFiles: unlessEmpty(variableFiles),
+      gitSSHKey,
+      destroy: spec.destroy || undefined,
+      deleteCompletedJobs: spec.deleteCompletedJobs || undefined,
+      retryLimit: spec.retries || undefined,
+    },
+  };
+};
+
+function refuseUnsupported(run: Run, context: WorkloadContext): void {
+  const { name, namespace, path, spec } = run;
+  const cannot = (when: unknown, keys: Path, what: string, alternative?: string): void => {
+    if (when) refuse(run, context, context.at(...keys), what, alternative);
+  };
+  cannot(
+    spec.onDelete === "destroy",
+    ["onDelete"],
+    "destroys nothing when a run is deleted",
+    "set `destroy: true`, run `up`, then remove the workload",
+  );
+  cannot(spec.approval === "manual", ["approval"], "always applies");
+  cannot(spec.interval, ["interval"], "runs only when its settings change");
+  cannot(spec.drift && spec.drift !== "ignore", ["drift"], "never looks for drift");
+  cannot(spec.runner, ["runner"], "has no settings for its pods");
+  cannot(spec.outputs === "all", ["outputs"], "must be told each output", "list them");
+  cannot(spec.module.checkout, ["module", "checkout"], "always fetches the whole repository");
+  cannot(
+    context.stack.namespaces.get(namespace)?.podSecurity === "restricted",
+    ["namespace"],
+    "runs as root, which this namespace's `restricted` level refuses",
+    "lower it to `baseline`",
+  );
+
+  if (spec.terraformVersion === undefined)
+    context.error(
+      context.at("terraformVersion"),
+      "is required on terraform-operator; give an exact one, such as 1.10.5",
+    );
+  if (name.length > LONGEST_NAME)
+    context.error(
+      path,
+      `has ${name.length} characters, but terraform-operator allows ${LONGEST_NAME}; shorten the key`,
+    );
+  if (spec.retries) {
+    context.warn(
+      context.at("retries"),
+      "terraform-operator may report `Failed` for good though a retry succeeds; remove it if `up` must be exact",
+    );
+  }
+  for (const [key, value] of Object.entries(spec.env)) {
+    if (RUNNER_ENV.test(key)) context.error(context.at("env", key), "is set by the operator itself; remove it");
+    cannot(value === "", ["env", key], "cannot set an empty environment variable");
+  }
+}
+
+function sourceOf({ run, module }: Prepared, context: WorkloadContext): string | undefined {
+  const { source, path, credentials } = module;
+  if (credentials) refuse(run, context, credentials.path, "takes no password for a source", "use SSH");
+  switch (source.type) {
+    case "git": {
+      const ref = source.ref && `?ref=${encodeURIComponent(source.ref.value).replaceAll("%2F", "/")}`;
+      return `git::${source.written}${source.folder && `//${source.folder}`}${ref ?? ""}`;
+    }
+    case "registry":
+    case "archive":
+      return source.address;
+    default:
+      refuse(
+        run,
+        context,
+        path,
+        `cannot read ${source.type === "oci" ? "OCI" : "a Flux source"}`,
+        "use Git, a registry or an archive",
+      );
+      return undefined;
+  }
+}
+
+/**
+ * Here a file beats a literal, which beats a reference: the reverse of what Slipway promises. So a variable that a
+ * stronger source sets is left out of the weaker ones, or else travels in a later file.
+ */
+function planVariables(
+  { run, inputs }: Prepared,
+  context: WorkloadContext,
+): { variables: ValueMap[]; variableFiles: ValueMap[] } {
+  const references = new Map(
+    sortedEntries(inputs.referenced).map(([variable, holder]) => [
+      variable,
+      { holder: valueFrom(holder), path: context.at("variables", variable) },
+    ]),
+  );
+  for (const { kind, name, keys, optional, path } of inputs.objects) {
+    if (optional) refuse(run, context, [...path, "optional"], "cannot fall back when a source is missing");
+    if (!keys) refuse(run, context, path, "must be told which keys to take", "list `keys`");
+    for (const [variable, key] of sortedEntries(keys))
+      references.set(variable, { holder: valueFrom({ kind, name, key, namespace: run.namespace }), path });
+  }
+  const files = [...inputs.files, ...inputs.carriers];
+  const inFiles = new Map(files.flatMap(({ sets, path }) => (sets ?? []).map((variable) => [variable, path] as const)));
+  for (const [variable, { path }] of references) {
+    if (inFiles.has(variable))
+      refuse(
+        run,
+        context,
+        path,
+        `cannot let this win over the variable file or output that also sets "${variable}"`,
+        "set it once",
+      );
+  }
+
+  // The environment carries only text, and an empty value sets nothing.
+  const literals = sortedEntries(inputs.literals).filter(([variable]) => !references.has(variable));
+  const fitsEnv = ([variable, value]: [string, Json]): boolean =>
+    typeof value === "string" && value !== "" && !value.includes("\0") && !inFiles.has(variable);
+  const typed = Object.fromEntries(literals.filter((entry) => !fitsEnv(entry)));
+  if (unlessEmpty(typed))
+    files.push({
+      path: context.at("variables"),
+      sets: Object.keys(typed),
+      json: true,
+      from: { text: stableJson(typed) },
+    });
+
+  const entries = new Map<string, { entry: ValueMap; path: Path }>();
+  // A file reaches only the variables that are listed here too.
+  for (const [key, path] of inFiles) entries.set(key, { entry: {}, path });
+  for (const literal of literals) {
+    const [key, value] = literal;
+    entries.set(key, {
+      entry: fitsEnv(literal) ? { value: asEnvValue(asText(value)) } : {},
+      path: context.at("variables", key),
+    });
+  }
+  for (const [key, { holder, path }] of references) entries.set(key, { entry: { valueFrom: holder }, path });
+
+  const variables = sortedEntries(Object.fromEntries(entries)).map(([key, { entry, path }]) => {
+    if (MODULE_ARGUMENTS.includes(key))
+      context.error(path, `"${key}" is reserved by Terraform, so no module has such a variable; rename it`);
+    if (!/^[A-Za-z_][\w-]*$/.test(key))
+      context.error(path, `"${key}" cannot name a variable; rename it, or choose keys with \`keys\``);
+    return { key, ...entry };
+  });
+  return { variables, variableFiles: mountFiles(run, files, context) };
+}
+
+function mountFiles(run: Run, files: VariableFile[], context: WorkloadContext): ValueMap[] {
+  const own = `${run.name}-files`;
+  const contents: ValueMap = {};
+  const mounts = files.flatMap(({ from, json, sets, path }, index) => {
+    if ("inSource" in from) {
+      refuse(run, context, path, "cannot read a file in the module's source", "use `file`");
+      return [];
+    }
+    if (!sets)
+      context.error(
+        path,
+        "needs `variables`, as terraform-operator passes on only the variables it is told of; list what the file sets",
+      );
+    // Files load in the order of their keys, each of which names a volume.
+    const key = `vars-${String(index).padStart(3, "0")}`;
+    const file = `${key}.tfvars${json ? ".json" : ""}`;
+    if ("text" in from) contents[file] = from.text;
+    const holder = "text" in from ? { kind: "ConfigMap", name: own, key: file } : from;
+    const items = holder.key === undefined ? undefined : [{ key: holder.key, path: file }];
+    const volume =
+      holder.kind === "Secret"
+        ? { secret: { secretName: holder.name, items } }
+        : { configMap: { name: holder.name, items } };
+    return [{ key, valueFrom: volume }];
+  });
+  if (unlessEmpty(contents))
+    context.refs.read.add(context.add(configMapObject({ name: own, namespace: run.namespace }, contents)));
+  return mounts;
+}
+
+/** `spec.outputs` fails on a sensitive output, and only the module knows which are, so each is declared sensitive here. */
+function outputBlocks(run: Run, context: WorkloadContext): string[] {
+  const outputs = declaredOutputs(run.spec);
+  const values = Object.fromEntries(Object.entries(outputs).map(([key, { name }]) => [key, `module.operator.${name}`]));
+  // An output is stored as JSON, quotes and all, so a reader gets it as a JSON variable file.
+  for (const reader of [...context.readersOf(run.key)].filter(isRun)) {
+    for (const [variable, key] of chained(reader, run))
+      values[chainKey(variable, key)] = `{ "${variable}" = ${values[key]} }`;
+  }
+  return sortedEntries(values).map(
+    ([key, value]) => `output "${key}" {\n  value     = ${value}\n  sensitive = true\n}\n`,
+  );
+}
+
+function planSsh({ run, module }: Prepared, operatorNamespace: string, context: WorkloadContext): Value {
+  const key = context.refs.keyOf(module.sshKey);
+  if (!key) return undefined;
+  if (run.namespace === operatorNamespace) {
+    context.error(
+      context.at("namespace"),
+      "is the operator's own, where its chart keeps outdated SSH host keys; choose another",
+    );
+  }
+  const hosts = (earlier?: Value): ValueMap => ({
+    known_hosts: knownHostsFile(earlier as string | undefined, module.knownHosts),
+  });
+  context.share(configMapObject({ name: KNOWN_HOSTS, namespace: run.namespace }, hosts()), {}, (earlier) => ({
+    data: hosts(valueAt(earlier, ["data", "known_hosts"])),
+  }));
+  return {
+    valueFrom: { secret: { secretName: key.name, defaultMode: 0o600, items: [{ key: key.key, path: "id_rsa" }] } },
+  };
+}
+
+/** Every runner in a namespace has the same account. The operator makes it unless it is there first. */
+function planAccount({ run, identity }: Prepared, context: WorkloadContext): void {
+  const { annotations = {}, path = run.path } = identity ?? {};
+  context.claim(
+    `${RUNNER} ${run.namespace}`,
+    path,
+    (other) =>
+      `has another \`identity\` than ${other}, but terraform-operator gives a namespace's runs one account; give both the same, or move one`,
+    stableJson(replaceDeferred(annotations, sourceKey)),
+  );
+  if (identity) context.share(serviceAccount({ name: RUNNER, namespace: run.namespace, annotations }));
+}
