@@ -1,0 +1,26 @@
+import * as pulumi from "@pulumi/pulumi";
+import { failWith, type Origin } from "../config/problems";
+import { settled } from "../deploy/settled";
+import type { Connection } from "./connection";
+
+/** Ends once the cluster is known to be the one that this stack met first. A Stash's output keeps its first input. */
+export async function pinCluster(
+  name: string,
+  { reached }: Connection,
+  origin: Origin,
+  parent: pulumi.Resource,
+): Promise<void> {
+  const pin = new pulumi.Stash(
+    `${name}/cluster-uid`,
+    { input: reached.then((cluster) => cluster?.uid ?? "none") },
+    { parent, protect: false },
+  );
+  const [cluster, pinned, urn] = await Promise.all([reached, settled<unknown>(pin.output), settled(pin.urn)]);
+  if (!cluster || pinned === undefined || pinned === cluster.uid) return;
+  failWith(
+    origin,
+    ["cluster"],
+    `${cluster.api.server} is not the cluster that this stack was deployed to (kube-system has UID ${cluster.uid}, not ${String(pinned)}); ` +
+      `point the context back or, to move on purpose and leave the old cluster as it is, run \`pulumi state delete '${urn}'\` and then \`pulumi up --refresh\``,
+  );
+}

@@ -1,0 +1,116 @@
+// Registers one Kubernetes object.
+import { getVersion } from "@pulumi/kubernetes/utilities";
+import * as pulumi from "@pulumi/pulumi";
+import type { LiveMetadata } from "../cluster/api";
+import { groupOf } from "../plan/names";
+import type { ObjectRef, ObjectStep } from "../plan/types";
+import { settled } from "./settled";
+
+/** A Kubernetes object as it goes to Pulumi. A value known only at deployment is a `pulumi.Output`. */
+export interface KubernetesManifest {
+  apiVersion: string;
+  kind: string;
+  metadata: {
+    name: string;
+    namespace?: string;
+    labels?: Record<string, unknown>;
+    annotations?: Record<string, unknown>;
+    [key: string]: unknown;
+  };
+  [key: string]: unknown;
+}
+
+/** Edits an object, in place or by returning another. It may not change the kind, name or namespace. */
+export type Transform = (manifest: KubernetesManifest) => KubernetesManifest | void;
+
+const URN = "slipway/urn";
+const HOLDS = "slipway/holds";
+const FALLBACK_MANAGER = "slipway-fallback";
+
+export class KubernetesObject extends pulumi.CustomResource {
+  declare readonly metadata: pulumi.Output<LiveMetadata>;
+  declare readonly status: pulumi.Output<unknown>;
+
+  constructor(name: string, manifest: KubernetesManifest, opts: pulumi.CustomResourceOptions) {
+    super(typeToken(manifest), name, { status: undefined, ...manifest }, { ...opts, version: getVersion() });
+  }
+}
+
+function typeToken({ apiVersion, kind }: Pick<ObjectRef, "apiVersion" | "kind">): string {
+  return `kubernetes:${groupOf(apiVersion) ? apiVersion : `core/${apiVersion}`}:${kind}`;
+}
+
+export function resourceName(platform: string, { kind, namespace, name }: Omit<ObjectRef, "apiVersion">): string {
+  return [platform, kind, namespace, name].filter(Boolean).join("/");
+}
+
+interface Placement {
+  platform: string;
+  label: string;
+  live: Promise<LiveMetadata | undefined>;
+  opts: pulumi.CustomResourceOptions & { parent: pulumi.Resource };
+}
+
+type Settings = Pick<ObjectStep, "ownership" | "wait" | "ready" | "timeoutSeconds" | "holds">;
+
+export function registerObject(
+  manifest: KubernetesManifest,
+  settings: Settings,
+  { platform, label, live, opts }: Placement,
+): KubernetesObject {
+  const { ownership, wait, ready, timeoutSeconds, holds } = settings;
+  const name = resourceName(platform, { kind: manifest.kind, ...manifest.metadata });
+  const isOwned = ownership === "owned";
+  const urn = isOwned ? settled(pulumi.createUrn(name, typeToken(manifest), opts.parent)) : undefined;
+
+  const annotations = {
+    // Foreground deletion would remove a controller's pods and Secrets while its finalizer still needs them.
+    "pulumi.com/deletionPropagationPolicy": isOwned ? "background" : undefined,
+    // A rerun after a kill must be the same manager, or fields that it drops would stay.
+    "pulumi.com/patchFieldManager": isOwned
+      ? "slipway"
+      : ownership === "shared"
+        ? `slipway-${label}`
+        : FALLBACK_MANAGER,
+    "pulumi.com/waitFor": wait ? ready : undefined,
+    "pulumi.com/timeoutSeconds": wait ? timeoutSeconds?.toString() : undefined,
+    ...manifest.metadata.annotations,
+    ...(isOwned && !wait && { "pulumi.com/skipAwait": "true" }),
+    [URN]: urn,
+    [HOLDS]: holds?.on.length ? holds.on.map((ref) => `${ref.namespace}/${ref.name}`).join() : undefined,
+  };
+
+  // An object that moves to another component or API version gets a new URN. Pulumi would then apply the new one
+  // and delete the old, which is the same object.
+  const formerUrn =
+    urn &&
+    Promise.all([urn, live]).then(([now = "", found]) => {
+      const was = found?.annotations?.[URN];
+      return was?.startsWith(`${now.split("::", 2).join("::")}::`) ? was : now;
+    });
+
+  return new KubernetesObject(
+    name,
+    { ...manifest, metadata: { ...manifest.metadata, annotations } },
+    {
+      ...opts,
+      ...(formerUrn ? { aliases: [formerUrn] } : { retainOnDelete: true, protect: false }),
+    },
+  );
+}
+
+/** The objects that were held when this one was last applied, and no longer are. */
+export function released({ holds, manifest }: ObjectStep, live: LiveMetadata | undefined): ObjectRef[] {
+  const held = new Set(holds?.on.map((ref) => `${ref.namespace}/${ref.name}`));
+  return (live?.annotations?.[HOLDS]?.split(",") ?? [])
+    .filter((entry) => !held.has(entry))
+    .map((entry) => entry.split("/"))
+    .map(([namespace, name = ""]) => ({ apiVersion: manifest.apiVersion, kind: manifest.kind, namespace, name }));
+}
+
+/** Whether anyone but a fallback of ours has written this object's spec. */
+export function isOthers(live: LiveMetadata | undefined): boolean {
+  if (!live) return false;
+  const writers = live.managedFields?.filter(({ fieldsV1 }) => fieldsV1 && "f:spec" in fieldsV1) ?? [];
+  return writers.length === 0 || writers.some(({ manager }) => manager !== FALLBACK_MANAGER);
+}

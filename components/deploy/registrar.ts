@@ -1,0 +1,206 @@
+// Turns the steps of a plan into Pulumi resources.
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import type { Reached } from "../cluster/connection";
+import { failWith, type Origin } from "../config/problems";
+import type { ValueMap } from "../config/values";
+import { describeObject, objectId, refOf, releaseRef } from "../plan/names";
+import { StandIns } from "../plan/stand-ins";
+import type { KustomizeStep, Manifest, ObjectStep, ReleaseStep, Step } from "../plan/types";
+import {
+  isOthers,
+  registerObject,
+  released,
+  resourceName,
+  type KubernetesManifest,
+  type KubernetesObject,
+  type Transform,
+} from "./object";
+import type { Part } from "./part";
+import { chartArgs, chartCrds, kustomize } from "./render-tools";
+import { Resolver } from "./resolve";
+import { registered, settled } from "./settled";
+import type { Survey } from "./survey";
+
+export interface Target {
+  name: string;
+  label: string;
+  origin: Origin;
+  cluster: Part;
+  provider: k8s.Provider;
+  reached: Promise<Reached | undefined>;
+}
+
+/** Where a step goes. `survey` ends once the cluster has passed every check. */
+export interface Slot {
+  part: Part;
+  survey: Promise<Survey>;
+  transform?: Transform;
+}
+
+type Options = pulumi.CustomResourceOptions & { dependsOn: Promise<pulumi.Resource[]> };
+
+export class Registrar {
+  readonly steps = new Map<string, Step>();
+  readonly resolver: Resolver;
+  private readonly objects = new Map<string, KubernetesObject>();
+  private readonly resources = new Map<string, Promise<pulumi.Resource[]>>();
+  private lastCrds: Promise<unknown> = Promise.resolve();
+
+  constructor(private readonly target: Target) {
+    this.resolver = new Resolver({ ...target, steps: this.steps, resourceOf: (id) => this.objects.get(id) });
+  }
+
+  register(step: Step, slot: Slot): void {
+    this.steps.set(step.id, step);
+    const before = step.after.map((id) => this.resources.get(id) ?? []);
+    const dependsOn = slot.survey.then(async () => (await Promise.all(before)).flat());
+    const options = { provider: this.target.provider, dependsOn, ...(step.protect && { protect: true }) };
+    const made =
+      step.type === "object"
+        ? this.object(step, slot, options)
+        : step.type === "release"
+          ? this.release(step, slot, options)
+          : this.kustomization(step, slot, options);
+    this.resources.set(step.id, made);
+    slot.part.include(made);
+  }
+
+  // Up to its first `await` this runs at once, so a plain object is in `nodes` when its component's constructor returns.
+  private async object(step: ObjectStep, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
+    const live = slot.survey.then((survey) => survey.live.get(step.id));
+    if (step.ownership === "fallback" && isOthers(await live)) return [];
+
+    const as = step.manifest.kind === "Secret" ? "sealed" : "open";
+    const manifest = this.resolver.resolve(step.manifest, { survey: slot.survey, as }) as KubernetesManifest;
+    const resource = this.apply(manifest, step, slot, options);
+    if (step.holds && !pulumi.runtime.isDryRun()) slot.part.include(this.letGo(step, resource, live));
+    return [resource];
+  }
+
+  private async letGo(
+    step: ObjectStep,
+    resource: pulumi.Resource,
+    live: Promise<Parameters<typeof released>[1]>,
+  ): Promise<void> {
+    const former = released(step, await live);
+    if (former.length === 0) return;
+    // Only after the update, or the controller would put its finalizer back.
+    await registered(resource);
+    const api = (await this.target.reached)?.api;
+    for (const object of former) await api?.removeFinalizer(object, step.holds?.finalizer ?? "");
+  }
+
+  private apply(
+    given: KubernetesManifest,
+    step: Parameters<typeof registerObject>[1] & Pick<Step, "path">,
+    slot: Slot,
+    options: Options,
+  ): KubernetesObject {
+    const { name: platform, label, cluster, origin } = this.target;
+    const ref = refOf(given as Manifest);
+    const id = objectId(ref);
+    const known = this.objects.get(id);
+    if (known) return known;
+
+    const isOwned = step.ownership === "owned";
+    const manifest = (isOwned && slot.transform?.(given)) || given;
+    if (objectId(refOf(manifest as Manifest)) !== id) {
+      failWith(
+        origin,
+        step.path,
+        `\`transform\` changes which object ${describeObject(ref)} is; leave its kind, name and namespace alone`,
+      );
+    }
+    // What belongs to nobody keeps its URN whoever needs it.
+    const parent = isOwned ? slot.part : cluster;
+    const live = slot.survey.then((survey) => survey.live.get(id));
+    const resource = registerObject(manifest, step, { platform, label, live, opts: { ...options, parent } });
+    this.objects.set(id, resource);
+    parent.nodes[resourceName("", ref)] = resource;
+    return resource;
+  }
+
+  private async release(step: ReleaseStep, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
+    const { name, namespace, atomic, wait } = step;
+    const values = this.resolver.resolve(step.values, { survey: slot.survey, as: "sealed" }) as pulumi.Inputs;
+    const crds = step.crdValues ? await this.crdsOf(step, values, slot, options) : [];
+    const ref = releaseRef(namespace, name);
+    const release = new k8s.helm.v3.Release(
+      resourceName(this.target.name, ref),
+      {
+        ...chartArgs(step.chart),
+        name,
+        namespace,
+        values,
+        allowNullValues: true,
+        // Helm waits whenever it is atomic.
+        atomic: atomic && wait,
+        skipAwait: !wait,
+        skipCrds: true,
+        timeout: step.timeoutSeconds,
+        maxHistory: 10,
+      },
+      {
+        ...options,
+        parent: slot.part,
+        dependsOn: options.dependsOn.then<pulumi.Resource[], never>((before) => [...before, ...crds]),
+        // Helm has no upsert. This does nothing for a release that is in the state already.
+        import: (await slot.survey).live.has(step.id) ? `${namespace}/${name}` : undefined,
+      },
+    );
+    slot.part.nodes[resourceName("", ref)] = release;
+    return [release];
+  }
+
+  /** Helm never upgrades a CRD in crds/, and deletes a templated one with the release. */
+  private crdsOf(step: ReleaseStep, values: pulumi.Inputs, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
+    const rendered = (async () => {
+      await registered(options.dependsOn);
+      const known = (await settled(values)) as ValueMap | undefined;
+      const crds = chartCrds(step, known ?? (new StandIns().fill(step.values) as ValueMap), this.target.provider);
+      // A chart may refuse a stand-in, which a preview needs for what it does not know yet.
+      return crds.catch((error: unknown) => (known ? this.toolFailed(step, "Helm", error) : { apart: [], atRisk: [] }));
+    })();
+    // In the plan's order, so that the same chart wins each time two have one CRD.
+    const made = Promise.all([rendered, this.lastCrds]).then(([{ apart, atRisk }]) => {
+      if (atRisk.length > 0) {
+        void pulumi.log.warn(
+          `The chart templates ${atRisk.join(", ")}, so removing it deletes every such object; set its value that keeps CRDs, or \`protect: true\`.`,
+          slot.part,
+        );
+      }
+      return apart.map((crd) => this.apply(crd, { ownership: "shared", wait: true, path: step.path }, slot, options));
+    });
+    this.lastCrds = made;
+    return made;
+  }
+
+  private async kustomization(step: KustomizeStep, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
+    await slot.survey;
+    const objects = await kustomize(step, this.target.provider).catch((error: unknown) =>
+      this.toolFailed(step, "kustomize", error),
+    );
+    return objects
+      .filter(({ kind }) => kind !== "Namespace")
+      .map((object) =>
+        this.apply(
+          object,
+          { ...step, ownership: object.kind === "CustomResourceDefinition" ? "shared" : "owned" },
+          slot,
+          options,
+        ),
+      );
+  }
+
+  private toolFailed(step: Step, tool: string, error: unknown): never {
+    const cause = (error as Error).message
+      .replace(/^.*(returned an error|failed to generate YAML for specified Helm chart): /s, "")
+      .trim();
+    return failWith(
+      this.target.origin,
+      step.path,
+      `${tool} cannot render it: ${cause}; check its address, version and values`,
+    );
+  }
+}

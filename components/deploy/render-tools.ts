@@ -1,0 +1,97 @@
+// Has the provider run Helm and kustomize, for the objects that only they can name.
+import { mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { isAbsolute, join, relative } from "node:path";
+import { getVersion } from "@pulumi/kubernetes/utilities";
+import * as pulumi from "@pulumi/pulumi";
+import { merge, stableJson, type ValueMap } from "../config/values";
+import type { ChartSource, KustomizeStep, ReleaseStep } from "../plan/types";
+import type { KubernetesManifest } from "./object";
+
+export function chartArgs(chart: ChartSource): { chart: string; version?: string; repositoryOpts?: { repo: string } } {
+  if ("path" in chart) return { chart: chart.path };
+  const { repository, name, version } = chart;
+  if (repository?.startsWith("oci://")) return { chart: `${repository}/${name}`, version };
+  return { chart: name, version, repositoryOpts: repository === undefined ? undefined : { repo: repository } };
+}
+
+async function invoke(
+  token: string,
+  args: pulumi.Inputs,
+  provider: pulumi.ProviderResource,
+): Promise<KubernetesManifest[]> {
+  const answer = (await pulumi.runtime.invoke(token, args, { provider, version: getVersion() })) as
+    { result?: KubernetesManifest[] } | undefined;
+  return answer?.result ?? [];
+}
+
+async function inTemporaryFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(join(tmpdir(), "slipway-"));
+  try {
+    return await work(folder);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
+}
+
+/** The CRDs that the release itself leaves out, and the names of those that stay in it and would go with it. */
+export function chartCrds(
+  step: ReleaseStep,
+  values: ValueMap,
+  provider: pulumi.ProviderResource,
+): Promise<{ apart: KubernetesManifest[]; atRisk: string[] }> {
+  return inTemporaryFolder(async (folder) => {
+    const { chart, version, repositoryOpts } = chartArgs(step.chart);
+    // The provider's template call misreads an archive's URL when the chart's name has a hyphen.
+    const path =
+      "path" in step.chart
+        ? chart
+        : /^https?:/.test(chart)
+          ? await download(chart, join(folder, "chart.tgz"))
+          : undefined;
+    const source = path ? { path } : { chart, version, fetch_opts: repositoryOpts };
+    const crds = async (options: object): Promise<KubernetesManifest[]> => {
+      const jsonOpts = JSON.stringify({ ...source, release_name: step.name, namespace: step.namespace, ...options });
+      return (await invoke("kubernetes:helm:template", { jsonOpts }, provider)).filter(
+        ({ kind }) => kind === "CustomResourceDefinition",
+      );
+    };
+
+    const all = await crds({ values: merge(values, step.crdValues || {}) });
+    const inRelease = all.length === 0 ? [] : await crds({ values, skip_crd_rendering: true });
+    const names = new Set(inRelease.map(({ metadata }) => metadata.name));
+    return {
+      apart: all
+        .filter(({ metadata }) => !names.has(metadata.name))
+        .map((crd) => ({ ...crd, status: undefined, metadata: { ...crd.metadata, namespace: undefined } })),
+      atRisk: inRelease
+        .filter(({ metadata }) => metadata.annotations?.["helm.sh/resource-policy"] !== "keep")
+        .map(({ metadata }) => metadata.name),
+    };
+  });
+}
+
+async function download(url: string, file: string): Promise<string> {
+  const response = await fetch(url);
+  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
+  await writeFile(file, Buffer.from(await response.arrayBuffer()));
+  return file;
+}
+
+export function kustomize(
+  { base, overlay }: KustomizeStep,
+  provider: pulumi.ProviderResource,
+): Promise<KubernetesManifest[]> {
+  return inTemporaryFolder(async (folder) => {
+    // JSON is YAML, and leaves no value open to a second reading.
+    if (typeof base !== "string") await writeFile(join(folder, "base.yaml"), base.map(stableJson).join("\n---\n"));
+    const first =
+      typeof base !== "string" ? "base.yaml" : isAbsolute(base) ? relative(await realpath(folder), base) : base;
+    const kustomization = { apiVersion: "kustomize.config.k8s.io/v1beta1", kind: "Kustomization", ...overlay };
+    await writeFile(
+      join(folder, "kustomization.yaml"),
+      stableJson({ ...kustomization, resources: [first, overlay.resources ?? []].flat() }),
+    );
+    return invoke("kubernetes:kustomize:directory", { directory: folder }, provider);
+  });
+}

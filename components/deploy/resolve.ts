@@ -1,0 +1,164 @@
+// The one place where placeholders become values.
+import { createHmac } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import * as pulumi from "@pulumi/pulumi";
+import { RandomPassword } from "@pulumi/random";
+import type { Reached } from "../cluster/connection";
+import { failWith, type Origin } from "../config/problems";
+import {
+  asText,
+  mapValues,
+  placeholders,
+  replaceDeferred,
+  stableJson,
+  type Deferred,
+  type Json,
+  type Source,
+  type Value,
+} from "../config/values";
+import { coreRef, describeObject } from "../plan/names";
+import { contentOf, digest, standIn } from "../plan/stand-ins";
+import type { Step, Unit } from "../plan/types";
+import type { Survey } from "./survey";
+
+// Punctuation that needs no escape in a shell's quotes, in YAML, in HCL or in Helm's --set.
+const SPECIAL = "!#%*+-=?@^_~";
+const READ_ATTEMPTS = 20;
+
+export interface ResolverHost {
+  name: string;
+  origin: Origin;
+  cluster: pulumi.Resource;
+  reached: Promise<Reached | undefined>;
+  steps: ReadonlyMap<string, Step>;
+  resourceOf(step: string): pulumi.CustomResource | undefined;
+}
+
+export interface Use {
+  survey: Promise<Survey>;
+  /** `open`: the value is stored in clear. `output`: it is a stack output, which may be missing. */
+  as: "open" | "sealed" | "output";
+}
+
+export class Resolver {
+  private readonly secrets = new Map<string, Record<string, pulumi.Output<unknown>>>();
+  private readonly digests = new Map<string, pulumi.Input<string>>();
+  private salt?: pulumi.Output<string>;
+
+  constructor(private readonly host: ResolverHost) {}
+
+  /** Makes a secret's values, once for all the namespaces it goes into. */
+  addSecret({ key: secret, secretValues = {} }: Unit, parent: pulumi.Resource, survey: Promise<Survey>): void {
+    const values = mapValues(secretValues, (entry, key) => {
+      if ("value" in entry) return pulumi.secret(this.resolve(entry.value, { survey, as: "sealed" }));
+      const args = { ...entry.generate, overrideSpecial: SPECIAL };
+      return pulumi.secret(
+        new RandomPassword(`${this.host.name}/RandomPassword/${secret}/${key}`, args, {
+          parent,
+          ...(entry.protect && { protect: true }),
+        }).result,
+      );
+    });
+    this.secrets.set(secret, values);
+  }
+
+  resolve(value: Value, use: Use): unknown {
+    return replaceDeferred(value, (deferred) => this.resolveOne(deferred, use));
+  }
+
+  private resolveOne(deferred: Deferred, use: Use): unknown {
+    const { source, path } = deferred;
+    switch (source.type) {
+      case "derived":
+        return outputOf(this.resolve(source.from, use)).apply((known) => source.make(known as Json));
+      case "secret":
+        return this.secrets.get(source.name)?.[source.key];
+      case "revision": {
+        const digests = source.steps.map((id) => this.digestOf(id, use.survey));
+        return digests.every((one) => typeof one === "string") ? digest(digests) : pulumi.all(digests).apply(digest);
+      }
+      case "live": {
+        // An id is unknown in a preview until its object exists, and then so is the value.
+        const made = this.host.resourceOf(source.after ?? "")?.id ?? use.survey;
+        const value = outputOf(made).apply(() => this.read(source, deferred, use));
+        return source.sensitive === false ? value : pulumi.secret(value);
+      }
+      case "input": {
+        const value = pulumi.output(source.value);
+        if (source.secret || use.as !== "open") return source.secret ? pulumi.secret(value) : value;
+        const message =
+          "is a secret, but would be stored in clear; pass it through `secrets`, or mark it with `pulumi.unsecret`";
+        return pulumi.output(
+          pulumi.isSecret(value).then((secret) => (secret ? failWith(this.host.origin, path, message) : value)),
+        );
+      }
+      default:
+        throw new Error(`The reference at ${path.join(".")} reached deployment unbound.`);
+    }
+  }
+
+  private async read(source: Extract<Source, { type: "live" }>, deferred: Deferred, { as }: Use): Promise<Json> {
+    const api = (await this.host.reached)?.api;
+    const object = coreRef(source.kind, source.namespace, source.name);
+    const isRequired = api !== undefined && !pulumi.runtime.isDryRun() && as !== "output";
+    // A controller may report readiness just before it writes the value.
+    for (let attempt = 1; attempt <= (isRequired ? READ_ATTEMPTS : 1); attempt++) {
+      if (attempt > 1) await sleep(500);
+      const data = (await api?.get(object))?.data ?? {};
+      const stored = Object.hasOwn(data, source.key) ? data[source.key] : undefined;
+      if (stored === undefined) continue;
+      const text = source.kind === "Secret" ? Buffer.from(stored, "base64").toString() : stored;
+      return source.json || Object.hasOwn(data, `${source.key}__type`) ? fromJson(text) : text;
+    }
+    if (isRequired)
+      failWith(
+        this.host.origin,
+        deferred.path,
+        `${describeObject(object)} has no key "${source.key}"; check what should write it`,
+      );
+    return as === "output" ? null : standIn(deferred);
+  }
+
+  /** Keyed with a secret of the stack's own, so that a revision gives no way to guess a password. */
+  private digestOf(id: string, survey: Promise<Survey>): pulumi.Input<string> {
+    const known = this.digests.get(id);
+    if (known !== undefined) return known;
+
+    const planned = contentOf(this.host.steps.get(id));
+    const content = planned
+      ? this.resolve(planned, { survey, as: "sealed" })
+      : survey.then(({ data }) => data.get(id) ?? null);
+    const waiting = placeholders(planned);
+    const mayHoldSecret = planned ? waiting.some(({ source }) => source.type !== "revision") : id.startsWith("Secret/");
+    let result: pulumi.Input<string>;
+    if (mayHoldSecret) {
+      this.salt ??= new RandomPassword(
+        `${this.host.name}/revision-key`,
+        { length: 32, special: false },
+        { parent: this.host.cluster, protect: false },
+      ).result;
+      const keyed = pulumi.all([this.salt, content]).apply(([salt, value]) =>
+        createHmac("sha256", asText(salt ?? ""))
+          .update(stableJson(value))
+          .digest("hex"),
+      );
+      result = pulumi.unsecret(keyed);
+    } else {
+      result = planned && waiting.length === 0 ? digest(content) : outputOf(content).apply(digest);
+    }
+    this.digests.set(id, result);
+    return result;
+  }
+}
+
+// The SDK's types make `never` of an unknown value.
+const outputOf = pulumi.output as (value: unknown) => pulumi.OutputInstance<unknown>;
+
+function fromJson(text: string): Json {
+  try {
+    return JSON.parse(text) as Json;
+  } catch {
+    // The parser's message would quote the value.
+    return text;
+  }
+}

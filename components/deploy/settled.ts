@@ -1,0 +1,17 @@
+import * as pulumi from "@pulumi/pulumi";
+
+/**
+ * An input's value, or undefined where a preview does not know it. Unlike `apply`, this always goes on, and leaves no
+ * dependency in state. The SDK has the method but leaves it out of its types.
+ */
+export function settled<T>(input: pulumi.Input<T>): Promise<T | undefined> {
+  return (pulumi.output(input) as unknown as { promise(): Promise<T | undefined> }).promise();
+}
+
+/** Ends when the engine is done with each of these, whether it created, updated or only previewed it. */
+export async function registered(
+  resources: pulumi.Input<pulumi.Input<pulumi.Resource>[]> | pulumi.Input<pulumi.Resource>,
+): Promise<void> {
+  const all = [(await settled<unknown>(resources)) ?? []].flat() as pulumi.Resource[];
+  await Promise.all(all.map((resource) => settled(resource.urn)));
+}

@@ -1,0 +1,150 @@
+// Looks at the cluster before anything is registered, and refuses what would fail or take over another's object.
+import { ApiError, type ClusterApi, type LiveMetadata } from "../cluster/api";
+import { suggest, type Report } from "../config/problems";
+import { coreRef, describeObject, groupOf, objectId, refOf, releaseRef, STACK_LABEL } from "../plan/names";
+import type { Expectation, ObjectRef, ObjectStep, ReleaseStep, Step } from "../plan/types";
+
+export interface Survey {
+  /** By id: the objects that are there already. For a Helm release, its newest record. */
+  live: Map<string, LiveMetadata>;
+  /** By id: the data of others' Secrets and ConfigMaps that must be there. */
+  data: Map<string, Record<string, string>>;
+}
+
+interface Task {
+  steps: Step[];
+  expectations: Expectation[];
+  label: string;
+  report: Report;
+}
+
+export async function survey(api: ClusterApi | undefined, task: Task): Promise<Survey> {
+  const surveyor = api && new Surveyor(api, task);
+  await surveyor?.run();
+  task.report.throwIfFailed();
+  return surveyor?.result ?? { live: new Map(), data: new Map() };
+}
+
+class Surveyor {
+  readonly result: Survey = { live: new Map(), data: new Map() };
+  private readonly lists = new Map<string, Promise<Map<string, LiveMetadata>>>();
+  private readonly reads = new Map<string, ReturnType<ClusterApi["get"]>>();
+
+  constructor(
+    private readonly api: ClusterApi,
+    private readonly task: Task,
+  ) {}
+
+  async run(): Promise<void> {
+    const { steps, expectations, report } = this.task;
+    const checks = [
+      ...steps.map((step) =>
+        step.type === "object" ? this.checkObject(step) : step.type === "release" ? this.checkRelease(step) : undefined,
+      ),
+      ...expectations.map((expectation) => this.checkExpectation(expectation)),
+    ];
+    for (const outcome of await Promise.allSettled(checks)) {
+      if (outcome.status === "fulfilled") continue;
+      if (!(outcome.reason instanceof ApiError)) throw outcome.reason;
+      const fix =
+        outcome.reason.status === 403
+          ? "grant that, as Slipway must see what is there before it applies anything"
+          : "try again";
+      report.error(["cluster"], `cannot be read: ${outcome.reason.message}; ${fix}`);
+    }
+  }
+
+  /** One call for each kind and namespace. */
+  private list({ apiVersion, kind, namespace }: ObjectRef): Promise<Map<string, LiveMetadata>> {
+    const key = `${apiVersion} ${kind} ${namespace}`;
+    const list =
+      this.lists.get(key) ??
+      this.api.list({ apiVersion, kind, namespace }).then((items) => new Map(items.map((item) => [item.name, item])));
+    this.lists.set(key, list);
+    return list;
+  }
+
+  private async find(ref: ObjectRef): Promise<LiveMetadata | undefined> {
+    if (objectId(ref) !== objectId(releaseRef(ref.namespace ?? "", ref.name)))
+      return (await this.list(ref)).get(ref.name);
+    const secrets = [...(await this.list(coreRef("Secret", ref.namespace, ""))).values()];
+    const records = secrets.filter(({ labels }) => labels?.owner === "helm" && labels.name === ref.name);
+    const newest = records.sort((a, b) => Number(a.labels?.version) - Number(b.labels?.version)).at(-1);
+    return newest?.labels?.status === "uninstalled" ? undefined : newest;
+  }
+
+  private async checkObject({ id, manifest, ownership, adopt, path, pins = [] }: ObjectStep): Promise<void> {
+    if (ownership === "shared") return;
+    const { label, report } = this.task;
+    const ref = refOf(manifest);
+    const served = await this.api.kind(ref);
+    if (served && served.namespaced !== (ref.namespace !== undefined)) {
+      const fix = served.namespaced ? "takes a namespace; remove it from" : "takes no namespace; list it under";
+      return report.error(path, `${ref.kind} ${fix} \`clusterScoped\``);
+    }
+    if (!served && !groupOf(ref.apiVersion).includes(".")) {
+      return report.error(
+        path,
+        `this cluster has no ${ref.kind} in ${ref.apiVersion}; check the kind, and use a version that it serves`,
+      );
+    }
+
+    const live = await this.find(ref);
+    if (live) this.result.live.set(id, live);
+    if (!live || ownership !== "owned") return;
+    const owner = live.labels?.[STACK_LABEL];
+    if (owner !== label && !adopt) {
+      const whose = owner === undefined ? "is not Slipway's" : `belongs to the stack ${owner}`;
+      const fix =
+        path[0] === "operators" ? "set `install: false` to use that installation" : "choose another name or namespace";
+      return report.error(
+        path,
+        `${describeObject(ref)} is already there and ${whose}; ${fix}, or set \`adopt: true\` to take it over`,
+      );
+    }
+    for (const { annotation, path, message, severity } of pins) {
+      const was = live.annotations?.[annotation];
+      if (was !== undefined && was !== manifest.metadata.annotations?.[annotation])
+        report[severity === "error" ? "error" : "warn"](path, message);
+    }
+  }
+
+  private async checkRelease({ id, name, namespace, path }: ReleaseStep): Promise<void> {
+    const live = await this.find(releaseRef(namespace, name));
+    if (live) this.result.live.set(id, live);
+    const status = live?.labels?.status ?? "";
+    if (!status.startsWith("pending-") && status !== "uninstalling") return;
+    const command = `helm ${status === "pending-upgrade" || status === "pending-rollback" ? "rollback" : "uninstall"} ${name} --namespace ${namespace}`;
+    this.task.report.error(
+      path,
+      `its Helm release is stuck in ${status}, as after an interrupted run; unless one is still going on, run \`${command}\``,
+    );
+  }
+
+  private async checkExpectation(expectation: Expectation): Promise<void> {
+    const { report } = this.task;
+    const { object, path } = expectation;
+    if (expectation.type !== "present") {
+      if (!(await this.find(object))) return;
+      // A marker of another stack is reported as that object, with the stack's name.
+      const marker = expectation.type === "absent-unless-ours" ? await this.find(expectation.marker) : undefined;
+      if (!marker?.labels?.[STACK_LABEL]) report.error(path, expectation.message);
+      return;
+    }
+
+    const { keys = [], soft, fix } = expectation;
+    const say = (message: string): void =>
+      report[soft ? "warn" : "error"](path, `${describeObject(object)} ${message}`);
+    if (!(await this.find(object))) return say(`is not in the cluster; ${fix}`);
+    if (object.kind !== "Secret" && object.kind !== "ConfigMap") return;
+
+    const id = objectId(object);
+    const read = this.reads.get(id) ?? this.api.get(object);
+    this.reads.set(id, read);
+    const data = (await read)?.data ?? {};
+    // One that may appear during this deployment is left out, or the next `up` would see a change.
+    if (!soft) this.result.data.set(id, data);
+    for (const key of keys.filter((key) => !Object.hasOwn(data, key)))
+      say(`has no key "${key}"; ${suggest(key, Object.keys(data), "add it")}`);
+  }
+}

@@ -1,0 +1,16 @@
+export { Cluster, type ClusterArgs, type ComponentArgs } from "./cluster/cluster";
+export { ConfigError, type Problem } from "./config/problems";
+export type { KubernetesManifest, Transform } from "./deploy/object";
+export { Operator, type OperatorArgs } from "./operators/operator";
+export { Platform, type PlatformArgs, type WorkloadConfig, type WorkloadTypes } from "./platform";
+export { Secret, type SecretArgs } from "./secrets/secret";
+export { HelmChart, type HelmChartArgs } from "./workloads/helm/component";
+export { Manifests, type ManifestsArgs } from "./workloads/manifests/component";
+export { TerraformRun, type TerraformRunArgs } from "./workloads/terraform/component";
+
+// For a workload type or an operator of your own.
+export { registerOperator } from "./operators/registry";
+export type { OperatorType } from "./operators/type";
+export { WorkloadComponent } from "./workloads/component";
+export { registerWorkload } from "./workloads/registry";
+export { workloadSchema, type WorkloadType } from "./workloads/type";

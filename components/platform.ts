@@ -1,0 +1,73 @@
+import type * as pulumi from "@pulumi/pulumi";
+import type { z } from "zod";
+import { Cluster } from "./cluster/cluster";
+import { connect } from "./cluster/connection";
+import type { ClusterConfig } from "./cluster/schema";
+import type { AnyInput } from "./config/fields";
+import { folderOrigin } from "./config/origin";
+import type { Origin, Report } from "./config/problems";
+import type { mirrorSchema, namespaceSchema, repositorySchema } from "./config/spec";
+import { fromInputs, mapValues, type ValueMap } from "./config/values";
+import { after, identityOf, Inspector } from "./deploy/deployment";
+import type { Transform } from "./deploy/object";
+import { Part } from "./deploy/part";
+import type { OperatorConfig } from "./operators/type";
+import { makePlan } from "./plan/plan";
+import type { WorkloadOutput } from "./plan/types";
+import type { SecretConfig } from "./secrets/schema";
+import type { BuiltInWorkloads } from "./workloads/registry";
+
+/** By the value of `type`. Add a type of your own by declaration merging. */
+// eslint-disable-next-line @typescript-eslint/no-empty-object-type -- only an interface can be merged into
+export interface WorkloadTypes extends BuiltInWorkloads {}
+
+export type WorkloadConfig = {
+  [Name in keyof WorkloadTypes]: z.input<WorkloadTypes[Name]["schema"]> & { type: Name; forEach?: AnyInput };
+}[keyof WorkloadTypes];
+
+/** The keys of stack config, without `slipway:`. */
+export interface PlatformArgs {
+  cluster: ClusterConfig;
+  workloads?: Record<string, WorkloadConfig>;
+  secrets?: Record<string, SecretConfig>;
+  operators?: Record<string, OperatorConfig & Record<string, unknown>>;
+  namespaces?: Record<string, z.input<typeof namespaceSchema>>;
+  vars?: Record<string, AnyInput>;
+  outputs?: Record<string, AnyInput>;
+  repository?: z.input<typeof repositorySchema>;
+  mirror?: z.input<typeof mirrorSchema>;
+  /** Edits each Kubernetes object that the platform owns. */
+  transform?: Transform;
+}
+
+export interface PlatformOptions extends pulumi.ComponentResourceOptions {
+  /** @internal The files that the config came from, and what was found wrong in them. */
+  source?: { origin: Origin; report: Report };
+}
+
+/** A cluster and all that runs on it. Invalid arguments throw a `ConfigError` before anything is registered. */
+export class Platform extends Part {
+  readonly cluster: Cluster;
+  /** By workload key: its namespace, its address and the names of its Secrets. */
+  readonly workloads: Record<string, WorkloadOutput>;
+  /** The values of `outputs`. */
+  readonly outputs: Record<string, pulumi.Output<unknown>>;
+  /** Its components, by `operator NAME`, `secret NAME` and `workload KEY`. */
+  readonly parts: ReadonlyMap<string, Part>;
+
+  constructor(name: string, { transform, ...config }: PlatformArgs, { source, ...opts }: PlatformOptions = {}) {
+    const { origin = folderOrigin(process.cwd()), report } = source ?? {};
+    const plan = makePlan(fromInputs(config) as ValueMap, { identity: identityOf(name), origin, report });
+    const inspector = new Inspector(connect(plan.cluster, origin), origin);
+    const inspected = inspector.inspect(plan, plan.units, opts);
+    super("Platform", name, after(inspected, opts));
+
+    this.cluster = new Cluster(name, inspector, { parent: this });
+    const { deployment } = this.cluster;
+    deployment.deploy(plan.units, inspected, this, transform);
+    this.parts = deployment.parts;
+    for (const part of new Set(this.parts.values())) this.include(part.ready);
+    this.workloads = plan.workloads;
+    this.outputs = mapValues(plan.outputs, (value) => deployment.output(value, inspected));
+  }
+}
