@@ -1,0 +1,30 @@
+#!/usr/bin/env node
+import { Command, CommanderError } from "commander";
+import { checkCommand } from "./check";
+import { reportFailure } from "./output";
+import { renderCommand } from "./render";
+import { sandboxCommand } from "./sandbox/command";
+
+const WRONG_CALL = 2;
+
+const program = new Command("slipway")
+  .description("Runs the workloads that a Pulumi stack's config lists. Deploy with `pulumi up`.")
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- an import would copy the file into dist/
+  .version((require("../../package.json") as { version: string }).version)
+  .addCommand(checkCommand())
+  .addCommand(renderCommand())
+  .addCommand(sandboxCommand());
+
+function throwOnWrongCall(command: Command): void {
+  command.exitOverride().showHelpAfterError("Add --help to see what it takes.");
+  command.commands.forEach(throwOnWrongCall);
+}
+throwOnWrongCall(program);
+
+// As in `slipway render | head`.
+process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));
+
+program.parseAsync().catch((error: unknown) => {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? 0 : WRONG_CALL;
+  else reportFailure(error);
+});

@@ -1,0 +1,32 @@
+import { styleText } from "node:util";
+import { ConfigError, formatWarnings, type Problem } from "../components/config/problems";
+import { SandboxError } from "./sandbox/error";
+
+export function styled(format: Parameters<typeof styleText>[0], text: string, stream: NodeJS.WriteStream): string {
+  return stream.isTTY && stream.hasColors() ? styleText(format, text, { validateStream: false }) : text;
+}
+
+export function printWarnings(warnings: readonly Problem[]): void {
+  for (const line of formatWarnings(warnings)) console.error(`${styled("yellow", "warning:", process.stderr)} ${line}`);
+}
+
+export function printJson(value: unknown): void {
+  console.log(JSON.stringify(value, null, 2));
+}
+
+/** Prints a user's fault as its message, and ours with its stack. */
+export function reportFailure(error: unknown): void {
+  console.error(error instanceof ConfigError || error instanceof SandboxError ? error.message : error);
+  process.exitCode = 1;
+}
+
+/** Rows as lines, with each column but the last padded to one width. */
+export function table(rows: string[][]): string {
+  const widths = rows.reduce<number[]>(
+    (most, row) => row.map((cell, index) => Math.max(cell.length, most[index] ?? 0)),
+    [],
+  );
+  return rows
+    .map((row) => `  ${row.map((cell, index) => cell.padEnd(widths[index] ?? 0)).join("  ")}`.trimEnd())
+    .join("\n");
+}

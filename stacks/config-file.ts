@@ -1,0 +1,173 @@
+// One file of `slipway:` config, with the position of each key.
+import { dirname, relative } from "node:path";
+import {
+  isAlias,
+  isMap,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  type Document,
+  type Pair,
+  type Scalar,
+} from "yaml";
+import {
+  formatPath,
+  suggest,
+  type InnerPosition,
+  type Path,
+  type Position,
+  type Report,
+} from "../components/config/problems";
+import * as values from "../components/config/values";
+import { yamlFault } from "../components/config/yaml";
+
+export const PREFIX = "slipway:";
+
+const STACK_FILE_KEYS = ["config", "encryptionsalt", "secretsprovider", "encryptedkey", "environment"];
+
+export class ConfigFile {
+  /** Without the prefix. Undefined if the file cannot be read as config. */
+  readonly config?: values.ValueMap;
+  readonly directory: string;
+  private readonly document: Document;
+  private readonly lines = new LineCounter();
+  private readonly pairs = new WeakMap<object, Map<string, Pair>>();
+
+  constructor(
+    readonly file: string,
+    private readonly text: string,
+    /** The file as messages name it. */
+    readonly shown: string,
+    private readonly report: Report,
+  ) {
+    this.directory = dirname(file);
+    this.document = parseDocument(text, { lineCounter: this.lines, merge: true, prettyErrors: false });
+    this.config = this.read();
+  }
+
+  /** The key that `path` names or, if it is not in this file, its nearest parent that is. */
+  find(path: Path): { depth: number; key?: unknown; node?: unknown } {
+    let found: { depth: number; key?: unknown; node?: unknown } = { depth: 0 };
+    let node: unknown = this.document.contents;
+    for (const [depth, step] of ["config", ...path.map((key, index) => (index === 0 ? PREFIX + key : key))].entries()) {
+      if (isAlias(node)) node = node.resolve(this.document);
+      const pair = this.pairsOf(node).get(String(step));
+      node = isSeq(node) ? node.items[Number(step)] : pair?.value;
+      if (node === undefined) break;
+      found = { depth, key: pair?.key ?? node, node };
+    }
+    return found;
+  }
+
+  locate(path: Path, inner?: InnerPosition): Position {
+    const { key, node } = this.find(path);
+    if (!inner || !isScalar(node) || node.type !== "BLOCK_LITERAL") return this.position(startOf(key));
+    const start = startOf(node);
+    const indent = /\n( *)\S/.exec(this.text.slice(start))?.[1]?.length ?? 0;
+    return { file: this.shown, line: this.lines.linePos(start).line + inner.line, column: indent + inner.column };
+  }
+
+  problem(path: Path, message: string): Position & { path: string; message: string } {
+    return { ...this.locate(path), path: formatPath(path), message };
+  }
+
+  /** The scalar as it was written. */
+  scalarAt(path: Path): Scalar | undefined {
+    const { depth, node } = this.find(path);
+    const target = isAlias(node) ? node.resolve(this.document) : node;
+    return depth === path.length && isScalar(target) ? target : undefined;
+  }
+
+  private position(offset: number): Position {
+    const { line, col } = this.lines.linePos(offset);
+    return { file: this.shown, line: Math.max(line, 1), column: Math.max(col, 1) };
+  }
+
+  /** A map's own entries, over those that `<<` brings in. */
+  private pairsOf(given: unknown): Map<string, Pair> {
+    const node = isAlias(given) ? given.resolve(this.document) : given;
+    if (!isMap(node)) return new Map();
+    const known = this.pairs.get(node);
+    if (known) return known;
+    const isMerge = ({ key }: Pair): boolean => isScalar(key) && key.source === "<<" && key.type === "PLAIN";
+    const merged = node.items.filter(isMerge).flatMap(({ value }) => (isSeq(value) ? value.items : [value]));
+    const pairs = new Map([
+      ...merged.reverse().flatMap((map) => [...this.pairsOf(map)]),
+      ...node.items.map((pair): [string, Pair] => [String(isScalar(pair.key) ? pair.key.value : pair.key), pair]),
+    ]);
+    this.pairs.set(node, pairs);
+    return pairs;
+  }
+
+  private read(): values.ValueMap | undefined {
+    const fail = (offset: number, path: string, message: string): undefined =>
+      void this.report.add({ ...this.position(offset), path, message });
+    // The faults after a first one mostly follow from it.
+    const [fault] = this.document.errors;
+    if (fault)
+      return fail(
+        fault.pos[0],
+        "",
+        this.text.includes("\0") ? "is not UTF-8 text; save it as UTF-8" : yamlFault(fault),
+      );
+
+    let content: unknown;
+    try {
+      content = this.document.toJS({ maxAliasCount: 10_000 }) ?? {};
+      JSON.stringify(content);
+    } catch (error) {
+      const cause = error instanceof TypeError ? "an alias refers to a map that holds it" : (error as Error).message;
+      return fail(0, "", `not valid YAML: ${cause}; check its anchors and aliases`);
+    }
+    const shape = "put the `slipway:` keys under `config:`";
+    if (!values.isMap(content)) return fail(0, "", `is no stack config; ${shape}`);
+    const top = this.pairsOf(this.document.contents);
+    for (const key of Object.keys(content).filter((key) => !STACK_FILE_KEYS.includes(key))) {
+      const fix = key.startsWith(PREFIX) ? shape : suggest(key, ["config"], shape);
+      const holdsAnchors = /(^|\s)&\S/.test(
+        this.text.slice(startOf(top.get(key)?.key), rangeOf(top.get(key)?.value)?.[1]),
+      );
+      if (!holdsAnchors || key.startsWith(PREFIX))
+        fail(startOf(top.get(key)?.key), key, `unknown key; ${fix.startsWith("use") ? shape : fix}`);
+    }
+    const config = content.config ?? {};
+    if (!values.isMap(config)) return fail(startOf(top.get("config")?.key), "config", `is not a map; ${shape}`);
+
+    const pairs = this.pairsOf(top.get("config")?.value);
+    for (const key of Object.keys(config).filter((key) => !key.startsWith(PREFIX))) {
+      const [space = "", name] = key.split(":");
+      const meant = PREFIX + (name ?? space);
+      const isNear =
+        name === undefined
+          ? /^(cluster|workloads|secrets|operators|include|slipway)$/.test(key)
+          : suggest(space, ["slipway"]).startsWith("did");
+      if (isNear)
+        fail(
+          startOf(pairs.get(key)?.key),
+          key,
+          `is not read by Slipway; ${key === "slipway" ? 'write each key whole, as "slipway:cluster"' : `did you mean "${meant}"?`}`,
+        );
+    }
+    return withoutPrefix(config);
+  }
+}
+
+export function withoutPrefix<T>(config: Record<string, T>): Record<string, T> {
+  const ours = Object.entries(config).filter(([key]) => key.startsWith(PREFIX));
+  return Object.fromEntries(ours.map(([key, value]) => [key.slice(PREFIX.length), value]));
+}
+
+/** A path from `base` if the file is inside it, and else the whole path. */
+export function shownFrom(base: string, file: string): string {
+  const path = relative(base, file);
+  return path.startsWith("../../") ? file : path;
+}
+
+function rangeOf(node: unknown): number[] | undefined {
+  return (node as { range?: number[] } | undefined)?.range;
+}
+
+function startOf(node: unknown): number {
+  return rangeOf(node)?.[0] ?? 0;
+}

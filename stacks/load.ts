@@ -1,0 +1,161 @@
+// From a stack file, and the files that it includes, to one config that knows where each key was written.
+import { basename, dirname, join, resolve } from "node:path";
+import { parse } from "yaml";
+import { folderOrigin, folderWith } from "../components/config/origin";
+import { formatPath, Report, type Origin, type Path } from "../components/config/problems";
+import { INVALID, isMap, merge, stableJson, valueAt, type Value, type ValueMap } from "../components/config/values";
+import { STACK_PLATFORM } from "../components/plan/names";
+import { makePlan } from "../components/plan/plan";
+import type { Plan } from "../components/plan/types";
+import { ConfigFile, shownFrom } from "./config-file";
+import { vetted } from "./scalars";
+
+export interface LoadedConfig {
+  config: ValueMap;
+  origin: Origin;
+  /** Holds what is wrong in the files, to be thrown with what is wrong in their values. */
+  report: Report;
+}
+
+export interface Project {
+  directory: string;
+  name: string;
+  stackDirectory: string;
+}
+
+/** The nearest `Pulumi.yaml`, from `start` upward. */
+export function findProject(start: string): Project | undefined {
+  const directory = folderWith("Pulumi.yaml", start) ?? folderWith("Pulumi.yml", start);
+  if (directory === undefined) return undefined;
+  const { read } = folderOrigin(directory);
+  const text = read(join(directory, "Pulumi.yaml")) ?? read(join(directory, "Pulumi.yml")) ?? "";
+  const settings: unknown = parse(text, { logLevel: "silent" });
+  const { name, stackConfigDir } = isMap(settings) ? settings : ({} as ValueMap);
+  return {
+    directory,
+    name: String(name ?? "slipway"),
+    stackDirectory: resolve(directory, String(stackConfigDir ?? ".")),
+  };
+}
+
+export function stackFileOf(stack: string, directory: string): string {
+  const [yaml = "", ...others] = ["yaml", "yml", "json"].map((extension) =>
+    join(directory, `Pulumi.${stack}.${extension}`),
+  );
+  return [yaml, ...others].find(folderOrigin(directory).exists) ?? yaml;
+}
+
+/** The plan of a stack file, made without Pulumi, a passphrase or the network. */
+export function planFile(file: string): Plan {
+  const { config, origin, report } = loadConfig(resolve(file), { shownFrom: process.cwd() });
+  const stack = basename(file)
+    .replace(/^Pulumi\.(?=.*\.)/, "")
+    .replace(/\.(ya?ml|json)$/, "");
+  const identity = { project: findProject(dirname(resolve(file)))?.name ?? "slipway", stack, platform: STACK_PLATFORM };
+  return makePlan(config, { identity, origin, report });
+}
+
+interface LoadOptions {
+  shownFrom: string;
+  /** Pulumi's values for the stack's own file, which then gives only positions. It need not exist. */
+  values?: ValueMap;
+}
+
+interface Layer {
+  config: ValueMap;
+  /** Strongest first. */
+  files: ConfigFile[];
+}
+
+export function loadConfig(stackFile: string, options: LoadOptions): LoadedConfig {
+  const disk = folderOrigin(dirname(stackFile));
+  let files: ConfigFile[] = [];
+  const origin: Origin = {
+    ...disk,
+    locate: (path, inner) =>
+      inner?.file === undefined
+        ? holderOf(files, path)?.locate(path, inner)
+        : { ...inner, file: shownFrom(options.shownFrom, inner.file) },
+    directory: (path) => holderOf(files, path)?.directory ?? disk.directory(path),
+  };
+  const report = new Report(origin);
+  let isReadable = true;
+
+  const load = (path: string, trail: string[]): Layer => {
+    const isStackFile = trail.length === 0;
+    const text = disk.read(path);
+    const file = new ConfigFile(path, text ?? "", shownFrom(options.shownFrom, path), report);
+    isReadable &&= file.config !== undefined;
+    const actual = (isStackFile ? options.values : undefined) ?? file.config ?? {};
+    const { include, ...own } = vetted(file.config ?? {}, actual, [], { file, report, isStackFile }) as ValueMap;
+
+    const fail = (at: Path, message: string): [] => {
+      report.add(text === undefined ? { path: formatPath(at), message } : file.problem(at, message));
+      isReadable = false;
+      return [];
+    };
+    const included = patternsOf(include).flatMap(({ pattern, at }) => {
+      if (typeof pattern !== "string") return pattern === INVALID ? [] : fail(at, "is no path; write a path or a glob");
+      const matches = disk.glob(pattern, file.directory).filter((match) => match !== path || !pattern.includes("*"));
+      if (matches.length === 0) return fail(at, `no file matches ${pattern}; paths start at the file that holds them`);
+      return matches.flatMap((match) => {
+        const cycle = [...trail, path, match];
+        if (cycle.indexOf(match) === cycle.length - 1) return [load(match, [...trail, path])];
+        return fail(
+          at,
+          `includes itself: ${cycle
+            .slice(cycle.indexOf(match))
+            .map((one) => basename(one))
+            .join(" -> ")}; remove one of these`,
+        );
+      });
+    });
+    const below = included.reduce((left, right) => beside(left, right, report), { config: {}, files: [] });
+    // An empty section overrides nothing.
+    const given = Object.fromEntries(
+      Object.entries(own).filter(([key, value]) => !(key in below.config) || (value !== null && value !== "")),
+    );
+    return { config: merge(below.config, given), files: [...(text === undefined ? [] : [file]), ...below.files] };
+  };
+
+  const top = load(stackFile, []);
+  files = top.files;
+  // With a file missing, most of what planning would say is untrue.
+  if (!isReadable) report.throwIfFailed();
+  return { config: top.config, origin, report };
+}
+
+function patternsOf(include: Value): { pattern: Value; at: Path }[] {
+  if (include === undefined || include === null || include === "") return [];
+  if (Array.isArray(include)) return include.map((pattern, index) => ({ pattern, at: ["include", index] }));
+  return [{ pattern: include, at: ["include"] }];
+}
+
+/** The strongest file that has this key or, failing that, the most of its path. */
+function holderOf(files: ConfigFile[], path: Path): ConfigFile | undefined {
+  const depths = files.map((file) => file.find(path).depth);
+  return files[depths.indexOf(Math.max(...depths))];
+}
+
+/** Joins two files of which neither overrides the other. */
+function beside(left: Layer, right: Layer, report: Report): Layer {
+  const compare = (path: Path): void => {
+    const [a, b] = [valueAt(left.config, path), valueAt(right.config, path)];
+    if (isMap(a) && isMap(b)) return Object.keys(b).forEach((key) => compare([...path, key]));
+    if (a === undefined || a === INVALID || b === INVALID || stableJson(a) === stableJson(b)) return;
+    const { file, line } = holderOf(left.files, path)?.locate(path) ?? {};
+    const problem = holderOf(right.files, path)?.problem(
+      path,
+      `is set differently in ${file}:${line}; set it in one of them, or in the file that includes both`,
+    );
+    if (problem) report.add(problem);
+  };
+  const filled = ({ config }: Layer): ValueMap =>
+    Object.fromEntries(Object.entries(config).filter(([, value]) => value !== null));
+  [left, right] = [
+    { ...left, config: filled(left) },
+    { ...right, config: filled(right) },
+  ];
+  compare([]);
+  return { config: merge(left.config, right.config), files: [...left.files, ...right.files] };
+}

@@ -1,0 +1,4 @@
+// The program that Pulumi.yaml names. Its exports are the stack's outputs.
+import { runStack } from "./stack";
+
+export = runStack();

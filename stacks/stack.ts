@@ -1,0 +1,46 @@
+// From the config that Pulumi hands a program to a Platform.
+import * as pulumi from "@pulumi/pulumi";
+import { Platform, type PlatformArgs } from "../components";
+import { INVALID, isMap, mapValues, placeholders, type Value, type ValueMap } from "../components/config/values";
+import { STACK_PLATFORM } from "../components/plan/names";
+import { PREFIX, withoutPrefix } from "./config-file";
+import { findProject, loadConfig, stackFileOf } from "./load";
+import { isSecretData, misplacedSecure, sealed } from "./scalars";
+
+// It is the only sign that a key holds a secret, but the SDK leaves it out of its types.
+const { isConfigSecret } = pulumi.runtime as unknown as { isConfigSecret(key: string): boolean };
+
+/** Deploys the current stack's config, and gives its outputs. */
+export function runStack(): Record<string, unknown> {
+  const { directory = process.cwd(), stackDirectory = directory } = findProject(process.cwd()) ?? {};
+  const values = mapValues(withoutPrefix(pulumi.runtime.allConfig()), fromPulumi);
+  const { config, origin, report } = loadConfig(stackFileOf(pulumi.getStack(), stackDirectory), {
+    shownFrom: directory,
+    values,
+  });
+
+  // Pulumi flags only a whole key as secret. Where no file showed which leaf is, any of them may be.
+  for (const key of Object.keys(values).filter(
+    (key) => isConfigSecret(PREFIX + key) && placeholders(config[key]).length === 0,
+  )) {
+    if (key !== "secrets") report.error([key], misplacedSecure(["KEY"]));
+    config[key] = key === "secrets" ? sealAll(config[key], [key]) : INVALID;
+  }
+
+  const platform = new Platform(STACK_PLATFORM, config as unknown as PlatformArgs, { source: { origin, report } });
+  return { ...platform.outputs, workloads: platform.workloads };
+}
+
+/** Pulumi passes a map or a list as JSON, and anything else as it is. */
+function fromPulumi(text: string): Value {
+  try {
+    return /^[[{]/.test(text) ? (JSON.parse(text) as ValueMap) : text;
+  } catch {
+    return text;
+  }
+}
+
+function sealAll(value: Value, path: string[]): Value {
+  if (isMap(value)) return mapValues(value, (item, key) => sealAll(item, [...path, key]));
+  return isSecretData(path) && typeof value === "string" ? sealed(value, path) : value;
+}
