@@ -9,6 +9,7 @@ import type { Origin, Report } from "./config/problems";
 import type { mirrorSchema, namespaceSchema, repositorySchema } from "./config/spec";
 import { fromInputs, mapValues, type ValueMap } from "./config/values";
 import { after, identityOf, Inspector } from "./deploy/deployment";
+import { guardProtected } from "./deploy/guard";
 import type { Transform } from "./deploy/object";
 import { Part } from "./deploy/part";
 import type { OperatorConfig } from "./operators/type";
@@ -67,6 +68,12 @@ export class Platform extends Part {
     deployment.deploy(plan.units, inspected, this, transform);
     this.parts = deployment.parts;
     for (const part of new Set(this.parts.values())) this.include(part.ready);
+    guardProtected(
+      name,
+      plan,
+      [...new Set(this.parts.values())].filter((part) => part !== this.cluster),
+      after(deployment.pinned, { parent: this }),
+    );
     this.workloads = plan.workloads;
     this.outputs = mapValues(plan.outputs, (value) => deployment.output(value, inspected));
   }

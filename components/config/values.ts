@@ -17,6 +17,8 @@ export interface ObjectKey {
 export type Source =
   /** `${secrets.name.key}`, `${configMaps.name.key}` and `${outputs.name.key}`. */
   | { type: "secret" | "configMap" | "output"; name: string; key: string }
+  /** A password that a workload generates for itself. `name` is the unit's. */
+  | { type: "generated"; name: string; key: string }
   /** A caller's `pulumi.Input`, or a literal that must stay secret. */
   | { type: "input"; value: unknown; secret: boolean }
   /** A pure function of other values. */
@@ -96,7 +98,9 @@ export function isInvalid(value: unknown): boolean {
 /** Whether a value may be written nowhere but in a Secret or in Helm's values. */
 export function isSecret({ source }: Deferred): boolean {
   if (source.type === "input") return source.secret;
-  return source.type === "secret" || (source.type === "live" && source.sensitive === true);
+  return (
+    source.type === "secret" || source.type === "generated" || (source.type === "live" && source.sensitive === true)
+  );
 }
 
 /** Applies `make` now if the value is known, and otherwise at deployment. */

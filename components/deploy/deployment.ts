@@ -62,7 +62,7 @@ export class Deployment {
 
   constructor(
     private readonly target: Target,
-    private readonly pinned: Promise<void>,
+    readonly pinned: Promise<void>,
   ) {
     this.registrar = new Registrar(target);
   }
@@ -109,7 +109,7 @@ export class Deployment {
               : new Part(unit.component, `${name}/${unit.name}`, gated);
         this.parts.set(unit.id, part);
         this.transforms.set(unit.id, !own || part === own.part ? transform : undefined);
-        if (unit.secretValues) this.registrar.resolver.addSecret(unit, part, survey);
+        if (unit.secretValues) this.registrar.resolver.addSecrets(unit, part, survey);
       }
       for (const step of unit.steps)
         this.registrar.register(step, { part, survey, transform: this.transforms.get(unit.id) });

@@ -47,8 +47,10 @@ export class Resolver {
 
   constructor(private readonly host: ResolverHost) {}
 
-  /** Makes a secret's values, once for all the namespaces it goes into. */
-  addSecret({ key: secret, secretValues = {} }: Unit, parent: pulumi.Resource, survey: Promise<Survey>): void {
+  /** Makes a unit's secret values, once for all the namespaces they go into. */
+  addSecrets(unit: Unit, parent: pulumi.Resource, survey: Promise<Survey>): void {
+    const { secretValues = {} } = unit;
+    const secret = unit.kind === "secret" ? unit.key : unit.name;
     const values = mapValues(secretValues, (entry, key) => {
       if ("value" in entry) return pulumi.secret(this.resolve(entry.value, { survey, as: "sealed" }));
       const args = { ...entry.generate, overrideSpecial: SPECIAL };
@@ -72,6 +74,7 @@ export class Resolver {
       case "derived":
         return outputOf(this.resolve(source.from, use)).apply((known) => source.make(known as Json));
       case "secret":
+      case "generated":
         return this.secrets.get(source.name)?.[source.key];
       case "revision": {
         const digests = source.steps.map((id) => this.digestOf(id, use.survey));

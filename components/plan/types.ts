@@ -125,7 +125,7 @@ export interface Unit {
   dependsOn: string[];
   steps: Step[];
   expectations: Expectation[];
-  /** A secret's values. They are kept out of the steps, which hold placeholders. */
+  /** A secret's values, or a workload's generated ones. They are kept out of the steps, which hold placeholders. */
   secretValues?: Record<string, { value: Value } | { generate: Generate; protect: boolean }>;
 }
 

@@ -109,6 +109,13 @@ export class WorkloadContext {
     this.unit.need(namespace.unit.id, [id]);
   }
 
+  /** A password of letters and digits that is made once and kept in state. Put it in a Secret of the workload's own. */
+  generate(key: string, { length = 32, protect = false } = {}): Deferred {
+    const { unit } = this.unit;
+    unit.secretValues = { ...unit.secretValues, [key]: { generate: { length, special: false }, protect } };
+    return new Deferred({ type: "generated", name: unit.name, key }, this.workload.path);
+  }
+
   /** Has a namespace made, with these labels and annotations. It belongs to nobody. */
   namespace(name: string, metadata: ValueMap): void {
     const namespace = this.planners.draft.namespace(name);

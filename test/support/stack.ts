@@ -1,0 +1,138 @@
+// A user's project with one stack, driven by the real `pulumi`.
+import assert from "node:assert/strict";
+import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { parse, stringify } from "yaml";
+import { Deferred } from "../../components/config/values";
+import { planFile } from "../../stacks/load";
+import { run, type TestCluster } from "./cluster";
+import { folderOf, stepsOf } from "./plan";
+
+export const ROOT = join(__dirname, "..", "..");
+export const SANDBOX = { type: "existing", context: "slipway-sandbox", wait: false };
+
+const OPERATIONS = { created: "create", updated: "update", deleted: "delete", replaced: "replace", imported: "import" };
+
+export class TestStack {
+  readonly folder: string;
+  readonly file: string;
+  /** All that Pulumi has printed. */
+  transcript = "";
+  private exists = false;
+
+  /** `files` may hold an `index.js`, to run another program than the stack's config. */
+  constructor(
+    readonly cluster: TestCluster,
+    readonly name: string,
+    files = {},
+  ) {
+    this.folder = folderOf({
+      "Pulumi.yaml": stringify({ name: "test", runtime: { name: "nodejs", options: { typescript: false } } }),
+      "package.json": "{}",
+      "index.js": `module.exports = require(${JSON.stringify(join(ROOT, "dist/stacks/program.js"))});`,
+      ...files,
+    });
+    symlinkSync(join(ROOT, "node_modules"), join(this.folder, "node_modules"));
+    this.file = join(this.folder, `Pulumi.${name}.yaml`);
+  }
+
+  /** Writes the stack file, with keys that lack `slipway:`. The cluster is the sandbox, without waiting. */
+  configure(config) {
+    const kept = existsSync(this.file) ? parse(readFileSync(this.file, "utf8")) : {};
+    const entries = Object.entries({ cluster: SANDBOX, ...config }).map(([key, value]) => [`slipway:${key}`, value]);
+    const all = { "pulumi:disable-default-providers": ["kubernetes"], ...Object.fromEntries(entries) };
+    writeFileSync(this.file, stringify({ ...kept, config: all }, { aliasDuplicateObjects: false, compat: "yaml-1.1" }));
+    return this;
+  }
+
+  /** Runs `pulumi`, whatever comes of it. */
+  async try(...args: string[]) {
+    const options = { cwd: this.folder, env: this.cluster.env };
+    if (!this.exists) assert.equal((await run("pulumi", ["stack", "init", this.name], options)).code, 0);
+    this.exists = true;
+    const result = await run("pulumi", [...args, "--stack", this.name, "--non-interactive"], options);
+    this.transcript += result.output;
+    return result;
+  }
+
+  async pulumi(...args: string[]) {
+    const result = await this.try(...args);
+    assert.equal(result.code, 0, `pulumi ${args.join(" ")} failed:\n${result.output.slice(-6000)}`);
+    return result;
+  }
+
+  /** Gives the count of each kind of change, as in `{ update: 1 }`, with the output as a hidden property. */
+  async up(...args: string[]) {
+    return changesIn((await this.pulumi("up", "--yes", "--skip-preview", "--diff", ...args)).output);
+  }
+
+  async destroy(...args: string[]) {
+    return changesIn((await this.pulumi("destroy", "--yes", "--skip-preview", ...args)).output);
+  }
+
+  /** Asserts that `up` fails without a stack trace, and gives its output. */
+  async refused(...expected: RegExp[]) {
+    const { code, output } = await this.try("up", "--yes", "--skip-preview");
+    assert.notEqual(code, 0, `up succeeded:\n${output}`);
+    for (const pattern of expected) assert.match(output, pattern);
+    assert.doesNotMatch(output, /^\s+at .*:\d+:\d+\)?$/m);
+    return output;
+  }
+
+  async state() {
+    return JSON.parse((await this.pulumi("stack", "export")).stdout).deployment.resources ?? [];
+  }
+
+  async outputs() {
+    const { stdout } = await run("pulumi", ["stack", "output", "--json", "--show-secrets", "--stack", this.name], {
+      cwd: this.folder,
+      env: this.cluster.env,
+    });
+    return JSON.parse(stdout);
+  }
+
+  /** Asserts that these are nowhere in the exported state or in anything printed, in clear or in base64. */
+  async assertHidden(...secrets: string[]) {
+    await this.state();
+    for (const form of secrets.flatMap((secret) => [secret, Buffer.from(secret).toString("base64")])) {
+      const at = this.transcript.indexOf(form);
+      assert.equal(at, -1, `a secret shows:\n${this.transcript.slice(Math.max(0, at - 1500), at + 200)}`);
+    }
+  }
+
+  /** Reads every planned object back, and asserts that the API server kept each field. Gives their UIDs by id. */
+  async assertNothingPruned() {
+    const uids = {};
+    for (const { id, manifest, ownership } of stepsOf(planFile(this.file))) {
+      if (!manifest || ownership === "fallback") continue;
+      const { namespace, name } = manifest.metadata;
+      const live = await this.cluster.get(
+        manifest.apiVersion,
+        manifest.kind,
+        namespace ? `${namespace}/${name}` : name,
+      );
+      assertHolds(live, manifest, id);
+      uids[id] = live.metadata.uid;
+    }
+    return uids;
+  }
+}
+
+function assertHolds(live, planned, where: string) {
+  if (planned === undefined) return;
+  assert.notEqual(live, undefined, `${where} is missing`);
+  if (planned instanceof Deferred) return;
+  if (typeof planned !== "object" || planned === null)
+    return assert.equal(live, planned, `${where} is ${JSON.stringify(live)}`);
+  if (Array.isArray(planned)) assert.equal(live.length, planned.length, `${where} has another length`);
+  for (const [key, value] of Object.entries(planned)) assertHolds(live[key], value, `${where}.${key}`);
+}
+
+function changesIn(output: string) {
+  const counts = [
+    ...output.slice(output.lastIndexOf("Resources:")).matchAll(/(\d+) (created|updated|deleted|replaced|imported)/g),
+  ];
+  assert.match(output, /^Resources:/m);
+  const changes = Object.fromEntries(counts.map(([, count, done]) => [OPERATIONS[done], Number(count)]));
+  return Object.defineProperty(changes, "output", { value: output });
+}
