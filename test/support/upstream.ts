@@ -16,6 +16,13 @@ const PINNED = {
   "flux/crds/helm.": `${RAW}/fluxcd/helm-controller/v1.5.3/config/crd/bases/helm.`,
   "flux/crds/kustomize.": `${RAW}/fluxcd/kustomize-controller/v1.8.3/config/crd/bases/kustomize.`,
   "flux/": `${RAW}/fluxcd-community/helm-charts/flux2-2.18.3/charts/flux2/`,
+  "cert-manager/crds/": `${RAW}/cert-manager/cert-manager/v1.21.1/deploy/crds/`,
+  "cert-manager/": `${RAW}/cert-manager/cert-manager/v1.21.1/deploy/charts/cert-manager/`,
+  "nifikop/": `${RAW}/konpyutaika/nifikop/v1.17.0-release/helm/nifikop/`,
+  "strimzi/crds/": `${RAW}/strimzi/strimzi-kafka-operator/1.2.0/install/topic-operator/`,
+  "akhq/": `${RAW}/tchiotludo/akhq/0.25.1/helm/akhq/`,
+  "vault-secrets-operator/": `${RAW}/hashicorp/vault-secrets-operator/v1.4.1/chart/`,
+  "secrets-store-csi-driver/": `${RAW}/kubernetes-sigs/secrets-store-csi-driver/v1.6.0/charts/secrets-store-csi-driver/`,
 };
 
 export const CRDS = {
