@@ -1,0 +1,35 @@
+import type { ValueMap } from "../../config/values";
+import type { StepOptions } from "../../plan/draft";
+import { coreRef } from "../../plan/names";
+import type { WorkloadContext } from "../context";
+import { CERT_MANAGER_API, type IssuerRef } from "../issuer/reference";
+
+export const READY = "condition=Ready";
+export const TLS_KEYS = ["tls.crt", "tls.key"];
+
+export interface CertificateObject {
+  name: string;
+  namespace: string;
+  secretName: string;
+  issuer: Pick<IssuerRef, "name" | "kind">;
+  /** The rest of its spec. */
+  spec: ValueMap;
+}
+
+/** Adds a Certificate, and keeps its Secret's name from anything else: two writers would reissue for ever. */
+export function addCertificate(
+  { name, namespace, secretName, issuer, spec }: CertificateObject,
+  context: WorkloadContext,
+  options: StepOptions = {},
+): void {
+  context.reserve(coreRef("Secret", namespace, secretName));
+  context.add(
+    {
+      apiVersion: CERT_MANAGER_API,
+      kind: "Certificate",
+      metadata: { name, namespace },
+      spec: { ...spec, secretName, issuerRef: { group: "cert-manager.io", kind: issuer.kind, name: issuer.name } },
+    },
+    { ...options, ready: READY },
+  );
+}
