@@ -19,8 +19,9 @@ import {
   type Position,
   type Report,
 } from "../components/config/problems";
+import { CONFIG_KEYS } from "../components/config/spec";
 import * as values from "../components/config/values";
-import { yamlFault } from "../components/config/yaml";
+import { readDocument, YAML_OPTIONS } from "../components/config/yaml";
 
 export const PREFIX = "slipway:";
 
@@ -40,9 +41,11 @@ export class ConfigFile {
     /** The file as messages name it. */
     readonly shown: string,
     private readonly report: Report,
+    /** Pulumi never reads an included file, so it can hold nothing for other programs. */
+    private readonly isIncluded = false,
   ) {
     this.directory = dirname(file);
-    this.document = parseDocument(text, { lineCounter: this.lines, merge: true, prettyErrors: false });
+    this.document = parseDocument(text, { ...YAML_OPTIONS, lineCounter: this.lines });
     this.config = this.read();
   }
 
@@ -103,23 +106,10 @@ export class ConfigFile {
   private read(): values.ValueMap | undefined {
     const fail = (offset: number, path: string, message: string): undefined =>
       void this.report.add({ ...this.position(offset), path, message });
-    // The faults after a first one mostly follow from it.
-    const [fault] = this.document.errors;
-    if (fault)
-      return fail(
-        fault.pos[0],
-        "",
-        this.text.includes("\0") ? "is not UTF-8 text; save it as UTF-8" : yamlFault(fault),
-      );
+    const read = readDocument(this.document);
+    if ("fault" in read) return fail(read.offset, "", read.fault);
 
-    let content: unknown;
-    try {
-      content = this.document.toJS({ maxAliasCount: 10_000 }) ?? {};
-      JSON.stringify(content);
-    } catch (error) {
-      const cause = error instanceof TypeError ? "an alias refers to a map that holds it" : (error as Error).message;
-      return fail(0, "", `not valid YAML: ${cause}; check its anchors and aliases`);
-    }
+    const content = read.value ?? {};
     const shape = "put the `slipway:` keys under `config:`";
     if (!values.isMap(content)) return fail(0, "", `is no stack config; ${shape}`);
     const top = this.pairsOf(this.document.contents);
@@ -140,14 +130,15 @@ export class ConfigFile {
       const meant = PREFIX + (name ?? space);
       const isNear =
         name === undefined
-          ? /^(cluster|workloads|secrets|operators|include|slipway)$/.test(key)
+          ? key === "include" || CONFIG_KEYS.includes(key)
           : suggest(space, ["slipway"]).startsWith("did");
-      if (isNear)
-        fail(
-          startOf(pairs.get(key)?.key),
-          key,
-          `is not read by Slipway; ${key === "slipway" ? 'write each key whole, as "slipway:cluster"' : `did you mean "${meant}"?`}`,
-        );
+      const fix =
+        key === "slipway"
+          ? 'write each key whole, as "slipway:cluster"'
+          : isNear
+            ? `did you mean "${meant}"?`
+            : this.isIncluded && "move it to the stack's own file, as Pulumi reads no other";
+      if (fix) fail(startOf(pairs.get(key)?.key), key, `is not read by Slipway; ${fix}`);
     }
     return withoutPrefix(config);
   }

@@ -3,7 +3,16 @@ import { basename, dirname, join, resolve } from "node:path";
 import { parse } from "yaml";
 import { folderOrigin, folderWith } from "../components/config/origin";
 import { formatPath, Report, type Origin, type Path } from "../components/config/problems";
-import { INVALID, isMap, merge, stableJson, valueAt, type Value, type ValueMap } from "../components/config/values";
+import {
+  INVALID,
+  isMap,
+  merge,
+  stableJson,
+  own,
+  mapValues,
+  type Value,
+  type ValueMap,
+} from "../components/config/values";
 import { STACK_PLATFORM } from "../components/plan/names";
 import { makePlan } from "../components/plan/plan";
 import type { Plan } from "../components/plan/types";
@@ -68,7 +77,7 @@ interface Layer {
 }
 
 export function loadConfig(stackFile: string, options: LoadOptions): LoadedConfig {
-  const disk = folderOrigin(dirname(stackFile));
+  const disk = folderOrigin(dirname(stackFile), (file) => shownFrom(options.shownFrom, file));
   let files: ConfigFile[] = [];
   const origin: Origin = {
     ...disk,
@@ -84,10 +93,10 @@ export function loadConfig(stackFile: string, options: LoadOptions): LoadedConfi
   const load = (path: string, trail: string[]): Layer => {
     const isStackFile = trail.length === 0;
     const text = disk.read(path);
-    const file = new ConfigFile(path, text ?? "", shownFrom(options.shownFrom, path), report);
+    const file = new ConfigFile(path, text ?? "", shownFrom(options.shownFrom, path), report, !isStackFile);
     isReadable &&= file.config !== undefined;
     const actual = (isStackFile ? options.values : undefined) ?? file.config ?? {};
-    const { include, ...own } = vetted(file.config ?? {}, actual, [], { file, report, isStackFile }) as ValueMap;
+    const { include, ...written } = vetted(file.config ?? {}, actual, [], { file, report, isStackFile }) as ValueMap;
 
     const fail = (at: Path, message: string): [] => {
       report.add(text === undefined ? { path: formatPath(at), message } : file.problem(at, message));
@@ -113,7 +122,7 @@ export function loadConfig(stackFile: string, options: LoadOptions): LoadedConfi
     const below = included.reduce((left, right) => beside(left, right, report), { config: {}, files: [] });
     // An empty section overrides nothing.
     const given = Object.fromEntries(
-      Object.entries(own).filter(([key, value]) => !(key in below.config) || (value !== null && value !== "")),
+      Object.entries(written).filter(([key, value]) => !(key in below.config) || (value !== null && value !== "")),
     );
     return { config: merge(below.config, given), files: [...(text === undefined ? [] : [file]), ...below.files] };
   };
@@ -139,23 +148,24 @@ function holderOf(files: ConfigFile[], path: Path): ConfigFile | undefined {
 
 /** Joins two files of which neither overrides the other. */
 function beside(left: Layer, right: Layer, report: Report): Layer {
-  const compare = (path: Path): void => {
-    const [a, b] = [valueAt(left.config, path), valueAt(right.config, path)];
-    if (isMap(a) && isMap(b)) return Object.keys(b).forEach((key) => compare([...path, key]));
-    if (a === undefined || a === INVALID || b === INVALID || stableJson(a) === stableJson(b)) return;
-    const { file, line } = holderOf(left.files, path)?.locate(path) ?? {};
-    const problem = holderOf(right.files, path)?.problem(
-      path,
-      `is set differently in ${file}:${line}; set it in one of them, or in the file that includes both`,
-    );
-    if (problem) report.add(problem);
+  const has = ({ files }: Layer, one?: ConfigFile): boolean => files.some(({ file }) => file === one?.file);
+  const join = (a: Value, b: Value, path: Path): Value => {
+    if (isMap(a) && isMap(b))
+      return mapValues({ ...a, ...b }, (_, key) => join(own(a, key), own(b, key), [...path, key]));
+    const isUnset = (value: Value): boolean => value === undefined || (value === null && path.length === 1);
+    if (isUnset(b) || a === INVALID) return a ?? b ?? null;
+    if (isUnset(a) || b === INVALID || stableJson(a) === stableJson(b)) return b;
+
+    // A file that both include yields to the side that overrides it.
+    const [ours, theirs] = [holderOf(left.files, path), holderOf(right.files, path)];
+    if (has(left, theirs) !== has(right, ours)) return has(left, theirs) ? a : b;
+    const { file, line } = ours?.locate(path) ?? {};
+    const message = `is set differently in ${file}:${line}; set it in one of them, and override it in the file that includes both`;
+    if (theirs) report.add(theirs.problem(path, message));
+    return b;
   };
-  const filled = ({ config }: Layer): ValueMap =>
-    Object.fromEntries(Object.entries(config).filter(([, value]) => value !== null));
-  [left, right] = [
-    { ...left, config: filled(left) },
-    { ...right, config: filled(right) },
-  ];
-  compare([]);
-  return { config: merge(left.config, right.config), files: [...left.files, ...right.files] };
+  return {
+    config: join(left.config, right.config, []) as ValueMap,
+    files: [...left.files.filter((file) => !has(right, file)), ...right.files],
+  };
 }

@@ -59,6 +59,11 @@ export function vetted(written: Value, actual: Value, path: Path, reading: Readi
     }
     return mapValues(actual, inner);
   }
+  if (typeof written === "boolean" && (isSecretData(path) || path.includes("env"))) {
+    const { source = String(written) } = file.scalarAt(path) ?? {};
+    if (source !== String(written))
+      return refuse("would lose its capitals, as YAML does not read it as text; put it in quotes");
+  }
   if (typeof written !== "number" && !(typeof written === "string" && /^[-+\d]/.test(written))) return actual;
 
   const scalar = file.scalarAt(path);

@@ -1,7 +1,8 @@
+import { isUtf8 } from "node:buffer";
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { globSync } from "tinyglobby";
-import type { Origin } from "./problems";
+import { ConfigError, type Origin } from "./problems";
 
 /** The nearest folder, from `start` upward, that holds `name`. */
 export function folderWith(name: string, start: string): string | undefined {
@@ -13,14 +14,30 @@ export function isFile(file: string): boolean {
   return existsSync(file) && statSync(file).isFile();
 }
 
+/** Refuses other encodings, whose letters would be replaced without a sign. */
+function readText(file: string, shown: string): string {
+  const fail = (message: string, line = 1): never => {
+    throw new ConfigError([{ file: shown, line, column: 1, path: "", message }]);
+  };
+  let bytes: Buffer;
+  try {
+    bytes = readFileSync(file);
+  } catch (error) {
+    return fail(`cannot be read (${(error as NodeJS.ErrnoException).code}); check its permissions`);
+  }
+  // TextDecoder drops a byte-order mark.
+  const text = new TextDecoder().decode(bytes);
+  if (isUtf8(bytes) && !text.includes("\0")) return text;
+  return fail("is not UTF-8 text; save it as UTF-8", text.split("\uFFFD", 1).join().split("\n").length);
+}
+
 /** The origin of a config that is in no file: it has no positions, and its paths start at `directory`. */
-export function folderOrigin(directory: string): Origin {
+export function folderOrigin(directory: string, shown = (file: string): string => file): Origin {
   return {
     locate: (_, inner) => (inner?.file === undefined ? undefined : { ...inner, file: inner.file }),
     directory: () => directory,
     root: folderWith(".git", directory) ?? folderWith("Pulumi.yaml", directory) ?? directory,
-    // TextDecoder drops a byte-order mark.
-    read: (file) => (isFile(file) ? new TextDecoder().decode(readFileSync(file)) : undefined),
+    read: (file) => (isFile(file) ? readText(file, shown(file)) : undefined),
     exists: existsSync,
     glob: (pattern, cwd) =>
       isFile(resolve(cwd, pattern))

@@ -31,7 +31,14 @@ export function parse<Schema extends z.ZodType>(
     const say = (message: string, where = at): void => report.error([...path, ...where], message);
 
     if (input instanceof Deferred && isInvalid(input)) return;
-    if (issue.code === "unrecognized_keys") {
+    const [section, , field, ...inner] = [...path, ...at];
+    const inSecret = section === "secrets" && field === "data" ? inner.length : 0;
+    // Inside braces, YAML makes a key of a bare value, and a message shows keys.
+    if (inSecret === 1 && issue.code === "invalid_key" && input === null) {
+      say("has an entry with no value; write each as `KEY: VALUE`, with a space", at.slice(0, -1));
+    } else if (inSecret === 1 && isMap(input) && !Object.keys(input).some(isNearGenerate)) {
+      say("is a map, but must be text or `generate`; put it in quotes");
+    } else if (issue.code === "unrecognized_keys") {
       const known = issue.message.split(" ").filter(Boolean);
       for (const key of issue.keys) say(`unknown key; ${suggest(key, known)}`, [...at, key]);
     } else if (issue.code === "invalid_key") {
@@ -49,6 +56,10 @@ export function parse<Schema extends z.ZodType>(
   };
   result.error.issues.forEach((issue) => explain(issue, []));
   return undefined;
+}
+
+function isNearGenerate(key: string): boolean {
+  return suggest(key, ["generate"]).startsWith("did");
 }
 
 function isWrongKind(issue: Issue): boolean {

@@ -19,7 +19,7 @@ export const tofuController: OperatorType = {
   },
   evidence: () => [{ apiVersion: RBAC, kind: "ClusterRole", name: RUNNER_ROLE }],
 
-  check({ spec, wants, error }) {
+  check({ spec, wants, watched, error }) {
     const refuse = (at: string[], when: (value: unknown) => boolean, message: string): void => {
       const value = valueAt(spec.values, at);
       if (value !== undefined && when(value)) error(["values", ...at], message);
@@ -29,6 +29,11 @@ export const tofuController: OperatorType = {
       "would let runners write every Secret in the cluster; remove it, as Slipway binds each namespace alone";
     refuse([...account, "allowedNamespaces"], (list) => Array.isArray(list) && list.length > 0, everywhere);
     refuse([...account, "create"], (create) => create === false, everywhere);
+    refuse(
+      ["watchAllNamespaces"],
+      (all) => all === false && watched.length > 0,
+      "would leave every run unseen, as none is in the controller's namespace; remove it",
+    );
     refuse(
       ["usePodSubdomainResolution"],
       () => true,

@@ -16,6 +16,12 @@ export const helmSchema = workloadSchema.extend({
   timeout: duration.default("5m").describe("How long Helm waits."),
   skipCrds: z.boolean().default(false).describe("Leave out the CRDs in the chart's crds/ folder."),
   secrets: z.array(z.string()).default([]).describe("Secrets to put in its namespace, for values that name one."),
+  patches: workloadSchema.shape.patches
+    .refine(
+      (patches) => patches === undefined,
+      "cannot reach inside a Helm release; use `values`, or a `manifests` workload",
+    )
+    .describe("Not for a chart."),
 });
 
 type HelmSpec = z.output<typeof helmSchema>;
@@ -32,11 +38,6 @@ export const helm: WorkloadType<HelmSpec> & { schema: typeof helmSchema } = {
     if (name.length > LONGEST_RELEASE_NAME) {
       context.error(path, `has ${name.length} characters, but Helm allows ${LONGEST_RELEASE_NAME}; shorten the key`);
     }
-    if (spec.patches)
-      context.error(
-        context.at("patches"),
-        "cannot reach inside a Helm release; use `values`, or a `manifests` workload",
-      );
     if (spec.labels)
       context.warn(context.at("labels"), "do not reach the chart's own objects; set those through `values`");
     if (spec.atomic && !wait) context.warn(context.at("atomic"), "has no effect while nothing waits; set `wait: true`");

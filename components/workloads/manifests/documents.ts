@@ -4,11 +4,20 @@ import { z } from "zod";
 import { anyMap, dnsLabel, matching } from "../../config/fields";
 import { parse } from "../../config/parse";
 import { formatPath, type InnerPosition, type Path } from "../../config/problems";
-import { Deferred, isMap, replaceDeferred, type Value, type ValueMap } from "../../config/values";
-import { yamlFault } from "../../config/yaml";
+import { Deferred, isMap, mapValues, replaceDeferred, valueAt, type Value, type ValueMap } from "../../config/values";
+import { readDocument, YAML_OPTIONS } from "../../config/yaml";
 import type { Manifest } from "../../plan/types";
 import type { WorkloadContext } from "../context";
 import type { Workload } from "../type";
+
+const textValue = z.union([z.string(), z.instanceof(Deferred)]);
+const textMap = z.record(z.string(), textValue).nullish();
+const encoded = z
+  .string()
+  .refine(
+    (text) => z.base64().safeParse(text.replace(/[\r\n]/g, "")).success,
+    "is not base64; encode it, or move it to `stringData`",
+  );
 
 const objectSchema = z.looseObject({
   apiVersion: matching(/^([a-z0-9.-]+\/)?v[a-z0-9]+$/, "a version such as v1 or apps/v1"),
@@ -16,12 +25,21 @@ const objectSchema = z.looseObject({
   metadata: z.looseObject({
     name: matching(/^(?!.*::)[^\s/%]{1,253}$/, "a Kubernetes name"),
     namespace: dnsLabel.nullish(),
-    labels: z.record(z.string(), z.union([z.string(), z.instanceof(Deferred)])).nullish(),
-    annotations: z.record(z.string(), z.union([z.string(), z.instanceof(Deferred)])).nullish(),
+    labels: textMap,
+    annotations: textMap,
   }),
 });
 
-const configMapSchema = objectSchema.extend({ data: objectSchema.shape.metadata.shape.labels });
+const CORE_SCHEMAS = new Map<Value, z.ZodType>([
+  ["ConfigMap", objectSchema.extend({ data: textMap })],
+  [
+    "Secret",
+    objectSchema.extend({
+      data: z.record(z.string(), z.union([encoded, z.instanceof(Deferred)])).nullish(),
+      stringData: textMap,
+    }),
+  ],
+]);
 
 export function readObjects(
   text: string,
@@ -36,10 +54,10 @@ export function readObjects(
     return { file, line, column: col };
   };
 
-  return parseAllDocuments(text, { lineCounter: lines, merge: true, prettyErrors: false }).flatMap((document) => {
-    const [fault] = document.errors;
-    if (fault) {
-      context.error(path, yamlFault(fault), position(fault.pos[0]));
+  return parseAllDocuments(text, { ...YAML_OPTIONS, lineCounter: lines }).flatMap((document) => {
+    const read = readDocument(withOctals(document));
+    if ("fault" in read) {
+      context.error(path, read.fault, position(read.offset));
       return [];
     }
     const report = {
@@ -51,19 +69,20 @@ export function readObjects(
         );
       },
     };
-    const written = valueOf(document, report);
+    const written = read.value;
     if (written === null || written === undefined || !parse(anyMap, written, [], report)) return [];
 
-    const value = pointAt(path, workload.expand(written as ValueMap, report)) as ValueMap;
-    const isList = String(value.kind).endsWith("List") && Array.isArray(value.items);
+    const value = pointAt(path, withTexts(workload.expand(written as ValueMap, report), written)) as ValueMap;
+    const isList =
+      String(value.kind).endsWith("List") && Array.isArray(value.items) && !valueAt(value, ["metadata", "name"]);
     return (isList ? (value.items as Value[]) : [value]).flatMap((item, index) => {
-      const schema = isMap(item) && item.kind === "ConfigMap" ? configMapSchema : objectSchema;
+      const schema = (isMap(item) && item.apiVersion === "v1" && CORE_SCHEMAS.get(item.kind)) || objectSchema;
       return parse(schema, item, isList ? ["items", index] : [], report) ? [item as Manifest] : [];
     });
   });
 }
 
-function valueOf(document: Document, report: { error(path: Path, message: string): void }): Value {
+function withOctals(document: Document): Document {
   visit(document, {
     Scalar(_, node) {
       // As kubectl reads it: a file mode of 0644 is octal.
@@ -71,12 +90,23 @@ function valueOf(document: Document, report: { error(path: Path, message: string
         node.value = parseInt(node.source ?? "", 8);
     },
   });
-  try {
-    return document.toJS() as Value;
-  } catch (error) {
-    report.error([], `${(error as Error).message}; check its anchors and aliases`);
-    return undefined;
-  }
+  return document;
+}
+
+/** Where Kubernetes takes only text, a reference to a number or a boolean gives text: quotes could not make it so. */
+function withTexts(root: ValueMap, written: Value): Value {
+  const convert = (value: Value, path: Path): Value => {
+    if (Array.isArray(value)) return value.map((item, index) => convert(item, [...path, index]));
+    if (isMap(value)) return mapValues(value, (item, key) => convert(item, [...path, key]));
+    if ((typeof value !== "number" && typeof value !== "boolean") || valueAt(written, path) === value) return value;
+    const parent = String(path.at(-2));
+    const takesText =
+      /^(labels|annotations|matchLabels|nodeSelector|args|command)$/.test(parent) ||
+      (path.at(-3) === "env" && path.at(-1) === "value") ||
+      (/^(data|stringData)$/.test(parent) && CORE_SCHEMAS.has(valueAt(root, [...path.slice(0, -2), "kind"])));
+    return takesText ? String(value) : value;
+  };
+  return convert(root, []);
 }
 
 /** Later errors about a reference name the setting that holds the text. */

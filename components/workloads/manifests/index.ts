@@ -1,3 +1,4 @@
+import { basename } from "node:path";
 import { z } from "zod";
 import type { Path } from "../../config/problems";
 import { base64, Deferred, isMap, isPlain, mapValues, unlessEmpty, valueAt, type Value } from "../../config/values";
@@ -18,7 +19,7 @@ export const manifestsSchema = workloadSchema.extend({
 type ManifestsSpec = z.output<typeof manifestsSchema>;
 
 const CLUSTER_SCOPED = new Set(
-  `APIService CSIDriver CSINode CertificateSigningRequest ClusterIssuer ClusterRole ClusterRoleBinding
+  `APIService CSIDriver CSINode CertificateSigningRequest ClusterRole ClusterRoleBinding
   CustomResourceDefinition DeviceClass FlowSchema GatewayClass IngressClass MutatingAdmissionPolicy
   MutatingAdmissionPolicyBinding MutatingWebhookConfiguration Namespace Node PersistentVolume PriorityClass
   PriorityLevelConfiguration RuntimeClass ServiceCIDR StorageClass ValidatingAdmissionPolicy
@@ -32,9 +33,14 @@ const CLUSTER_SCOPED = new Set(
 const PREREQUISITES =
   /^(CustomResourceDefinition|ServiceAccount|(Cluster)?Role(Binding)?|ConfigMap|Secret|\w+Class|LimitRange|ResourceQuota)$/;
 
-function stageOf({ apiVersion, kind }: Manifest): number {
+function isCustom({ apiVersion }: Manifest): boolean {
   const group = groupOf(apiVersion);
-  if (group.includes(".") && !group.endsWith(".k8s.io")) return 2;
+  return group.includes(".") && !group.endsWith(".k8s.io");
+}
+
+function stageOf(manifest: Manifest): number {
+  const { kind } = manifest;
+  if (isCustom(manifest)) return 2;
   return PREREQUISITES.test(kind) ? 0 : kind.endsWith("WebhookConfiguration") ? 2 : 1;
 }
 
@@ -54,6 +60,10 @@ export const manifests: WorkloadType<ManifestsSpec> & { schema: typeof manifests
     if (spec.files.length === 0 && !/^\s*[^#\s-]/m.test(spec.yaml ?? "")) {
       context.error(workload.path, "has no objects; give it `yaml` or `files`");
     }
+    for (const { text, file, path } of texts) {
+      if (file !== undefined && !/^\s*[^#\s-]/m.test(text))
+        context.warn(path, `${basename(file)} holds no objects; fill it, or remove it`);
+    }
     spec.secrets.forEach((secret, index) => context.refs.secret(secret, context.at("secrets", index)));
 
     const ownClusterKinds = objects
@@ -62,7 +72,7 @@ export const manifests: WorkloadType<ManifestsSpec> & { schema: typeof manifests
           manifest.kind === "CustomResourceDefinition" && valueAt(manifest, ["spec", "scope"]) === "Cluster",
       )
       .map(({ manifest }) => valueAt(manifest, ["spec", "names", "kind"]));
-    const clusterScoped = new Set([...CLUSTER_SCOPED, ...spec.clusterScoped, ...ownClusterKinds]);
+    const clusterScoped = new Set(["ClusterIssuer", ...spec.clusterScoped, ...ownClusterKinds]);
 
     for (const { manifest, path } of objects) {
       const { kind, apiVersion, metadata } = manifest;
@@ -71,7 +81,9 @@ export const manifests: WorkloadType<ManifestsSpec> & { schema: typeof manifests
         context.namespace(metadata.name, { labels: labels ?? undefined, annotations: annotations ?? undefined });
         continue;
       }
-      const namespace = clusterScoped.has(kind) ? undefined : (metadata.namespace ?? workload.namespace);
+      // A custom kind may have the name of a built-in one, as Longhorn's Node has.
+      const isGlobal = clusterScoped.has(kind) || (CLUSTER_SCOPED.has(kind) && !isCustom(manifest));
+      const namespace = isGlobal ? undefined : (metadata.namespace ?? workload.namespace);
       // Exported objects carry these, and the API server refuses or ignores them.
       const { uid, resourceVersion, generation, creationTimestamp, managedFields, ...kept } = metadata;
       const { status, ...body } = manifest;

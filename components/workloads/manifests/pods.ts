@@ -34,7 +34,8 @@ export function wireSecrets(manifest: Manifest, path: Path, context: WorkloadCon
       read.push(objectId(coreRef(holder.kind, namespace, holder.name)));
       return { name: value.name, valueFrom: valueFrom(holder) };
     }
-    const name = value[SECRET_NAMES.get(key) ?? ""];
+    // A projected volume says `name` where a plain one says `secretName`.
+    const name = value[SECRET_NAMES.get(key) ?? ""] ?? (key === "secret" ? value.name : undefined);
     const secret = typeof name === "string" ? context.stack.secrets.get(name) : undefined;
     const isRenamed = secret?.from?.type === "existing" && (secret.from.name ?? name) !== name;
     if (typeof name === "string" && secret && !isRenamed) {

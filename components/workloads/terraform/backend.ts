@@ -48,7 +48,7 @@ export function backendOf(run: Run, context: WorkloadContext): Backend {
       // Some backends tell states apart by their environment, which a block alone does not show.
       return result(backend.hcl, {
         hcl: backend.hcl.replace(/\s+/g, " ").trim(),
-        run: /\b(key|prefix|path)\s*=/.test(backend.hcl) ? "" : `${namespace}/${name}`,
+        run: /\b(key|prefix|path|secret_suffix)\s*=/.test(backend.hcl) ? "" : `${namespace}/${name}`,
       });
   }
 }

@@ -1,10 +1,10 @@
 // The Flux source that a tofu-controller run fetches its module from.
-import { derive, asText, type ValueMap } from "../../config/values";
+import type { ValueMap } from "../../config/values";
 import { manifestOf, secretObject } from "../../plan/objects";
 import type { WorkloadContext } from "../context";
 import type { Module } from "./module";
 import { refuse, type Run } from "./run";
-import { knownHostsFile, usesSsh } from "./ssh";
+import { keyFile, knownHostsFile, usesSsh } from "./ssh";
 
 const SOURCE_API = "source.toolkit.fluxcd.io/v1";
 
@@ -25,14 +25,15 @@ export function planSource(run: Run, module: Module, interval: string, context: 
   }
   if (spec.module.checkout && source.type !== "git")
     context.error(context.at("module", "checkout"), "is for a Git source only; remove it");
+  else if (spec.module.checkout && source.folder === "")
+    context.error(context.at("module", "checkout"), "would leave out a module at the top of its repository; remove it");
   if (credentials && (source.type === "flux" || usesSsh(module))) {
     context.error(credentials.path, "is for an HTTPS Git or an OCI source only; remove it");
   }
 
   const sshSecret = sshKey && `${name}-ssh`;
   if (sshSecret) {
-    // OpenSSH refuses a key without its final newline, which shells and `config set` strip.
-    const identity = derive(sshKey, (key) => `${asText(key).trimEnd()}\n`);
+    const identity = keyFile(sshKey);
     context.add(
       secretObject({ name: sshSecret, namespace }, { identity, known_hosts: knownHostsFile(module.knownHosts) }),
     );
@@ -66,7 +67,7 @@ export function planSource(run: Run, module: Module, interval: string, context: 
     );
   } else {
     fetch.ref = { [source.ref.kind]: source.ref.value };
-    fetch.sparseCheckout = spec.module.checkout && [source.folder, ...spec.module.checkout].filter(Boolean);
+    fetch.sparseCheckout = spec.module.checkout && [source.folder, ...spec.module.checkout];
   }
   // Any `ignore` turns off Flux's default one, which drops the archives that modules deploy.
   fetch.ignore = ".terraform/\n";

@@ -6,6 +6,7 @@ import type { WorkloadContext } from "../context";
 import type { WorkloadType } from "../type";
 import { backendOf } from "./backend";
 import type { Prepared } from "./engine";
+import { itemsIn } from "./hcl";
 import { inputsOf } from "./inputs";
 import { moduleOf } from "./module";
 import { appliesByItself, isRun, otherEngine, outputSecret, outputsOf, readHcl, runRef, type Run } from "./run";
@@ -99,9 +100,11 @@ function checkSettings({ spec }: Run, context: WorkloadContext): void {
     );
   }
   if (typeof spec.providers !== "string") return;
-  for (const { name } of readHcl(spec.providers, context.at("providers"), context)?.filter((item) => !item.block) ??
-    []) {
-    context.error(context.at("providers"), `sets "${name}" outside a block; put it inside \`provider "NAME" { … }\``);
+  const at = context.at("providers");
+  for (const { name, block } of readHcl(spec.providers, at, context) ?? []) {
+    if (!block) context.error(at, `sets "${name}" outside a block; put it inside \`provider "NAME" { … }\``);
+    else if (name === "terraform" && itemsIn(block.body).some((item) => ["backend", "cloud"].includes(item.name)))
+      context.error(at, "holds a backend, which would clash with the run's own; move it to `backend.hcl`");
   }
 }
 

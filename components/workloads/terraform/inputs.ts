@@ -190,6 +190,8 @@ function localFile(file: string, listed: string[] | undefined, path: Path, conte
       `${basename(file)} is no variable file; it must hold ${json ? "one JSON object" : "only `name = value` lines"}`,
     );
   }
+  const twice = sets?.find((name, index) => sets.indexOf(name) !== index);
+  if (twice) context.error(path, `${basename(file)} sets "${twice}" twice; remove one`);
   return sets ? [{ path, sets: listed ?? sets, json, from: { text } }] : [];
 }
 

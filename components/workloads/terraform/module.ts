@@ -71,7 +71,11 @@ function readSource(address: string, path: Path, context: WorkloadContext): Sour
   // One engine pastes the address between quotes.
   if (/["\\\s\p{Cc}]|[$%]\{/u.test(address))
     return fail("holds a quote, backslash, space or ${, which no address has; remove it");
-  if (/(https?|oci):\/\/[^/]*@|:\/\/[^/@]*:[^/@]*@|[?&](sshkey|aws_access_key_secret)=/.test(address)) {
+  if (
+    /(https?|oci):\/\/[^/]*@|:\/\/[^/@]*:[^/@]*@|[?&](sshkey|aws_access_key_secret|\w*token|X-(Amz|Goog)-Signature)=/.test(
+      address,
+    )
+  ) {
     return fail("holds credentials, which would be stored in clear; use `sshKey` or `module.credentials`");
   }
   if (/^\.{0,2}\//.test(address))
@@ -81,7 +85,14 @@ function readSource(address: string, path: Path, context: WorkloadContext): Sour
   const [, base = "", folder = ""] = /^((?:[\w:]+:\/\/)?.*?)(?:\/\/(.*))?$/.exec(location) ?? [];
   const parameters = new URLSearchParams(query.replaceAll("+", "%2B"));
 
+  const unknownAmong = (...known: string[]): string | undefined =>
+    [...parameters.keys()].find((key) => !known.includes(key));
+  if (query.includes("//") && parameters.has("ref"))
+    return fail("has its folder after the ref; write //FOLDER?ref=REF");
+
   if (address.startsWith("oci://")) {
+    const unknown = unknownAmong("tag", "digest");
+    if (unknown) return fail(`has the parameter "${unknown}", which is not known; use ?tag= or ?digest=`);
     const [, url = base, tag, digest] = /^(oci:\/\/[^/]+\/[^:@]+)(?::([^@]+))?(?:@(.+))?$/.exec(base) ?? [];
     const pinned = digest ?? parameters.get("digest");
     const named = tag ?? parameters.get("tag");
@@ -90,10 +101,11 @@ function readSource(address: string, path: Path, context: WorkloadContext): Sour
   }
   const isHosted = /^(github\.com|bitbucket\.org)\//.test(base);
   if (address.startsWith("git::") || address.startsWith("ssh://") || SCP.test(base) || isHosted) {
-    const unknown = [...parameters.keys()].find((key) => key !== "ref" && key !== "depth");
+    const unknown = unknownAmong("ref", "depth");
     if (unknown) return fail(`has the parameter "${unknown}", which is not known; use ?ref=`);
     // Terraform also takes the folder of a hosted repository after a single slash.
     const [host, owner, name, ...inner] = base.split("/");
+    if (isHosted && !name) return fail(`names no repository; write ${host}/OWNER/NAME`);
     const url = isHosted ? `https://${host}/${owner}/${name?.replace(/(\.git)?$/, ".git")}` : base;
     const ref = parameters.get("ref");
     return gitSource(
@@ -104,7 +116,8 @@ function readSource(address: string, path: Path, context: WorkloadContext): Sour
       context,
     );
   }
-  if (/^https?:\/\/.*\.git$/.test(base)) return fail("looks like a Git repository; put git:: before it");
+  if (/^https?:\/\/(.*\.git|(github\.com|gitlab\.com|bitbucket\.org)(\/[^/]+){2})\/?$/.test(base))
+    return fail("looks like a Git repository; put git:: before it");
   if (/^(https?:\/\/|s3::|gcs::)/.test(address)) return { type: "archive", address };
   if (REGISTRY.test(address)) return { type: "registry", address };
   return fail(
@@ -164,6 +177,8 @@ function ownModule(
     return fail("has a quote, space or ? in its folder or Git ref; rename it");
   const read = readSource(`git::${repository.url}`, ["repository", "url"], context);
   if (read?.type !== "git") return undefined;
+  if (read.ref || read.folder)
+    return fail("holds a ref or a folder; give the repository alone, and set `branch` or `tag`", ["repository", "url"]);
   const { sshKey, knownHosts, credentials } = repository;
   return {
     source: { ...read, folder: inner, ref },

@@ -46,14 +46,16 @@ const moduleSchema = z.strictObject({
     .describe("Fetch only the module's folder and these, from a large repository."),
 });
 
+const filled = z.union([z.string().min(1), deferred]);
+
 const backend = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("kubernetes") }),
   z.strictObject({ type: z.literal("local") }),
   z.strictObject({
     type: z.literal("s3"),
-    bucket: text,
-    region: text,
-    key: text.optional().describe("Default: NAMESPACE/NAME/terraform.tfstate."),
+    bucket: filled,
+    region: filled,
+    key: filled.optional().describe("Default: NAMESPACE/NAME/terraform.tfstate."),
     endpoint: z
       .union([address("https", "http"), deferred])
       .optional()
@@ -62,7 +64,7 @@ const backend = z.discriminatedUnion("type", [
   }),
   z.strictObject({
     type: z.literal("gcs"),
-    bucket: text,
+    bucket: filled,
     prefix: text.optional().describe("Default: NAMESPACE/NAME."),
   }),
   z.strictObject({ type: z.undefined().optional(), hcl: z.string().describe('One `backend "NAME" { … }` block.') }),
@@ -81,7 +83,12 @@ const variablesFrom = z.strictObject({
   secret: z.string().optional(),
   configMap: objectName.optional(),
   keys: z
-    .union([z.array(identifier).min(1), z.record(identifier, dataKey)])
+    .union([
+      z.array(identifier).min(1),
+      z
+        .record(identifier, dataKey)
+        .refine((keys) => Object.keys(keys).length > 0, "is empty; name a key, or remove it"),
+    ])
     .optional()
     .describe("The keys to take, or a map from variable to key. Default: all."),
   optional: z.boolean().default(false).describe("Run without it if it is missing."),

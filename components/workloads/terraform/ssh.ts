@@ -1,3 +1,4 @@
+import { asText, derive, type Deferred } from "../../config/values";
 import type { WorkloadContext } from "../context";
 import type { Module } from "./module";
 
@@ -20,6 +21,11 @@ export function knownHostsFile(...texts: (string | undefined)[]): string {
   const named = new Set(given.filter((line) => !WELL_KNOWN.includes(line)).map(hostOf));
   const lines = [...WELL_KNOWN, ...given].filter((line) => !WELL_KNOWN.includes(line) || !named.has(hostOf(line)));
   return `${[...new Set(lines)].sort().join("\n")}\n`;
+}
+
+/** OpenSSH refuses a key without its final newline, which shells and `config set` strip. */
+export function keyFile(key: Deferred): string | Deferred {
+  return derive(key, (known) => `${asText(known).trimEnd()}\n`);
 }
 
 function hostOf(line: string): string | undefined {

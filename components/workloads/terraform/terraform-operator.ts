@@ -8,18 +8,16 @@ import {
   sortedEntries,
   stableJson,
   unlessEmpty,
-  valueAt,
   type Json,
-  type Value,
   type ValueMap,
 } from "../../config/values";
-import { KNOWN_HOSTS, RUNNER } from "../../operators/terraform-operator";
+import { RUNNER } from "../../operators/terraform-operator";
 import { configMapObject, serviceAccount, valueFrom } from "../../plan/objects";
 import type { WorkloadContext } from "../context";
 import type { PlanRun, Prepared } from "./engine";
 import { chained, chainKey, type VariableFile } from "./inputs";
 import { declaredOutputs, isRun, refuse, type Run } from "./run";
-import { knownHostsFile } from "./ssh";
+import { planSsh } from "./terraform-operator-ssh";
 
 // The operator adds a hyphen and six characters to name a Job.
 const LONGEST_NAME = 56;
@@ -172,10 +170,10 @@ function planVariables(
       );
   }
 
-  // The environment carries only text, and an empty value sets nothing.
+  // The environment carries only text, and an empty value sets nothing. Any file may set more than it is said to.
   const literals = sortedEntries(inputs.literals).filter(([variable]) => !references.has(variable));
-  const fitsEnv = ([variable, value]: [string, Json]): boolean =>
-    typeof value === "string" && value !== "" && !value.includes("\0") && !inFiles.has(variable);
+  const fitsEnv = ([, value]: [string, Json]): boolean =>
+    typeof value === "string" && value !== "" && !value.includes("\0") && inputs.files.length === 0;
   const typed = Object.fromEntries(literals.filter((entry) => !fitsEnv(entry)));
   if (unlessEmpty(typed))
     files.push({
@@ -249,26 +247,6 @@ function outputBlocks(run: Run, context: WorkloadContext): string[] {
   return sortedEntries(values).map(
     ([key, value]) => `output "${key}" {\n  value     = ${value}\n  sensitive = true\n}\n`,
   );
-}
-
-function planSsh({ run, module }: Prepared, operatorNamespace: string, context: WorkloadContext): Value {
-  const key = context.refs.keyOf(module.sshKey);
-  if (!key) return undefined;
-  if (run.namespace === operatorNamespace) {
-    context.error(
-      context.at("namespace"),
-      "is the operator's own, where its chart keeps outdated SSH host keys; choose another",
-    );
-  }
-  const hosts = (earlier?: Value): ValueMap => ({
-    known_hosts: knownHostsFile(earlier as string | undefined, module.knownHosts),
-  });
-  context.share(configMapObject({ name: KNOWN_HOSTS, namespace: run.namespace }, hosts()), {}, (earlier) => ({
-    data: hosts(valueAt(earlier, ["data", "known_hosts"])),
-  }));
-  return {
-    valueFrom: { secret: { secretName: key.name, defaultMode: 0o600, items: [{ key: key.key, path: "id_rsa" }] } },
-  };
 }
 
 /** Every runner in a namespace has the same account. The operator makes it unless it is there first. */

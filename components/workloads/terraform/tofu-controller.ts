@@ -7,7 +7,7 @@ import { binding, manifestOf, secretObject, serviceAccount, valueFrom } from "..
 import type { WorkloadContext } from "../context";
 import type { PlanRun, Prepared } from "./engine";
 import { planSource } from "./flux-source";
-import { itemsIn, type HclItem } from "./hcl";
+import { itemsIn, scanHcl, type HclItem } from "./hcl";
 import { holdsNull, type VariableFile } from "./inputs";
 import { declaredOutputs, outputSecret, refuse, runRef } from "./run";
 
@@ -63,6 +63,7 @@ export const planOnTofuController: PlanRun = (prepared, context) => {
   );
   const revision = context.revision();
   const { image, ...pod } = spec.runner ?? {};
+  // The controller hands these to OpenTofu itself, so a `$` needs no escape.
   const env = inputs.env.map(([name, value]) =>
     typeof value === "string" ? { name, value } : { name, valueFrom: valueFrom(value) },
   );
@@ -159,12 +160,12 @@ function mapFiles({ run, inputs }: Prepared, withNulls: ValueMap, context: Workl
   ] as const) {
     const text =
       providers &&
-      derive(providers, (hcl) =>
-        itemsIn(asText(hcl))
-          .filter((item) => canOverride(item) === overrides)
-          .map((item) => `${item.text}\n`)
-          .join(""),
-      );
+      derive(providers, (hcl) => {
+        const items = scanHcl(asText(hcl));
+        // Text that was not known in time to be checked goes whole, for OpenTofu to judge.
+        if (!Array.isArray(items)) return overrides ? "" : asText(hcl);
+        return items.flatMap((item) => (canOverride(item) === overrides ? `${item.text}\n` : [])).join("");
+      });
     if (!text) continue;
     contents[file] = text;
     map(own, file, file);

@@ -1,0 +1,42 @@
+// The key and host keys that a terraform-operator run mounts.
+import { valueAt, type Deferred, type ObjectKey, type Value, type ValueMap } from "../../config/values";
+import { KNOWN_HOSTS } from "../../operators/terraform-operator";
+import { coreRef, objectId } from "../../plan/names";
+import { configMapObject, secretObject } from "../../plan/objects";
+import type { WorkloadContext } from "../context";
+import type { Prepared } from "./engine";
+import type { Run } from "./run";
+import { keyFile, knownHostsFile } from "./ssh";
+
+export function planSsh({ run, module }: Prepared, operatorNamespace: string, context: WorkloadContext): Value {
+  const key = module.sshKey && sshKeyOf(run, module.sshKey, context);
+  if (!key) return undefined;
+  if (run.namespace === operatorNamespace) {
+    context.error(
+      context.at("namespace"),
+      "is the operator's own, where its chart keeps outdated SSH host keys; choose another",
+    );
+  }
+  const hosts = (earlier?: Value): ValueMap => ({
+    known_hosts: knownHostsFile(earlier as string | undefined, module.knownHosts),
+  });
+  context.share(configMapObject({ name: KNOWN_HOSTS, namespace: run.namespace }, hosts()), {}, (earlier) => ({
+    data: hosts(valueAt(earlier, ["data", "known_hosts"])),
+  }));
+  // So that a run that failed on a wrong host key starts again.
+  if (module.knownHosts) context.refs.read.add(objectId(coreRef("ConfigMap", run.namespace, KNOWN_HOSTS)));
+  return {
+    valueFrom: { secret: { secretName: key.name, defaultMode: 0o600, items: [{ key: key.key, path: "id_rsa" }] } },
+  };
+}
+
+function sshKeyOf(
+  { name, namespace }: Run,
+  key: Deferred,
+  context: WorkloadContext,
+): Pick<ObjectKey, "name" | "key"> | undefined {
+  const isOurs = key.source.type === "secret" && context.stack.secrets.get(key.source.name)?.data;
+  if (!isOurs) return context.refs.keyOf(key);
+  context.refs.read.add(context.add(secretObject({ name: `${name}-ssh`, namespace }, { identity: keyFile(key) })));
+  return { name: `${name}-ssh`, key: "identity" };
+}
