@@ -25,8 +25,8 @@ function readText(file: string, shown: string): string {
   } catch (error) {
     return fail(`cannot be read (${(error as NodeJS.ErrnoException).code}); check its permissions`);
   }
-  // TextDecoder drops a byte-order mark.
-  const text = new TextDecoder().decode(bytes);
+  // TextDecoder drops a byte-order mark. Carriage returns would stay in a heredoc, so Windows would deploy other values.
+  const text = new TextDecoder().decode(bytes).replace(/\r\n?/g, "\n");
   if (isUtf8(bytes) && !text.includes("\0")) return text;
   return fail("is not UTF-8 text; save it as UTF-8", text.split("\uFFFD", 1).join().split("\n").length);
 }

@@ -3,7 +3,7 @@ import { isNode, LineCounter, parseAllDocuments, visit, type Document } from "ya
 import { z } from "zod";
 import { anyMap, dnsLabel, matching } from "../../config/fields";
 import { parse } from "../../config/parse";
-import { formatPath, type InnerPosition, type Path } from "../../config/problems";
+import { formatPath, suggest, type InnerPosition, type Path } from "../../config/problems";
 import { Deferred, isMap, mapValues, replaceDeferred, valueAt, type Value, type ValueMap } from "../../config/values";
 import { readDocument, YAML_OPTIONS } from "../../config/yaml";
 import type { Manifest } from "../../plan/types";
@@ -29,6 +29,10 @@ const objectSchema = z.looseObject({
     annotations: textMap,
   }),
 });
+
+// A misspelt Secret would be treated as any object, and its values shown.
+const CORE_KINDS = `ConfigMap Endpoints Event LimitRange Namespace Node PersistentVolume PersistentVolumeClaim Pod
+  PodTemplate ReplicationController ResourceQuota Secret Service ServiceAccount`.split(/\s+/);
 
 const CORE_SCHEMAS = new Map<Value, z.ZodType>([
   ["ConfigMap", objectSchema.extend({ data: textMap })],
@@ -76,8 +80,13 @@ export function readObjects(
     const isList =
       String(value.kind).endsWith("List") && Array.isArray(value.items) && !valueAt(value, ["metadata", "name"]);
     return (isList ? (value.items as Value[]) : [value]).flatMap((item, index) => {
-      const schema = (isMap(item) && item.apiVersion === "v1" && CORE_SCHEMAS.get(item.kind)) || objectSchema;
-      return parse(schema, item, isList ? ["items", index] : [], report) ? [item as Manifest] : [];
+      const at = isList ? ["items", index] : [];
+      const coreKind = isMap(item) && item.apiVersion === "v1" ? item.kind : undefined;
+      if (!parse(CORE_SCHEMAS.get(coreKind) ?? objectSchema, item, at, report)) return [];
+      if (typeof coreKind !== "string" || CORE_KINDS.includes(coreKind)) return [item as Manifest];
+      const fix = suggest(coreKind, CORE_KINDS, "put its group in `apiVersion`, as in apps/v1");
+      report.error([...at, "kind"], `v1 has no kind ${coreKind}; ${fix}`);
+      return [];
     });
   });
 }

@@ -175,8 +175,7 @@ function filesOf({ spec }: Run, context: WorkloadContext): VariableFile[] {
 
 function localFile(file: string, listed: string[] | undefined, path: Path, context: WorkloadContext): VariableFile[] {
   const location = context.resolve(path, file);
-  // A heredoc would keep its carriage returns, so a checkout on Windows would deploy other values.
-  const text = context.origin.read(location)?.replaceAll("\r\n", "\n");
+  const text = context.origin.read(location);
   if (text === undefined) {
     context.error(path, `there is no file ${file}; paths start at the file that holds them`);
     return [];

@@ -159,6 +159,7 @@ describe("include", () => {
       planned("  slipway:include: a.yaml", { "a.yaml": `\uFEFF${text.replaceAll("\n", "\r\n")}` }).outputs.a,
       "é",
     );
+    assert.equal(planned("  slipway:include: a.yaml", { "a.yaml": text.replaceAll("\n", "\r") }).outputs.a, "é");
     for (const encoding of ["latin1", "utf16le"])
       refused("  slipway:include: a.yaml", /^a.yaml:\d:1: is not UTF-8/, { "a.yaml": Buffer.from(text, encoding) });
   });

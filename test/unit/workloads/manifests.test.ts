@@ -93,6 +93,8 @@ describe("a manifests workload", () => {
     ],
     ["an alias inside itself", object("Pod", "spec: &a { b: *a }"), /inside what it refers to/],
     ["an object that comes twice", `${object("Pod")}---\n${object("Pod")}`, /twice/],
+    ["a misspelt Secret", object("SECRET"), /did you mean "Secret"/],
+    ["a kind without its group", object("Deployment"), /as in apps\/v1/],
     ["no objects", "# none", /has no objects/],
   ]) {
     it(`refuses ${title}`, () => assertRefused(configOf(yaml), expected));
