@@ -26,9 +26,9 @@ export function checkCommand(): Command {
 }
 
 export function describePlan({ cluster, units }: Plan): string {
-  if (units.length === 0) return `It puts nothing on the cluster ${cluster.name}.`;
+  if (units.length === 0) return "It makes nothing.";
   const rows = units.map((unit) => [unit.kind, unit.key, [unit.summary, reasonFor(unit)].filter(Boolean).join("; ")]);
-  return `On the cluster ${cluster.name}, in this order:\n\n${table(rows)}`;
+  return `${cluster ? `On the cluster ${cluster.name}` : "Without a cluster"}, in this order:\n\n${table(rows)}`;
 }
 
 function reasonFor({ kind, neededBy, dependsOn }: Unit): string {
@@ -43,7 +43,7 @@ function reasonFor({ kind, neededBy, dependsOn }: Unit): string {
 function toJson({ cluster, units, warnings }: Plan): object {
   return {
     valid: true,
-    cluster: cluster.name,
+    cluster: cluster?.name,
     items: units.map(({ kind, key, summary, neededBy, dependsOn, steps }) => ({
       kind,
       name: key,

@@ -1,17 +1,18 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
 import { Cluster } from "./cluster/cluster";
-import { connect } from "./cluster/connection";
 import type { ClusterConfig } from "./cluster/schema";
 import type { AnyInput } from "./config/fields";
 import { folderOrigin } from "./config/origin";
 import type { Origin, Report } from "./config/problems";
 import type { mirrorSchema, namespaceSchema, repositorySchema } from "./config/spec";
 import { fromInputs, mapValues, type ValueMap } from "./config/values";
-import { after, identityOf, Inspector } from "./deploy/deployment";
+import { after, identityOf } from "./deploy/deployment";
+import { Inspector } from "./deploy/inspector";
 import { guardProtected } from "./deploy/guard";
 import type { Transform } from "./deploy/object";
 import { Part } from "./deploy/part";
+import type { Survey } from "./deploy/survey";
 import type { OperatorConfig } from "./operators/type";
 import { makePlan } from "./plan/plan";
 import type { WorkloadOutput } from "./plan/types";
@@ -28,7 +29,7 @@ export type WorkloadConfig = {
 
 /** The keys of stack config, without `slipway:`. */
 export interface PlatformArgs {
-  cluster: ClusterConfig;
+  cluster?: ClusterConfig;
   workloads?: Record<string, WorkloadConfig>;
   secrets?: Record<string, SecretConfig>;
   operators?: Record<string, OperatorConfig & Record<string, unknown>>;
@@ -59,21 +60,18 @@ export class Platform extends Part {
   constructor(name: string, { transform, ...config }: PlatformArgs, { source, ...opts }: PlatformOptions = {}) {
     const { origin = folderOrigin(process.cwd()), report } = source ?? {};
     const plan = makePlan(fromInputs(config) as ValueMap, { identity: identityOf(name), origin, report });
-    const inspector = new Inspector(connect(plan.cluster, origin), origin);
-    const inspected = inspector.inspect(plan, plan.units, opts);
-    super("Platform", name, after(inspected, opts));
+    const inspector = new Inspector(plan, origin);
+    const inspect = (): Promise<Survey> => inspector.inspect(plan, plan.units, opts);
+    const early = plan.access ? undefined : inspect();
+    super("Platform", name, early ? after(early, opts) : opts);
 
     this.cluster = new Cluster(name, inspector, { parent: this });
     const { deployment } = this.cluster;
+    const inspected = early ?? inspect();
     deployment.deploy(plan.units, inspected, this, transform);
+    guardProtected(name, deployment.guarded(), after(deployment.pinned, { parent: this }));
     this.parts = deployment.parts;
     for (const part of new Set(this.parts.values())) this.include(part.ready);
-    guardProtected(
-      name,
-      plan,
-      [...new Set(this.parts.values())].filter((part) => part !== this.cluster),
-      after(deployment.pinned, { parent: this }),
-    );
     this.workloads = plan.workloads;
     this.outputs = mapValues(plan.outputs, (value) => deployment.output(value, inspected));
   }

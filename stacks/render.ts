@@ -32,6 +32,10 @@ export function render(plan: Plan): Rendered {
   const notes = new Set<string>();
 
   const manifests = steps.flatMap((step) => {
+    if (step.type === "cloud") {
+      notes.add("Cloud resources are left out; `pulumi up` makes them.");
+      return [];
+    }
     if (step.type === "object") return renderObject(step, notes);
     return step.type === "release" ? renderRelease(step, labels, notes) : renderKustomization(step, labels, notes);
   });

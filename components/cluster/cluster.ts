@@ -1,17 +1,15 @@
-import * as k8s from "@pulumi/kubernetes";
+import type * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import { folderOrigin } from "../config/origin";
 import { fromInputs, merge, valueAt, type ValueMap } from "../config/values";
 import { failWith } from "../config/problems";
-import { after, Deployment, identityOf, Inspector } from "../deploy/deployment";
+import { after, Deployment, identityOf } from "../deploy/deployment";
+import { Inspector } from "../deploy/inspector";
 import type { Transform } from "../deploy/object";
 import { Part } from "../deploy/part";
-import { stackLabel } from "../plan/names";
 import { makePlan } from "../plan/plan";
 import type { Plan, Unit } from "../plan/types";
 import type { PlatformArgs } from "../platform";
-import { connect } from "./connection";
-import { pinCluster } from "./pin";
 import type { ClusterConfig } from "./schema";
 
 /** With the settings that hold for every component on the cluster. */
@@ -35,58 +33,41 @@ export interface Joining {
 
 /** Where components run. It makes each operator and namespace that they need, once. */
 export class Cluster extends Part {
-  /** For resources of your own on this cluster. */
-  readonly provider: k8s.Provider;
   /** @internal */
   readonly deployment: Deployment;
   private readonly inspector: Inspector;
-  private readonly pinned: Promise<void>;
   private config: ValueMap = {};
 
   constructor(name: string, args: ClusterArgs, opts?: pulumi.ComponentResourceOptions);
-  /** @internal A Platform has planned the cluster, and is looking at it already. */
+  /** @internal A Platform has planned the cluster, and deploys to it itself. */
   constructor(platform: string, args: Inspector, opts?: pulumi.ComponentResourceOptions);
   constructor(
     private readonly platform: string,
     args: ClusterArgs | Inspector,
     opts?: pulumi.ComponentResourceOptions,
   ) {
-    const { inspector, config, plan } =
-      args instanceof Inspector ? { inspector: args, config: undefined, plan: undefined } : planAlone(platform, args);
+    const { inspector, config } =
+      args instanceof Inspector ? { inspector: args, config: undefined } : planAlone(platform, args);
     super("Cluster", platform, opts);
-    const { connection, origin } = inspector;
     this.inspector = inspector;
-    this.config = config ?? {};
-    this.pinned = pinCluster(platform, connection, origin, this);
-    this.provider = new k8s.Provider(
-      platform,
-      {
-        ...connection.providerArgs,
-        // Ownership is checked beforehand, so a rerun may take up its own objects and undo edits made by hand.
-        upsertExistingObjects: true,
-        enablePatchForce: true,
-        // Otherwise new data would delete the object first.
-        enableSecretMutable: true,
-        enableConfigMapMutable: true,
-      },
-      after(this.pinned, { parent: this }),
+    this.deployment = new Deployment(inspector, this);
+    if (!config) return;
+    const { plan } = inspector;
+    this.config = config;
+    this.deployment.deploy(plan.units, inspector.inspect(plan, plan.units, opts), this);
+  }
+
+  /** For resources of your own on this cluster. */
+  get provider(): k8s.Provider {
+    return (
+      this.deployment.target.provider ??
+      failWith(this.inspector.origin, ["cluster"], "is not set, so there is no provider; add it")
     );
-    const label = stackLabel(identityOf(platform));
-    const target = {
-      name: platform,
-      label,
-      origin,
-      cluster: this,
-      provider: this.provider,
-      reached: connection.reached,
-    };
-    this.deployment = new Deployment(target, this.pinned);
-    if (plan) this.deployment.deploy(plan.units, inspector.inspect(plan, plan.units, opts), this);
   }
 
   /** @internal Plans one more entry together with all before it, so that it can refer to them. */
   join(
-    section: "workloads" | "secrets" | "operators",
+    section: "workloads" | "secrets" | "operators" | "buckets",
     key: string,
     entry: object,
     transform?: Transform,
@@ -116,16 +97,16 @@ export class Cluster extends Part {
       unit,
       plan,
       name: `${this.platform}/${unit.name}`,
-      opts: after(Promise.all([inspected, this.pinned]), opts),
+      opts: after(Promise.all([inspected, this.deployment.pinned]), opts),
       deploy: (part) => this.deployment.deploy(units, inspected, this, transform, { id, part }),
     };
   }
 }
 
-function planAlone(platform: string, args: ClusterArgs): { inspector: Inspector; config: ValueMap; plan: Plan } {
+function planAlone(platform: string, args: ClusterArgs): { inspector: Inspector; config: ValueMap } {
   const { vars, mirror, repository, namespaces, ...cluster } = args;
   const config = fromInputs({ cluster, vars, mirror, repository, namespaces }) as ValueMap;
   const origin = folderOrigin(process.cwd());
   const plan = makePlan(config, { identity: identityOf(platform), origin, growing: true });
-  return { inspector: new Inspector(connect(plan.cluster, origin), origin), config, plan };
+  return { inspector: new Inspector(plan, origin), config };
 }

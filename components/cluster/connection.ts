@@ -1,14 +1,16 @@
-// The way to an existing cluster, for the provider and for our own reads alike.
+// The way to a cluster, for the provider and for our own reads alike.
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
+import type { KubeConfig } from "@kubernetes/client-node" with { "resolution-mode": "import" };
 import type { ProviderArgs } from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { MockMonitor } from "@pulumi/pulumi/runtime/mocks";
 import { failWith, suggest, type Origin } from "../config/problems";
+import { registered, settled } from "../deploy/settled";
 import { coreRef } from "../plan/names";
 import { ApiError, ClusterApi } from "./api";
-import type { ClusterSpec } from "./schema";
+import type { ExistingSpec } from "./existing";
 
 export const SANDBOX_CONTEXT = "slipway-sandbox";
 const POD_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -40,24 +42,52 @@ export interface Connection {
   reached: Promise<Reached | undefined>;
 }
 
-export function connect(spec: ClusterSpec, origin: Origin): Connection {
+export function connect(spec: ExistingSpec, origin: Origin): Connection {
   const { kubeconfig: given, context, inCluster } = spec;
   const path =
     given === undefined || given.startsWith("~/") ? given : resolve(origin.directory(["cluster", "kubeconfig"]), given);
   return {
     // An empty kubeconfig has the provider look as kubectl does, and keeps one machine's paths out of the state.
     providerArgs: { clusterIdentifier: "existing", context, kubeconfig: inCluster ? IN_CLUSTER : (path ?? "") },
-    reached:
-      pulumi.runtime.getMonitor() instanceof MockMonitor ? Promise.resolve(undefined) : reach(spec, path, origin),
+    reached: isMocked() ? Promise.resolve(undefined) : reach(spec, path, origin),
   };
 }
 
-async function reach(spec: ClusterSpec, path: string | undefined, origin: Origin): Promise<Reached> {
+/** A cloud's cluster is not reached in a preview that has yet to create it. */
+export function connectToCloud(
+  kubeconfig: pulumi.Input<string>,
+  clusterIdentifier: pulumi.Input<string>,
+  ready: Promise<pulumi.Resource[]>,
+  origin: Origin,
+): Connection {
+  const reachCloud = async (): Promise<Reached | undefined> => {
+    const [text] = await Promise.all([settled(kubeconfig), registered(ready)]);
+    if (text === undefined) return undefined;
+    const config = await newKubeConfig();
+    config.loadFromString(text);
+    const fix =
+      "check that you are logged in to its cloud, that its command-line tool is installed, and that this address is let in";
+    return identify(config, (message) => failWith(origin, ["cluster"], message), fix);
+  };
+  return {
+    providerArgs: { kubeconfig, clusterIdentifier },
+    reached: isMocked() ? Promise.resolve(undefined) : reachCloud(),
+  };
+}
+
+function isMocked(): boolean {
+  return pulumi.runtime.getMonitor() instanceof MockMonitor;
+}
+
+async function newKubeConfig(): Promise<KubeConfig> {
+  // The package's entry loads a client for every API, which doubles the time.
+  return new (await import("@kubernetes/client-node/dist/config.js")).KubeConfig();
+}
+
+async function reach(spec: ExistingSpec, path: string | undefined, origin: Origin): Promise<Reached> {
   const { context = "", inCluster } = spec;
   const fail = (key: string, message: string): never => failWith(origin, ["cluster", key], message);
-  // The package's entry loads a client for every API, which doubles the time.
-  const { KubeConfig } = await import("@kubernetes/client-node/dist/config.js");
-  const config = new KubeConfig();
+  const config = await newKubeConfig();
   const file = path?.replace(/^~(?=\/)/, () => homedir());
 
   if (inCluster && !existsSync(`${POD_ACCOUNT}/token`))
@@ -93,20 +123,22 @@ async function reach(spec: ClusterSpec, path: string | undefined, origin: Origin
   if (context === SANDBOX_CONTEXT && !server.startsWith("https://127.0.0.1:"))
     fail(key, `points at ${server}, which is not the sandbox; ${sandboxFix}`);
 
+  const fix =
+    context === SANDBOX_CONTEXT ? sandboxFix : "check that `kubectl get namespace kube-system` works with this context";
+  return identify(config, (message) => fail(key, message), fix);
+}
+
+async function identify(config: KubeConfig, fail: (message: string) => never, fix: string): Promise<Reached> {
+  const server = config.getCurrentCluster()?.server ?? "";
   const api = new ClusterApi(server, (options) => config.applyToHTTPSOptions(options));
   try {
     const uid = (await api.get(coreRef("Namespace", undefined, "kube-system")))?.metadata.uid;
     return {
       api,
-      uid:
-        uid ?? fail(key, `${server} has no namespace kube-system, so it is no Kubernetes cluster; check the address`),
+      uid: uid ?? fail(`${server} has no namespace kube-system, so it is no Kubernetes cluster; check the address`),
     };
   } catch (error) {
     if (!(error instanceof ApiError)) throw error;
-    const fix =
-      context === SANDBOX_CONTEXT
-        ? sandboxFix
-        : "check that `kubectl get namespace kube-system` works with this context";
-    return fail(key, `cannot reach ${server}: ${error.message}; ${fix}`);
+    return fail(`cannot reach ${server}: ${error.message}; ${fix}`);
   }
 }

@@ -38,7 +38,11 @@ export class ConfigError extends Error {
   readonly __pulumiRunError = true;
 
   constructor(readonly problems: readonly Problem[]) {
-    super(problems.map(formatProblem).join("\n"));
+    super();
+    const message = problems.map(formatProblem).join("\n");
+    // Pulumi prefixes the message for each property that it passes through, and prints the stack of a late error.
+    Object.defineProperty(this, "message", { get: () => message, set: () => {} });
+    this.stack = message;
   }
 }
 

@@ -103,9 +103,6 @@ export function readSpec(config: ValueMap, report: Report): Spec {
       }),
     );
 
-  if (given("cluster") === undefined) {
-    report.error(["cluster"], "is required; add `slipway:cluster` with `type: existing` and a `context`");
-  }
   const cluster = given("cluster") === undefined ? undefined : read(clusterSchema, config.cluster, "cluster");
   scope.cluster = cluster ? { name: cluster.name, labels: cluster.labels } : { name: INVALID, labels: INVALID };
   scope.varNames.forEach(scope.vars);

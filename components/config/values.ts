@@ -25,6 +25,8 @@ export type Source =
   | { type: "derived"; from: Value; make: (from: Json) => Json }
   /** A key of an object in the cluster, read once the step `after` is ready. */
   | ({ type: "live"; after?: string; json: boolean; sensitive?: boolean } & ObjectKey)
+  /** An output of a cloud resource or look-up. */
+  | { type: "attribute"; step: string; keys: Path; secret: boolean }
   /** A digest of these steps' objects, which changes when one of them does. */
   | { type: "revision"; steps: string[] }
   /** A value whose error is already reported. */
@@ -97,7 +99,7 @@ export function isInvalid(value: unknown): boolean {
 
 /** Whether a value may be written nowhere but in a Secret or in Helm's values. */
 export function isSecret({ source }: Deferred): boolean {
-  if (source.type === "input") return source.secret;
+  if (source.type === "input" || source.type === "attribute") return source.secret;
   return (
     source.type === "secret" || source.type === "generated" || (source.type === "live" && source.sensitive === true)
   );

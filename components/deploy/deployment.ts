@@ -1,15 +1,18 @@
 // Everything that one cluster has been given, and the way to give it more.
+import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
-import type { Connection } from "../cluster/connection";
-import { failWith, formatWarnings, Report, type Origin, type Problem } from "../config/problems";
+import { connectToCloud } from "../cluster/connection";
+import { pinCluster } from "../cluster/pin";
+import { failWith } from "../config/problems";
 import { replaceDeferred, sourceKey, stableJson, type Value } from "../config/values";
 import { stackLabel } from "../plan/names";
+import { bodyOf } from "../plan/objects";
 import type { Identity, Plan, Step, Unit } from "../plan/types";
+import type { Inspector } from "./inspector";
 import type { Transform } from "./object";
 import { Part } from "./part";
 import { Registrar, type Target } from "./registrar";
-import { registered } from "./settled";
-import { survey, type Survey } from "./survey";
+import type { Survey } from "./survey";
 
 export function identityOf(platform: string): Identity {
   return { project: pulumi.getProject(), stack: pulumi.getStack(), platform };
@@ -23,48 +26,49 @@ export function after(
   return pulumi.mergeOptions(opts, { dependsOn: gate.then<pulumi.Resource[], never>(() => []) });
 }
 
-export class Inspector {
-  private readonly warned = new Set<string>();
-
-  constructor(
-    readonly connection: Connection,
-    readonly origin: Origin,
-  ) {}
-
-  /** Checks the cluster for these units, once the caller's own dependencies are there. */
-  async inspect(plan: Plan, units: Unit[], { dependsOn }: pulumi.ResourceOptions = {}): Promise<Survey> {
-    this.warn(plan.warnings);
-    const [reached] = await Promise.all([this.connection.reached, registered(dependsOn ?? [])]);
-    // In a preview, what those dependencies will make is not there yet.
-    const lenient = dependsOn !== undefined && pulumi.runtime.isDryRun();
-    const expectations = units
-      .flatMap((unit) => unit.expectations)
-      .map((one) => (lenient ? { ...one, soft: true } : one));
-    const report = new Report(this.origin);
-    const steps = units.flatMap((unit) => unit.steps);
-    const result = await survey(reached?.api, { steps, expectations, label: stackLabel(plan.identity), report });
-    this.warn(report.warnings);
-    return result;
-  }
-
-  private warn(warnings: Problem[]): void {
-    for (const line of formatWarnings(warnings).filter((line) => !this.warned.has(line))) {
-      this.warned.add(line);
-      void pulumi.log.warn(line);
-    }
-  }
-}
-
 export class Deployment {
   readonly parts = new Map<string, Part>();
+  readonly target: Target;
+  /** Ends once the cluster is known to be the right one. */
+  readonly pinned: Promise<void> = Promise.resolve();
   private readonly transforms = new Map<string, Transform | undefined>();
   private readonly registrar: Registrar;
 
-  constructor(
-    private readonly target: Target,
-    readonly pinned: Promise<void>,
-  ) {
-    this.registrar = new Registrar(target);
+  /** Registers the cluster's own cloud resources, and the provider that reaches it. */
+  constructor(inspector: Inspector, cluster: Part) {
+    const { origin, plan } = inspector;
+    const { access, identity, units } = plan;
+    this.target = { name: identity.platform, label: stackLabel(identity), origin, cluster };
+    this.registrar = new Registrar(this.target);
+
+    // There is nothing to survey before these exist.
+    const survey = Promise.resolve<Survey>({ live: new Map(), data: new Map() });
+    const own = units.filter(({ kind }) => kind === "cluster").flatMap(({ steps }) => steps);
+    for (const step of access ? own.filter(({ type }) => type === "cloud") : [])
+      this.registrar.register(step, { part: cluster, survey });
+    const ready = this.registrar.resourcesOf(access?.ready ?? []);
+    if (access) {
+      const resolved = (value: Value): pulumi.Input<string> =>
+        this.registrar.resolver.resolve(value, { survey, as: "sealed" }) as pulumi.Input<string>;
+      inspector.connection = connectToCloud(resolved(access.kubeconfig), resolved(access.identifier), ready, origin);
+    }
+
+    const { connection } = inspector;
+    if (!connection) return;
+    if (access?.pinned !== false) this.pinned = pinCluster(identity.platform, connection, origin, cluster);
+    this.target.reached = connection.reached;
+    this.target.provider = new k8s.Provider(
+      identity.platform,
+      {
+        ...connection.providerArgs,
+        // Ownership is checked beforehand, so a rerun may take up its own objects.
+        upsertExistingObjects: true,
+        // Otherwise new data would delete the object first.
+        enableSecretMutable: true,
+        enableConfigMapMutable: true,
+      },
+      after(this.pinned, { parent: cluster, dependsOn: ready }),
+    );
   }
 
   /** What a longer plan adds. Whatever it would change of the steps that are registered already is refused. */
@@ -98,22 +102,29 @@ export class Deployment {
     const { name, cluster } = this.target;
     const survey = Promise.all([inspected, this.pinned]).then(([result]) => result);
     const gated = after(survey, { parent });
+    const partFor = (unit: Unit): Part => {
+      if (unit.id === own?.id) return own.part;
+      return unit.component === "Cluster" ? cluster : new Part(unit.component, `${name}/${unit.name}`, gated);
+    };
     for (const unit of units) {
-      let part = this.parts.get(unit.id);
-      if (!part) {
-        part =
-          unit.id === own?.id
-            ? own.part
-            : unit.kind === "namespace"
-              ? cluster
-              : new Part(unit.component, `${name}/${unit.name}`, gated);
+      const isNew = !this.parts.has(unit.id);
+      const part = this.parts.get(unit.id) ?? partFor(unit);
+      const isCallers = !own || part === own.part;
+      if (isNew) {
         this.parts.set(unit.id, part);
-        this.transforms.set(unit.id, !own || part === own.part ? transform : undefined);
+        this.transforms.set(unit.id, isCallers ? transform : undefined);
         if (unit.secretValues) this.registrar.resolver.addSecrets(unit, part, survey);
       }
-      for (const step of unit.steps)
-        this.registrar.register(step, { part, survey, transform: this.transforms.get(unit.id) });
+      const slot = { part, survey, transform: this.transforms.get(unit.id) };
+      for (const step of unit.steps.filter(({ id }) => !this.registrar.steps.has(id)))
+        this.registrar.register(step, slot);
     }
+  }
+
+  /** Every resource, if any is protected. */
+  guarded(): Promise<pulumi.Resource[]> | undefined {
+    const { steps } = this.registrar;
+    return [...steps.values()].some((step) => step.protect) ? this.registrar.resourcesOf([...steps.keys()]) : undefined;
   }
 
   output(value: Value, inspected: Promise<Survey>): pulumi.Output<unknown> {
@@ -122,10 +133,5 @@ export class Deployment {
 }
 
 function fingerprint(step: Step): string {
-  return stableJson(
-    replaceDeferred(
-      step.type === "object" ? step.manifest : step.type === "release" ? step.values : step.overlay,
-      sourceKey,
-    ),
-  );
+  return stableJson(replaceDeferred(bodyOf(step), sourceKey));
 }

@@ -72,6 +72,8 @@ export function registerObject(
       : ownership === "shared"
         ? `slipway-${label}`
         : FALLBACK_MANAGER,
+    // Adoption and edits made by hand leave fields with other managers. The provider's own switch skips creation.
+    "pulumi.com/patchForce": ownership === "fallback" ? undefined : "true",
     "pulumi.com/waitFor": wait ? ready : undefined,
     "pulumi.com/timeoutSeconds": wait ? timeoutSeconds?.toString() : undefined,
     ...manifest.metadata.annotations,

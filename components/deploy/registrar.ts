@@ -6,7 +6,8 @@ import { failWith, type Origin } from "../config/problems";
 import type { ValueMap } from "../config/values";
 import { describeObject, objectId, refOf, releaseRef } from "../plan/names";
 import { StandIns } from "../plan/stand-ins";
-import type { KustomizeStep, Manifest, ObjectStep, ReleaseStep, Step } from "../plan/types";
+import type { CloudStep, KustomizeStep, Manifest, ObjectStep, ReleaseStep, Step } from "../plan/types";
+import { createResource, isLookUp, lookUp } from "./cloud";
 import {
   isOthers,
   registerObject,
@@ -27,8 +28,9 @@ export interface Target {
   label: string;
   origin: Origin;
   cluster: Part;
-  provider: k8s.Provider;
-  reached: Promise<Reached | undefined>;
+  /** Both are missing until a cloud's cluster is registered, and in a stack without a cluster. */
+  provider?: k8s.Provider;
+  reached?: Promise<Reached | undefined>;
 }
 
 /** Where a step goes. `survey` ends once the cluster has passed every check. */
@@ -45,25 +47,46 @@ export class Registrar {
   readonly resolver: Resolver;
   private readonly objects = new Map<string, KubernetesObject>();
   private readonly resources = new Map<string, Promise<pulumi.Resource[]>>();
+  private readonly cloudOutputs = new Map<string, object>();
   private lastCrds: Promise<unknown> = Promise.resolve();
 
   constructor(private readonly target: Target) {
-    this.resolver = new Resolver({ ...target, steps: this.steps, resourceOf: (id) => this.objects.get(id) });
+    const host = { steps: this.steps, objects: this.objects, cloudOutputs: this.cloudOutputs };
+    this.resolver = new Resolver(target, host);
+  }
+
+  async resourcesOf(steps: string[]): Promise<pulumi.Resource[]> {
+    return (await Promise.all(steps.map((id) => this.resources.get(id) ?? []))).flat();
   }
 
   register(step: Step, slot: Slot): void {
     this.steps.set(step.id, step);
-    const before = step.after.map((id) => this.resources.get(id) ?? []);
-    const dependsOn = slot.survey.then(async () => (await Promise.all(before)).flat());
-    const options = { provider: this.target.provider, dependsOn, ...(step.protect && { protect: true }) };
+    const dependsOn = Promise.all([this.resourcesOf(step.after), slot.survey]).then(([before]) => before);
+    const options = { dependsOn, ...(step.protect && { protect: true }) };
     const made =
-      step.type === "object"
-        ? this.object(step, slot, options)
-        : step.type === "release"
-          ? this.release(step, slot, options)
-          : this.kustomization(step, slot, options);
+      step.type === "cloud"
+        ? this.cloud(step, slot, options)
+        : this.kubernetes(step, slot, { ...options, provider: this.target.provider });
     this.resources.set(step.id, made);
     slot.part.include(made);
+  }
+
+  private cloud(step: CloudStep, { part, survey }: Slot, options: Options): Promise<pulumi.Resource[]> {
+    const args = this.resolver.resolve(step.inputs, { survey, as: "sealed" });
+    if (isLookUp(step)) {
+      this.cloudOutputs.set(step.id, lookUp(step, args, { parent: part, dependsOn: options.dependsOn }));
+      // Who follows a look-up follows what it waits for.
+      return options.dependsOn;
+    }
+    const resource = createResource(this.target.name, step, args, { ...options, parent: part });
+    this.cloudOutputs.set(step.id, resource);
+    part.nodes[step.id] = resource;
+    return Promise.resolve([resource]);
+  }
+
+  private kubernetes(step: Exclude<Step, CloudStep>, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
+    if (step.type === "object") return this.object(step, slot, options);
+    return step.type === "release" ? this.release(step, slot, options) : this.kustomization(step, slot, options);
   }
 
   // Up to its first `await` this runs at once, so a plain object is in `nodes` when its component's constructor returns.

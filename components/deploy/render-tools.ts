@@ -18,7 +18,7 @@ export function chartArgs(chart: ChartSource): { chart: string; version?: string
 async function invoke(
   token: string,
   args: pulumi.Inputs,
-  provider: pulumi.ProviderResource,
+  provider?: pulumi.ProviderResource,
 ): Promise<KubernetesManifest[]> {
   const answer = (await pulumi.runtime.invoke(token, args, { provider, version: getVersion() })) as
     { result?: KubernetesManifest[] } | undefined;
@@ -38,7 +38,7 @@ async function inTemporaryFolder<T>(work: (folder: string) => Promise<T>): Promi
 export function chartCrds(
   step: ReleaseStep,
   values: ValueMap,
-  provider: pulumi.ProviderResource,
+  provider?: pulumi.ProviderResource,
 ): Promise<{ apart: KubernetesManifest[]; atRisk: string[] }> {
   return inTemporaryFolder(async (folder) => {
     const { chart, version, repositoryOpts } = chartArgs(step.chart);
@@ -80,7 +80,7 @@ async function download(url: string, file: string): Promise<string> {
 
 export function kustomize(
   { base, overlay }: KustomizeStep,
-  provider: pulumi.ProviderResource,
+  provider?: pulumi.ProviderResource,
 ): Promise<KubernetesManifest[]> {
   return inTemporaryFolder(async (folder) => {
     // JSON is YAML, and leaves no value open to a second reading.

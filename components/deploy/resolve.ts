@@ -3,8 +3,7 @@ import { createHmac } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
 import { RandomPassword } from "@pulumi/random";
-import type { Reached } from "../cluster/connection";
-import { failWith, type Origin } from "../config/problems";
+import { failWith } from "../config/problems";
 import {
   asText,
   mapValues,
@@ -19,19 +18,19 @@ import {
 import { coreRef, describeObject } from "../plan/names";
 import { contentOf, digest, standIn } from "../plan/stand-ins";
 import type { Step, Unit } from "../plan/types";
+import type { Target } from "./registrar";
 import type { Survey } from "./survey";
 
 // Punctuation that needs no escape in a shell's quotes, in YAML, in HCL or in Helm's --set.
 const SPECIAL = "!#%*+-=?@^_~";
 const READ_ATTEMPTS = 20;
 
-export interface ResolverHost {
-  name: string;
-  origin: Origin;
-  cluster: pulumi.Resource;
-  reached: Promise<Reached | undefined>;
+/** What is registered so far, by step id. */
+export interface Registered {
   steps: ReadonlyMap<string, Step>;
-  resourceOf(step: string): pulumi.CustomResource | undefined;
+  objects: ReadonlyMap<string, pulumi.CustomResource>;
+  /** A cloud resource, or the output of a look-up. */
+  cloudOutputs: ReadonlyMap<string, object>;
 }
 
 export interface Use {
@@ -45,7 +44,10 @@ export class Resolver {
   private readonly digests = new Map<string, pulumi.Input<string>>();
   private salt?: pulumi.Output<string>;
 
-  constructor(private readonly host: ResolverHost) {}
+  constructor(
+    private readonly target: Target,
+    private readonly known: Registered,
+  ) {}
 
   /** Makes a unit's secret values, once for all the namespaces they go into. */
   addSecrets(unit: Unit, parent: pulumi.Resource, survey: Promise<Survey>): void {
@@ -55,7 +57,7 @@ export class Resolver {
       if ("value" in entry) return pulumi.secret(this.resolve(entry.value, { survey, as: "sealed" }));
       const args = { ...entry.generate, overrideSpecial: SPECIAL };
       return pulumi.secret(
-        new RandomPassword(`${this.host.name}/RandomPassword/${secret}/${key}`, args, {
+        new RandomPassword(`${this.target.name}/RandomPassword/${secret}/${key}`, args, {
           parent,
           ...(entry.protect && { protect: true }),
         }).result,
@@ -76,13 +78,21 @@ export class Resolver {
       case "secret":
       case "generated":
         return this.secrets.get(source.name)?.[source.key];
+      case "attribute": {
+        // A resource's properties are outputs, and an output lends its value's properties as outputs.
+        const start: unknown = this.known.cloudOutputs.get(source.step);
+        const value = outputOf(
+          source.keys.reduce((at, key) => (at as Record<string, unknown> | undefined)?.[key], start),
+        );
+        return source.secret ? pulumi.secret(value) : value;
+      }
       case "revision": {
         const digests = source.steps.map((id) => this.digestOf(id, use.survey));
         return digests.every((one) => typeof one === "string") ? digest(digests) : pulumi.all(digests).apply(digest);
       }
       case "live": {
         // An id is unknown in a preview until its object exists, and then so is the value.
-        const made = this.host.resourceOf(source.after ?? "")?.id ?? use.survey;
+        const made = this.known.objects.get(source.after ?? "")?.id ?? use.survey;
         const value = outputOf(made).apply(() => this.read(source, deferred, use));
         return source.sensitive === false ? value : pulumi.secret(value);
       }
@@ -92,7 +102,7 @@ export class Resolver {
         const message =
           "is a secret, but would be stored in clear; pass it through `secrets`, or mark it with `pulumi.unsecret`";
         return pulumi.output(
-          pulumi.isSecret(value).then((secret) => (secret ? failWith(this.host.origin, path, message) : value)),
+          pulumi.isSecret(value).then((secret) => (secret ? failWith(this.target.origin, path, message) : value)),
         );
       }
       default:
@@ -101,7 +111,7 @@ export class Resolver {
   }
 
   private async read(source: Extract<Source, { type: "live" }>, deferred: Deferred, { as }: Use): Promise<Json> {
-    const api = (await this.host.reached)?.api;
+    const api = (await this.target.reached)?.api;
     const object = coreRef(source.kind, source.namespace, source.name);
     const isRequired = api !== undefined && !pulumi.runtime.isDryRun() && as !== "output";
     // A controller may report readiness just before it writes the value.
@@ -115,7 +125,7 @@ export class Resolver {
     }
     if (isRequired)
       failWith(
-        this.host.origin,
+        this.target.origin,
         deferred.path,
         `${describeObject(object)} has no key "${source.key}"; check what should write it`,
       );
@@ -127,7 +137,7 @@ export class Resolver {
     const known = this.digests.get(id);
     if (known !== undefined) return known;
 
-    const planned = contentOf(this.host.steps.get(id));
+    const planned = contentOf(this.known.steps.get(id));
     const content = planned
       ? this.resolve(planned, { survey, as: "sealed" })
       : survey.then(({ data }) => data.get(id) ?? null);
@@ -136,9 +146,9 @@ export class Resolver {
     let result: pulumi.Input<string>;
     if (mayHoldSecret) {
       this.salt ??= new RandomPassword(
-        `${this.host.name}/revision-key`,
+        `${this.target.name}/revision-key`,
         { length: 32, special: false },
-        { parent: this.host.cluster, protect: false },
+        { parent: this.target.cluster, protect: false },
       ).result;
       const keyed = pulumi.all([this.salt, content]).apply(([salt, value]) =>
         createHmac("sha256", asText(salt ?? ""))

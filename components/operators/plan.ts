@@ -17,7 +17,7 @@ const INSTALLED_AS = "slipway/installed-as";
 
 export class OperatorPlanner {
   private readonly demands = new Map<string, { wants: Set<string>; watched: Set<string> }>();
-  private readonly defaults = new Map<string, OperatorSpec>();
+  private readonly specs = new Map<string, OperatorSpec>();
 
   constructor(
     private readonly draft: Draft,
@@ -55,6 +55,10 @@ export class OperatorPlanner {
         wants,
         watched: [...watched].sort(),
         namespaceOf: (other) => this.namespaceOf(other),
+        cluster: this.draft.cluster,
+        grant: (account, grant) =>
+          this.draft.cluster.grant?.(unit, { namespace: context.namespace, name: account }, grant, unit.unit.path) ??
+          {},
         image: (image) => mirrorImage(image, this.draft.spec.mirror),
         error: (at, message) => this.draft.report.error([...unit.unit.path, ...at], message),
       };
@@ -176,11 +180,15 @@ export class OperatorPlanner {
   }
 
   private specOf(name: string): OperatorSpec {
-    const spec =
-      this.draft.spec.operators.get(name) ??
-      this.defaults.get(name) ??
-      (operatorSchema.extend(typeOf(name).settings ?? {}).parse({}) as OperatorSpec);
-    this.defaults.set(name, spec);
+    const known = this.specs.get(name);
+    if (known) return known;
+    const schema = operatorSchema.extend(typeOf(name).settings ?? {});
+    const given = this.draft.spec.operators.get(name) ?? (schema.parse({}) as OperatorSpec);
+    const spec = merge(
+      given.install === false ? {} : (this.draft.cluster.operators?.[name] ?? {}),
+      given,
+    ) as OperatorSpec;
+    this.specs.set(name, spec);
     return spec;
   }
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { Grant, PlannedCluster } from "../cluster/type";
 import { anyMap, dnsLabel, duration, matching } from "../config/fields";
 import type { Path } from "../config/problems";
 import type { ValueMap } from "../config/values";
@@ -28,6 +29,9 @@ export interface OperatorContext {
   wants: ReadonlySet<string>;
   watched: string[];
   namespaceOf(operator: string): string;
+  cluster: Pick<PlannedCluster, "cloud" | "facts">;
+  /** Gives its account access to the cluster's cloud, and returns the annotations that the account needs. */
+  grant(account: string, grant: Grant): ValueMap;
   /** An image's name on the stack's mirror. */
   image(name: string): string;
   /** `at` starts at the operator's own key. */

@@ -1,7 +1,9 @@
 // A plan while it is being made: units collect steps and needs, which `link.ts` turns into an order.
+import type { PlannedCluster } from "../cluster/type";
 import { formatPath, type Origin, type Path, type Report } from "../config/problems";
 import type { Spec } from "../config/spec";
 import { isSecret, placeholders, type ValueMap } from "../config/values";
+import { cloudId, CloudResource, type CloudOptions, type Planned } from "./cloud";
 import { mirrorChart, mirrorContainers } from "./mirror";
 import { describeObject, objectId, refOf, releaseRef, STACK_LABEL, stackLabel } from "./names";
 import { withMetadata } from "./objects";
@@ -39,6 +41,7 @@ export class Draft {
   /** Who makes each object. One that a controller will make has no step. */
   readonly makers = new Map<string, { unit: UnitDraft; step?: Step }>();
   readonly label: string;
+  cluster: PlannedCluster = { facts: {} };
 
   constructor(
     readonly spec: Spec,
@@ -55,6 +58,25 @@ export class Draft {
     const unit = this.units.get(id) ?? new UnitDraft(this, head);
     this.units.set(id, unit);
     return unit;
+  }
+
+  /** The cluster's own unit. It also holds the cloud resources and look-ups that several units have in common. */
+  clusterUnit(): UnitDraft {
+    const key = this.spec.cluster?.name ?? "none";
+    return this.unit({ kind: "cluster", key, component: "Cluster", name: key, path: ["cluster"] });
+  }
+
+  /** A cloud resource or look-up that is made once, for whoever asks. */
+  common<Args extends object>(
+    token: string,
+    name: string,
+    inputs: Planned<Args>,
+    options?: CloudOptions,
+  ): CloudResource {
+    const id = cloudId(token, name);
+    return this.makers.has(id)
+      ? new CloudResource(id, ["cluster"])
+      : this.clusterUnit().cloud(token, name, inputs, options);
   }
 
   namespace(name: string): UnitDraft {
@@ -92,7 +114,7 @@ export class UnitDraft {
 
   /** Says that this unit's operator will make an object, so that nothing else takes its name. */
   reserve(object: ObjectRef): void {
-    if (this.claim(object, this.unit.path)) this.reserved.push(objectId(object));
+    if (this.claim(objectId(object), describeObject(object), this.unit.path)) this.reserved.push(objectId(object));
   }
 
   add(
@@ -130,6 +152,24 @@ export class UnitDraft {
     return this.push(ref, { ...this.base(ref, options), type: "kustomize", ...kustomization }, options);
   }
 
+  /** `name` goes into the Pulumi name, which is no valid name in a cloud: give the resource its own, or a prefix. */
+  cloud<Args extends object>(
+    token: string,
+    name: string,
+    inputs: Planned<Args>,
+    given: CloudOptions = {},
+  ): CloudResource {
+    const { after = [], protect = false, stage = 0, path = this.unit.path, ...options } = given;
+    const base = { id: cloudId(token, name), wait: true, adopt: false, protect, path };
+    const before = after.flatMap((resource) => resource?.id ?? []);
+    const step: Step = { ...base, after: before, type: "cloud", token, name, inputs: inputs as ValueMap, options };
+    if (this.claim(step.id, `${token} ${name}`, path, step)) {
+      this.unit.steps.push(step);
+      this.stages.set(step, stage);
+    }
+    return new CloudResource(step.id, path);
+  }
+
   private base(
     ref: ObjectRef,
     options: StepOptions,
@@ -145,7 +185,7 @@ export class UnitDraft {
   }
 
   private push<S extends Step>(ref: ObjectRef, step: S, { stage = 0 }: StepOptions): S {
-    if (!this.claim(ref, step.path, step)) return step;
+    if (!this.claim(step.id, describeObject(ref), step.path, step)) return step;
     this.unit.steps.push(step);
     this.stages.set(step, stage);
     if (ref.namespace !== undefined && this.unit.kind !== "namespace") {
@@ -154,8 +194,7 @@ export class UnitDraft {
     return step;
   }
 
-  private claim(ref: ObjectRef, path: Path, step?: Step): boolean {
-    const id = objectId(ref);
+  private claim(id: string, what: string, path: Path, step?: Step): boolean {
     const other = this.draft.makers.get(id);
     if (!other) {
       this.draft.makers.set(id, { unit: this, step });
@@ -165,7 +204,7 @@ export class UnitDraft {
       other.unit === this
         ? "twice"
         : `as ${other.unit.unit.id} (${formatPath(other.step?.path ?? other.unit.unit.path)}) does`;
-    this.draft.report.error(path, `makes ${describeObject(ref)} ${by}; rename one, or move it to another namespace`);
+    this.draft.report.error(path, `makes ${what} ${by}; rename one, or move it to another namespace`);
     return false;
   }
 }

@@ -1,9 +1,10 @@
 // Turns what units need into edges between steps.
 import { suggest } from "../config/problems";
-import { isMap, valueAt } from "../config/values";
+import { isMap, placeholders, valueAt, type Value } from "../config/values";
 import { operatorTypes } from "../operators/registry";
 import { unitId, type Draft, type UnitDraft } from "./draft";
 import { describeObject, groupOf, objectId } from "./names";
+import { bodyOf } from "./objects";
 import { inOrder } from "./order";
 import type { Expectation, Step, Unit } from "./types";
 
@@ -12,6 +13,7 @@ export function link(draft: Draft): Unit[] {
   for (const unit of draft.units.values()) {
     unit.unit.expectations = unit.unit.expectations.flatMap((expectation) => settle(expectation, unit, draft));
     followDefiners(unit, definers);
+    followCloud(unit, draft);
   }
   for (const { unit, needs, stages } of draft.units.values()) {
     needs.delete(unit.id);
@@ -24,12 +26,30 @@ export function link(draft: Draft): Unit[] {
     });
     const groups = byStage(stages);
     for (const group of groups) {
-      for (const step of group) step.after = previous;
+      for (const step of group)
+        step.after = step.after.length > 0 ? [...new Set([...previous, ...step.after])] : previous;
       previous = group.map((step) => step.id);
     }
     unit.steps = groups.flat();
   }
   return inOrder(new Map([...draft.units].map(([id, { unit }]) => [id, unit])), draft.report);
+}
+
+/** A step follows the cloud resources whose attributes it takes, and any object follows the cluster's own. */
+function followCloud(unit: UnitDraft, draft: Draft): void {
+  const attributesIn = (value: Value): string[] =>
+    placeholders(value).flatMap(({ source }) => (source.type === "attribute" ? [source.step] : []));
+  const follow = (id: string): void => unit.need(draft.makers.get(id)?.unit.unit.id ?? unit.unit.id, []);
+  for (const step of unit.unit.steps) {
+    step.after = [...new Set([...step.after, ...attributesIn(bodyOf(step))])];
+    step.after.forEach(follow);
+  }
+  attributesIn(Object.values(unit.unit.secretValues ?? {}) as Value).forEach(follow);
+
+  const cluster = draft.units.get(unitId("cluster", draft.spec.cluster?.name ?? ""));
+  const objects = cluster?.unit.steps.filter(({ type }) => type !== "cloud").map(({ id }) => id) ?? [];
+  if (cluster && objects.length > 0 && unit.unit.steps.some(({ type }) => type !== "cloud"))
+    unit.need(cluster.unit.id, objects);
 }
 
 function byStage(stages: ReadonlyMap<Step, number> = new Map()): Step[][] {

@@ -1,7 +1,7 @@
 // Builders for the objects that many parts need.
 import { base64, mapValues, unlessEmpty, type ObjectKey, type ValueMap } from "../config/values";
 import { RBAC } from "./names";
-import type { Manifest, Metadata, ObjectRef } from "./types";
+import type { Manifest, Metadata, ObjectRef, Step } from "./types";
 
 export function manifestOf({ apiVersion, kind, namespace, name }: ObjectRef, body: ValueMap = {}): Manifest {
   return { apiVersion, kind, metadata: { name, namespace }, ...body };
@@ -47,4 +47,15 @@ export function withMetadata(
 /** The `valueFrom` of an environment variable. */
 export function valueFrom({ kind, name, key }: ObjectKey): ValueMap {
   return { [kind === "Secret" ? "secretKeyRef" : "configMapKeyRef"]: { name, key } };
+}
+
+/** The part of a step that may hold placeholders. */
+export function bodyOf(step: Step): ValueMap {
+  return "manifest" in step
+    ? step.manifest
+    : "values" in step
+      ? step.values
+      : "inputs" in step
+        ? step.inputs
+        : step.overlay;
 }

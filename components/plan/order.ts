@@ -1,7 +1,7 @@
 import type { Report } from "../config/problems";
 import type { Unit } from "./types";
 
-const RANK: Record<Unit["kind"], number> = { namespace: 0, operator: 1, secret: 2, workload: 3 };
+const RANK: Record<Unit["kind"], number> = { cluster: 0, bucket: 1, namespace: 2, operator: 3, secret: 4, workload: 5 };
 
 /** Each unit after what it depends on, and otherwise by kind and name. A cycle is reported as a path. */
 export function inOrder(units: ReadonlyMap<string, Unit>, report: Report): Unit[] {

@@ -1,3 +1,4 @@
+import { planCluster, requireCluster } from "../cluster/plan";
 import { Report, type Origin } from "../config/problems";
 import { readSpec } from "../config/spec";
 import type { ValueMap } from "../config/values";
@@ -26,6 +27,7 @@ export function makePlan(
 ): Plan {
   const spec = readSpec(config, report);
   const draft = new Draft(spec, identity, origin, report);
+  planCluster(draft);
   const secrets = new SecretPlanner(draft);
   const operators = new OperatorPlanner(draft, secrets);
 
@@ -34,9 +36,11 @@ export function makePlan(
   const outputs = new Binder(draft, secrets).bind(spec.outputs);
   secrets.plan((unit) => new Binder(draft, secrets, unit), !growing);
   planNamespaces(draft);
-  const units = link(draft);
+  const units = link(draft).filter(({ kind, steps }) => kind !== "cluster" || steps.length > 0);
+  if (!config.cluster) requireCluster(units, report);
 
   report.throwIfFailed();
-  if (!spec.cluster) throw new Error("a config without a cluster passed validation");
-  return { identity, cluster: spec.cluster, units, workloads, outputs, warnings: report.warnings };
+  const { access: planned } = draft.cluster;
+  const access = planned && { ...planned, ready: planned.ready.map(({ id }) => id) };
+  return { identity, cluster: spec.cluster, access, units, workloads, outputs, warnings: report.warnings };
 }

@@ -1,8 +1,10 @@
 // The plan: what exists, why, and in what order. `up`, `check` and `render` all read this one structure.
 import type { ClusterSpec } from "../cluster/schema";
+import type { PlannedCluster } from "../cluster/type";
 import type { Path, Problem } from "../config/problems";
 import type { Value, ValueMap } from "../config/values";
 import type { Generate } from "../secrets/schema";
+import type { ResourceOptions } from "./cloud";
 
 export interface Metadata extends ValueMap {
   name: string;
@@ -92,7 +94,16 @@ export interface KustomizeStep extends StepBase, Kustomization {
   type: "kustomize";
 }
 
-export type Step = ObjectStep | ReleaseStep | KustomizeStep;
+/** A resource or, if its token ends in `get…`, a look-up of a cloud's SDK. */
+export interface CloudStep extends StepBase {
+  type: "cloud";
+  token: string;
+  name: string;
+  inputs: ValueMap;
+  options: ResourceOptions;
+}
+
+export type Step = ObjectStep | ReleaseStep | KustomizeStep | CloudStep;
 
 /** What must hold in the cluster before a unit is deployed. */
 export type Expectation = { object: ObjectRef; path: Path } & (
@@ -108,10 +119,10 @@ export type Expectation = { object: ObjectRef; path: Path } & (
   | { type: "absent-unless-ours"; marker: ObjectRef; message: string }
 );
 
-/** One component: a workload, an operator or a secret. A namespace is a unit too, but its steps are the cluster's. */
+/** One component, such as a workload, an operator or a secret. A namespace's steps go to the cluster's. */
 export interface Unit {
   id: string;
-  kind: "namespace" | "operator" | "secret" | "workload";
+  kind: "cluster" | "bucket" | "namespace" | "operator" | "secret" | "workload";
   key: string;
   /** The class in its type token, `slipway:index:<component>`. */
   component: string;
@@ -143,7 +154,10 @@ export interface Identity {
 
 export interface Plan {
   identity: Identity;
-  cluster: ClusterSpec;
+  /** A stack that puts nothing on Kubernetes needs none. */
+  cluster?: ClusterSpec;
+  /** The way to a cloud's cluster. `ready` holds step ids. */
+  access?: Omit<NonNullable<PlannedCluster["access"]>, "ready"> & { ready: string[] };
   /** In the order of creation. */
   units: Unit[];
   workloads: Record<string, WorkloadOutput>;

@@ -1,11 +1,13 @@
 // What a workload type may ask of the planner.
 import { resolve } from "node:path";
+import type { Grant, PlannedCluster } from "../cluster/type";
 import { formatPath, suggest, type InnerPosition, type Origin, type Path } from "../config/problems";
 import type { Spec } from "../config/spec";
 import { Deferred, merge, stableJson, type ValueMap } from "../config/values";
 import type { OperatorPlanner } from "../operators/plan";
 import type { OperatorSpec } from "../operators/type";
 import { Binder } from "../plan/bind";
+import type { CloudOptions, CloudResource, Planned } from "../plan/cloud";
 import type { AddOptions, Draft, StepOptions, UnitDraft } from "../plan/draft";
 import { objectId, refOf, shortHash } from "../plan/names";
 import { withMetadata } from "../plan/objects";
@@ -107,6 +109,43 @@ export class WorkloadContext {
     if (earlier?.type === "object" && combine) earlier.manifest = { ...earlier.manifest, ...combine(earlier.manifest) };
     step.adopt ||= this.workload.spec.adopt;
     this.unit.need(namespace.unit.id, [id]);
+  }
+
+  get cluster(): Pick<PlannedCluster, "cloud" | "facts"> {
+    return this.planners.draft.cluster;
+  }
+
+  /** Gives an account in its namespace access to the cluster's cloud. Returns the annotations that the account needs. */
+  grant(account: string, grant: Grant, path: Path): ValueMap {
+    return (
+      this.planners.draft.cluster.grant?.(
+        this.unit,
+        { namespace: this.workload.namespace, name: account },
+        grant,
+        path,
+      ) ?? {}
+    );
+  }
+
+  /** Adds a cloud resource or look-up of its own. */
+  cloud<Args extends object>(
+    token: string,
+    name: string,
+    inputs: Planned<Args>,
+    options?: CloudOptions,
+  ): CloudResource {
+    const bound = this.refs.bind(inputs as ValueMap) as Planned<Args>;
+    return this.unit.cloud(token, `${this.workload.namespace}/${this.workload.name}/${name}`, bound, options);
+  }
+
+  /** One that is made once for all who ask, such as an enabled API. */
+  common<Args extends object>(
+    token: string,
+    name: string,
+    inputs: Planned<Args>,
+    options?: CloudOptions,
+  ): CloudResource {
+    return this.planners.draft.common(token, name, inputs, options);
   }
 
   /** A password of letters and digits that is made once and kept in state. Put it in a Secret of the workload's own. */

@@ -1,0 +1,16 @@
+import type { Report } from "../config/problems";
+import type { Draft } from "../plan/draft";
+import type { Unit } from "../plan/types";
+import { clusterTypeOf } from "./schema";
+
+export function planCluster(draft: Draft): void {
+  const { cluster } = draft.spec;
+  if (cluster) draft.cluster = clusterTypeOf(cluster).plan(cluster, draft.clusterUnit(), draft);
+}
+
+/** Only a stack of nothing but cloud resources can do without a cluster. */
+export function requireCluster(units: Unit[], report: Report): void {
+  const steps = units.flatMap((unit) => unit.steps);
+  if (steps.length > 0 && steps.every(({ type }) => type === "cloud")) return;
+  report.error(["cluster"], "is required; add `slipway:cluster` with `type: existing` and a `context`");
+}

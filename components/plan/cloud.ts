@@ -1,0 +1,51 @@
+// Cloud resources as plan data. Import an SDK's argument types with `import type`, so that planning never loads it.
+import type { CustomResourceOptions, OutputInstance } from "@pulumi/pulumi";
+import type { Path } from "../config/problems";
+import { Deferred } from "../config/values";
+
+/** An SDK's arguments, with a placeholder wherever it takes a `pulumi.Input`. */
+export type Planned<T> =
+  T extends OutputInstance<unknown>
+    ? Deferred
+    : T extends Promise<unknown>
+      ? never
+      : T extends (infer Item)[]
+        ? Planned<Item>[]
+        : T extends object
+          ? { [Key in keyof T]: Planned<T[Key]> }
+          : T;
+
+export type ResourceOptions = Pick<
+  CustomResourceOptions,
+  "ignoreChanges" | "deleteBeforeReplace" | "retainOnDelete" | "replaceOnChanges" | "customTimeouts"
+>;
+
+export interface CloudOptions extends ResourceOptions {
+  /** What must come first, beyond those whose attributes it takes. */
+  after?: (CloudResource | undefined)[];
+  protect?: boolean;
+  stage?: number;
+  path?: Path;
+}
+
+/** A planned resource or look-up. */
+export class CloudResource {
+  constructor(
+    readonly id: string,
+    private readonly path: Path,
+  ) {}
+
+  /** One of its outputs, as in `get("identities", 0, "issuer")`. */
+  get(...keys: Path): Deferred {
+    return new Deferred({ type: "attribute", step: this.id, keys, secret: false }, this.path);
+  }
+
+  /** An output that may go only where a secret may. */
+  getSecret(...keys: Path): Deferred {
+    return new Deferred({ type: "attribute", step: this.id, keys, secret: true }, this.path);
+  }
+}
+
+export function cloudId(token: string, name: string): string {
+  return `${token}/${name}`;
+}
