@@ -4,6 +4,7 @@ import { execFile } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { request } from "node:https";
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { parse } from "yaml";
 import { startSandbox } from "../../cli/sandbox";
 import { folderOf } from "./plan";
@@ -105,7 +106,10 @@ export class TestCluster {
   async installCrds(...paths: string[]) {
     const files = (await Promise.all(paths.map(upstreamFile))).flatMap((file) => ["-f", file]);
     await this.kubectl(["apply", "--server-side", "--force-conflicts", ...files]);
-    await this.kubectl(["wait", "--for", "condition=Established", ...files]);
+    // `kubectl wait` fails on a CRD that has no conditions yet.
+    const established = ["get", ...files, "-o", "json"];
+    const count = async () => (await this.kubectl(established)).match(/"True",\s+"type": "Established"/g)?.length ?? 0;
+    while ((await count()) < paths.length) await sleep(200);
   }
 
   /** What still carries a stack's label. */
