@@ -1,0 +1,55 @@
+import { asText, derive, type Deferred, type Value } from "../../config/values";
+import type { CloudResource } from "../../plan/cloud";
+import type { Draft } from "../../plan/draft";
+import { currentProject } from "../../plan/gcp";
+import type { PlannedCluster } from "../type";
+import type { FoundGke, NewGke } from "./schema";
+
+const plugin = {
+  command: "gke-gcloud-auth-plugin",
+  installHint: "run `gcloud components install gke-gcloud-auth-plugin`",
+};
+
+/** A cluster that is made or found. */
+export interface Gke {
+  /** Where its API is, and the authority that signs for its IP addresses. */
+  host: Value;
+  authority: Value;
+  /** It waits for the cluster, as the pool exists only after a project's first. */
+  workloadPool: string | Deferred;
+  network: Value;
+  subnetwork: Value;
+  ready: CloudResource[];
+}
+
+export function accessTo(spec: NewGke | FoundGke, gke: Gke, draft: Draft): PlannedCluster["access"] {
+  const access = {
+    kubeconfig: derive([gke.host, gke.authority], (known) => kubeconfigOf(spec.name, ...(known as [string, string]))),
+    // Nothing here comes from the cluster, so a new address or certificate replaces no object.
+    identifier: derive(currentProject(draft).id, (id) => `gke/${asText(id)}/${spec.location}/${spec.name}`),
+    ready: gke.ready,
+    pinned: !spec.create,
+    plugin,
+  };
+  return access;
+}
+
+function kubeconfigOf(name: string, host: string, authority: string): string {
+  // The DNS endpoint has a public certificate, which the cluster's own authority would reject.
+  const trust = /\.gke\.goog$/.test(host) ? {} : { "certificate-authority-data": authority };
+  const exec = {
+    ...plugin,
+    apiVersion: "client.authentication.k8s.io/v1beta1",
+    // As Pulumi's provider does. Otherwise it is whoever gcloud is logged in as.
+    args: ["--use_application_default_credentials"],
+    provideClusterInfo: true,
+  };
+  return JSON.stringify({
+    apiVersion: "v1",
+    kind: "Config",
+    "current-context": name,
+    clusters: [{ name, cluster: { server: `https://${host}`, ...trust } }],
+    users: [{ name, user: { exec } }],
+    contexts: [{ name, context: { cluster: name, user: name } }],
+  });
+}

@@ -1,0 +1,105 @@
+// What Google would refuse only after it has made half of the cluster.
+import { contains, overlaps, parseRange } from "../../config/cidr";
+import type { Path } from "../../config/problems";
+import { rangesOf, regionOf, type NewGke } from "./schema";
+
+type Fail = (path: Path, message: string) => void;
+
+const PRIVATE = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "240.0.0.0/4"];
+const DOCKER_BRIDGE = "172.17.0.0/16";
+const ZONES_IN_A_REGION = 3;
+const POD_ADDRESSES_PER_NODE = 256;
+const RESERVED_IN_A_SUBNET = 4;
+
+const isPrivate = (range: string): boolean => PRIVATE.some((block) => contains(block, range));
+const isRange = (range: string): boolean => parseRange(range) !== undefined;
+
+export function checkNewCluster(spec: NewGke, fail: Fail): void {
+  for (const check of [checkWayIn, checkRanges, checkRoom, checkZones, checkPools]) check(spec, fail);
+}
+
+function checkWayIn({ endpoint, authorizedNetworks }: NewGke, fail: Fail): void {
+  const isPublic = (endpoint ?? "public") === "public";
+  if (isPublic && authorizedNetworks.every(isPrivate)) {
+    const cause = authorizedNetworks.length > 0 ? "has only private ranges" : "is not set";
+    fail(
+      ["authorizedNetworks"],
+      `${cause}, so there is no way in to the cluster; list the public range that you deploy from, ` +
+        "or set `endpoint: dns` (from anywhere, guarded by IAM) or `endpoint: private` (from inside its network)",
+    );
+  }
+  authorizedNetworks.forEach((range, index) => {
+    const at = ["authorizedNetworks", index];
+    if (authorizedNetworks.indexOf(range) < index) fail(at, `${range} is listed twice; remove one`);
+    else if (!isPublic && isRange(range) && !isPrivate(range))
+      fail(at, `${range} is public, but \`endpoint: ${endpoint}\` opens no public IP address; remove one of them`);
+  });
+}
+
+function checkRanges(spec: NewGke, fail: Fail): void {
+  const { network, ranges: given } = spec;
+  const all = rangesOf(spec);
+  const subnet = ["nodes", "pods", "services"] as const;
+  if (network) {
+    for (const key of subnet.filter((key) => given[key] !== undefined))
+      fail(["ranges", key], "has no effect with `network`, whose subnet has its own ranges; remove one of them");
+    if (given.controlPlane === undefined)
+      fail(["ranges", "controlPlane"], "is required with `network`; give a /28 that your network does not use");
+    if (network.podRange === network.serviceRange)
+      fail(["network", "serviceRange"], "is the range for pods too; name another, or remove it");
+  }
+  const keys = [...(network ? [] : subnet), "controlPlane" as const].filter((key) => isRange(all[key]));
+  // Defaults come first, so that the error is at a line that the user wrote.
+  keys.sort((a, b) => Number(a in given) - Number(b in given));
+  keys.forEach((key, index) => {
+    const [at, range] = [["ranges", key], all[key]];
+    const other = keys.slice(0, index).find((earlier) => overlaps(all[earlier], range));
+    if (!isPrivate(range)) fail(at, `${range} is not private; use a part of ${PRIVATE.join(", ")}`);
+    else if (overlaps(range, DOCKER_BRIDGE)) fail(at, `${range} overlaps ${DOCKER_BRIDGE}, which GKE keeps; move it`);
+    else if (other) fail(at, `${range} overlaps ranges.${other} (${all[other]}); move one of them`);
+  });
+}
+
+/** An upgrade adds one node to each pool in each zone. */
+function checkRoom(spec: NewGke, fail: Fail): void {
+  if (spec.network) return;
+  const zones = regionOf(spec) === spec.location ? (spec.zones?.length ?? ZONES_IN_A_REGION) : 1;
+  const most = zones * Object.values(spec.nodePools).reduce((sum, { max }) => sum + max + 1, 0);
+  const nodesIn = {
+    pods: (size: number) => Math.floor(size / POD_ADDRESSES_PER_NODE),
+    nodes: (size: number) => size - RESERVED_IN_A_SUBNET,
+  };
+  for (const key of ["pods", "nodes"] as const) {
+    const range = rangesOf(spec)[key];
+    const room = nodesIn[key](parseRange(range)?.size ?? Infinity);
+    if (most <= room) continue;
+    fail(
+      key in spec.ranges ? ["ranges", key] : ["nodePools"],
+      `${range} has room for ${room} nodes, but the pools reach ${most} in an upgrade (max + 1, in ${zones} ` +
+        `${zones === 1 ? "zone" : "zones"}); widen ranges.${key}, or lower \`max\``,
+    );
+  }
+}
+
+function checkZones(spec: NewGke, fail: Fail): void {
+  const { zones, location } = spec;
+  if (zones && regionOf(spec) !== location)
+    return fail(["zones"], `is for a regional cluster; remove it, or set \`location: ${regionOf(spec)}\``);
+  zones?.forEach((zone, index) => {
+    if (!zone.startsWith(`${location}-`)) fail(["zones", index], `${zone} is not in ${location}; name one that is`);
+    else if (zones.indexOf(zone) < index) fail(["zones", index], `${zone} is listed twice; remove one`);
+  });
+}
+
+function checkPools({ nodePools }: NewGke, fail: Fail): void {
+  const pools = Object.entries(nodePools);
+  if (pools.every(([, { sandbox }]) => sandbox))
+    fail(["nodePools"], "has no pool for the cluster's own pods; add one without `sandbox`");
+  for (const [name, { min, max, labels }] of pools) {
+    const at = ["nodePools", name];
+    if (name === "default-pool") fail(at, "is the name of the pool that GKE makes and Slipway removes; choose another");
+    if (min > max) fail([...at, "min"], `${min} is more than max (${max}); lower it, or raise \`max\``);
+    for (const key of Object.keys(labels).filter((key) => /(^|\.)(kubernetes|k8s)\.io\//.test(key)))
+      fail([...at, "labels", key], "has a prefix that Kubernetes keeps for itself; use one of your own");
+  }
+}

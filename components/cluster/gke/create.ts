@@ -1,0 +1,99 @@
+// A new cluster. The numbers are sections of the CIS GKE benchmark.
+import type * as gcp from "@pulumi/gcp";
+import type { Path } from "../../config/problems";
+import { asText, derive } from "../../config/values";
+import type { Draft, UnitDraft } from "../../plan/draft";
+import { currentProject, enableApi } from "../../plan/gcp";
+import type { Gke } from "./access";
+import { planKeys } from "./keys";
+import { planNetwork } from "./network";
+import { planNodeBase, planPools } from "./nodes";
+import { rangesOf, type Endpoint, type NewGke } from "./schema";
+
+const APIS = ["compute", "container", "logging", "monitoring", "binaryauthorization"];
+const HOSTS: Record<Endpoint, Path> = {
+  dns: ["controlPlaneEndpointsConfig", "dnsEndpointConfig", "endpoint"],
+  public: ["endpoint"],
+  private: ["privateClusterConfig", "privateEndpoint"],
+};
+
+export function createCluster(spec: NewGke, unit: UnitDraft, draft: Draft): Gke {
+  const { name, location, protect, endpoint = "public", securityGroup } = spec;
+  const everyone = spec.authorizedNetworks.indexOf("0.0.0.0/0");
+  if (everyone >= 0) {
+    const message = "lets the whole internet reach the API; list your own ranges, or set `endpoint: dns`";
+    draft.report.warn(["cluster", "authorizedNetworks", everyone], message);
+  }
+
+  const apis = APIS.map((api) => enableApi(draft, api));
+  const { network, subnetwork, podRange, serviceRange, routes } = planNetwork(spec, unit, draft);
+  const keys = planKeys(spec, unit, draft);
+  const nodes = planNodeBase(spec, unit, draft, keys.disks);
+  const workloadPool = derive(currentProject(draft).id, (id) => `${asText(id)}.svc.id.goog`);
+
+  const cluster = unit.cloud<gcp.container.ClusterArgs>(
+    "gcp:container/cluster:Cluster",
+    "gke",
+    {
+      name,
+      location,
+      nodeLocations: spec.zones?.toSorted(),
+      deletionProtection: protect,
+      minMasterVersion: spec.version,
+      releaseChannel: { channel: spec.releaseChannel.toUpperCase() }, // 5.5.4
+      maintenancePolicy: { dailyMaintenanceWindow: { startTime: spec.maintenanceStart } },
+
+      network,
+      subnetwork,
+      networkingMode: "VPC_NATIVE", // 5.6.2
+      ipAllocationPolicy: { clusterSecondaryRangeName: podRange, servicesSecondaryRangeName: serviceRange },
+      defaultMaxPodsPerNode: 110,
+      // Dataplane V2 enforces NetworkPolicy itself, and refuses `networkPolicy`.
+      datapathProvider: "ADVANCED_DATAPATH",
+      enableIntranodeVisibility: true, // 5.6.1
+      privateClusterConfig: {
+        enablePrivateNodes: true, // 5.6.5
+        enablePrivateEndpoint: endpoint !== "public", // 5.6.4
+        masterGlobalAccessConfig: { enabled: true },
+        masterIpv4CidrBlock: rangesOf(spec).controlPlane,
+      },
+      masterAuthorizedNetworksConfig: {
+        cidrBlocks: spec.authorizedNetworks.toSorted().map((cidrBlock) => ({ cidrBlock })), // 5.6.3
+        gcpPublicCidrsAccessEnabled: false,
+      },
+      controlPlaneEndpointsConfig: { dnsEndpointConfig: { allowExternalTraffic: endpoint === "dns" } },
+
+      workloadIdentityConfig: { workloadPool }, // 5.2.2
+      databaseEncryption: { state: "ENCRYPTED", keyName: keys.secrets.id }, // 5.3.1
+      enableShieldedNodes: true, // 5.5.5
+      binaryAuthorization: { evaluationMode: "PROJECT_SINGLETON_POLICY_ENFORCE" }, // 5.1.4
+      masterAuth: { clientCertificateConfig: { issueClientCertificate: false } }, // 5.8.1
+      authenticatorGroupsConfig: securityGroup === undefined ? undefined : { securityGroup }, // 5.8.2
+      enableLegacyAbac: false, // 5.8.3
+      enableKubernetesAlpha: false, // 5.10.2
+      securityPostureConfig: { mode: "BASIC" }, // 5.10.4
+      loggingService: "logging.googleapis.com/kubernetes", // 5.7.1
+      monitoringService: "monitoring.googleapis.com/kubernetes",
+
+      // The pool that is removed still boots once, and must pass the project's policies.
+      removeDefaultNodePool: true,
+      initialNodeCount: 1,
+      nodeConfig: nodes.config,
+    },
+    {
+      after: [...apis, ...routes, ...nodes.grants, keys.secrets.grant],
+      protect,
+      // Once that pool is gone, GKE reports another's settings here, which would replace the cluster.
+      ignoreChanges: ["nodeConfig"],
+    },
+  );
+
+  return {
+    host: cluster.get(...HOSTS[endpoint]),
+    authority: cluster.get("masterAuth", "clusterCaCertificate"),
+    workloadPool: cluster.get("workloadIdentityConfig", "workloadPool"),
+    network,
+    subnetwork,
+    ready: [cluster, ...planPools(spec, unit, cluster.get("id"), nodes)],
+  };
+}

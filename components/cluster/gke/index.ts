@@ -1,0 +1,38 @@
+import { z } from "zod";
+import { currentProject } from "../../plan/gcp";
+import type { ClusterType } from "../type";
+import { accessTo } from "./access";
+import { checkNewCluster } from "./check";
+import { createCluster } from "./create";
+import { findCluster } from "./find";
+import { workloadIdentity } from "./identity";
+import { foundSchema, newSchema, regionOf } from "./schema";
+
+const schema = z.discriminatedUnion("create", [
+  newSchema.superRefine((spec, ctx) =>
+    checkNewCluster(spec, (path, message) => ctx.addIssue({ code: "custom", path: [...path], message })),
+  ),
+  foundSchema,
+]);
+
+export type GkeSpec = z.output<typeof schema>;
+
+export const gke = {
+  schema,
+  plan(spec, unit, draft) {
+    const { location } = spec;
+    const cluster = spec.create ? createCluster(spec, unit, draft) : findCluster(spec, unit, draft);
+    const { workloadPool, network, subnetwork } = cluster;
+    unit.unit.summary = spec.create
+      ? `a new GKE cluster in ${location}${spec.protect ? ", protected" : ""}`
+      : `the GKE cluster that is in ${location}`;
+    return {
+      cloud: "gcp",
+      access: accessTo(spec, cluster, draft),
+      facts: { project: currentProject(draft).id, location, region: regionOf(spec), workloadPool, network, subnetwork },
+      // Cloud DNS has no records for pods' addresses, and a cluster can move to it at any time.
+      operators: { "tofu-controller": { podSubdomains: true } },
+      grant: workloadIdentity(workloadPool, draft),
+    };
+  },
+} satisfies ClusterType<GkeSpec>;

@@ -1,0 +1,63 @@
+import type * as gcp from "@pulumi/gcp";
+import type { RandomIdArgs } from "@pulumi/random";
+import { asText, derive, type Deferred } from "../../config/values";
+import type { CloudResource } from "../../plan/cloud";
+import type { Draft, UnitDraft } from "../../plan/draft";
+import { accountMember, currentProject, enableApi } from "../../plan/gcp";
+import { regionOf, type NewGke } from "./schema";
+
+const NINETY_DAYS = `${90 * 24 * 3600}s`;
+
+export interface Key {
+  id: Deferred;
+  /** Lets Google's agent use the key. */
+  grant: CloudResource;
+}
+
+/** One key for Kubernetes Secrets, and one for the nodes' boot disks. */
+export function planKeys(spec: NewGke, unit: UnitDraft, draft: Draft): { secrets: Key; disks: Key } {
+  const { protect } = spec;
+  // Google never frees a ring's name, so a stack that is made again needs another.
+  const suffix = unit.cloud<RandomIdArgs>("random:index/randomId:RandomId", "gke/keys", { byteLength: 4 }, { protect });
+  const ring = unit.cloud<gcp.kms.KeyRingArgs>(
+    "gcp:kms/keyRing:KeyRing",
+    "gke",
+    { name: derive(suffix.get("hex"), (hex) => `${spec.name}-gke-${asText(hex)}`), location: regionOf(spec) },
+    { after: [enableApi(draft, "cloudkms")], protect },
+  );
+
+  const keyFor = (name: string, member: string | Deferred, api: CloudResource): Key => {
+    const id = unit
+      .cloud<gcp.kms.CryptoKeyArgs>(
+        "gcp:kms/cryptoKey:CryptoKey",
+        `gke/${name}`,
+        { name, keyRing: ring.get("id"), purpose: "ENCRYPT_DECRYPT", rotationPeriod: NINETY_DAYS },
+        { protect },
+      )
+      .get("id");
+    const grant = unit.cloud<gcp.kms.CryptoKeyIAMMemberArgs>(
+      "gcp:kms/cryptoKeyIAMMember:CryptoKeyIAMMember",
+      `gke/${name}`,
+      { cryptoKeyId: id, role: "roles/cloudkms.cryptoKeyEncrypterDecrypter", member },
+      { after: [api] },
+    );
+    return { id, grant };
+  };
+
+  const container = enableApi(draft, "container");
+  const service = "container.googleapis.com";
+  const gkeAgent = draft.common<gcp.projects.ServiceIdentityArgs>(
+    "gcp:projects/serviceIdentity:ServiceIdentity",
+    service,
+    { service },
+    { after: [container] },
+  );
+  const computeAgent = derive(
+    currentProject(draft).number,
+    (number) => `service-${asText(number)}@compute-system.iam.gserviceaccount.com`,
+  );
+  return {
+    secrets: keyFor("secrets", gkeAgent.get("member"), container),
+    disks: keyFor("disks", accountMember(computeAgent), enableApi(draft, "compute")),
+  };
+}

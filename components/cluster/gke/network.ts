@@ -1,0 +1,84 @@
+import type * as gcp from "@pulumi/gcp";
+import type { Deferred } from "../../config/values";
+import type { CloudResource } from "../../plan/cloud";
+import type { Draft, UnitDraft } from "../../plan/draft";
+import { enableApi } from "../../plan/gcp";
+import { rangesOf, regionOf, type NewGke } from "./schema";
+
+export interface Network {
+  network: string | Deferred;
+  subnetwork: string | Deferred;
+  podRange: string;
+  serviceRange?: string;
+  /** What pods need to pull public images and to be called as webhooks. */
+  routes: CloudResource[];
+}
+
+export const nodeTag = ({ name }: NewGke): string => `${name}-gke-node`;
+
+export function planNetwork(spec: NewGke, unit: UnitDraft, draft: Draft): Network {
+  const api = enableApi(draft, "compute");
+  const { network: own } = spec;
+  const planned = own ? { ...own, network: own.name, routes: [] } : newNetwork(spec, unit, api);
+  // A rule that names no port opens them all.
+  if (spec.webhookPorts.length === 0) return planned;
+
+  const ports = [...new Set(spec.webhookPorts)].sort((a, b) => a - b).map(String);
+  const webhooks = unit.cloud<gcp.compute.FirewallArgs>(
+    "gcp:compute/firewall:Firewall",
+    "gke/webhooks",
+    {
+      name: `${spec.name}-gke-webhooks`,
+      network: planned.network,
+      direction: "INGRESS",
+      sourceRanges: [rangesOf(spec).controlPlane],
+      targetTags: [nodeTag(spec)],
+      allows: [{ protocol: "tcp", ports }],
+    },
+    { after: [api] },
+  );
+  return { ...planned, routes: [...planned.routes, webhooks] };
+}
+
+function newNetwork(spec: NewGke, unit: UnitDraft, api: CloudResource): Network {
+  const [name, region, ranges] = [`${spec.name}-gke`, regionOf(spec), rangesOf(spec)];
+  const { protect } = spec;
+  const network = unit
+    .cloud<gcp.compute.NetworkArgs>(
+      "gcp:compute/network:Network",
+      "gke",
+      { name, autoCreateSubnetworks: false },
+      { after: [api], protect },
+    )
+    .get("id");
+  const subnetwork = unit
+    .cloud<gcp.compute.SubnetworkArgs>(
+      "gcp:compute/subnetwork:Subnetwork",
+      "gke",
+      {
+        name,
+        region,
+        network,
+        ipCidrRange: ranges.nodes,
+        secondaryIpRanges: [
+          { rangeName: "pods", ipCidrRange: ranges.pods },
+          { rangeName: "services", ipCidrRange: ranges.services },
+        ],
+        privateIpGoogleAccess: true,
+        logConfig: { aggregationInterval: "INTERVAL_5_SEC", flowSampling: 0.5, metadata: "INCLUDE_ALL_METADATA" },
+      },
+      { protect },
+    )
+    .get("id");
+  const router = unit.cloud<gcp.compute.RouterArgs>("gcp:compute/router:Router", "gke", { name, region, network });
+  const nat = unit.cloud<gcp.compute.RouterNatArgs>("gcp:compute/routerNat:RouterNat", "gke", {
+    name,
+    region,
+    router: router.get("name"),
+    natIpAllocateOption: "AUTO_ONLY",
+    // One for all subnets would have to be the region's only NAT.
+    sourceSubnetworkIpRangesToNat: "LIST_OF_SUBNETWORKS",
+    subnetworks: [{ name: subnetwork, sourceIpRangesToNats: ["ALL_IP_RANGES"] }],
+  });
+  return { network, subnetwork, podRange: "pods", serviceRange: "services", routes: [nat] };
+}

@@ -1,0 +1,101 @@
+import type * as gcp from "@pulumi/gcp";
+import { sortedEntries, type Deferred } from "../../config/values";
+import type { CloudResource, Planned } from "../../plan/cloud";
+import type { Draft, UnitDraft } from "../../plan/draft";
+import { accountId, accountMember, currentProject, enableApi } from "../../plan/gcp";
+import type { Key } from "./keys";
+import { nodeTag } from "./network";
+import type { NewGke, NodePool } from "./schema";
+
+const NODE_ROLES = [
+  "roles/container.defaultNodeServiceAccount",
+  "roles/monitoring.metricWriter",
+  "roles/stackdriver.resourceMetadata.writer",
+  "roles/artifactregistry.reader",
+];
+const EFFECTS = { NoSchedule: "NO_SCHEDULE", PreferNoSchedule: "PREFER_NO_SCHEDULE", NoExecute: "NO_EXECUTE" };
+
+type NodeConfig = Planned<gcp.types.input.container.NodePoolNodeConfig & gcp.types.input.container.ClusterNodeConfig>;
+
+/** What every node has, those of the pool that GKE starts with included. */
+export interface NodeBase {
+  config: NodeConfig;
+  /** What a node needs to boot and to join. */
+  grants: CloudResource[];
+}
+
+export function planNodeBase(spec: NewGke, unit: UnitDraft, draft: Draft, diskKey: Key): NodeBase {
+  const email = unit
+    .cloud<gcp.serviceaccount.AccountArgs>(
+      "gcp:serviceaccount/account:Account",
+      "gke/nodes",
+      { accountId: accountId(draft.identity, "gke", spec.name), displayName: `Nodes of the cluster ${spec.name}` },
+      { after: [enableApi(draft, "iam")], protect: spec.protect },
+    )
+    .get("email");
+  const roles = NODE_ROLES.map((role) =>
+    unit.cloud<gcp.projects.IAMMemberArgs>("gcp:projects/iAMMember:IAMMember", `gke/nodes/${role}`, {
+      project: currentProject(draft).id,
+      role,
+      member: accountMember(email),
+    }),
+  );
+  return {
+    grants: [...roles, diskKey.grant],
+    config: {
+      serviceAccount: email,
+      oauthScopes: ["https://www.googleapis.com/auth/cloud-platform"],
+      workloadMetadataConfig: { mode: "GKE_METADATA" },
+      metadata: { "disable-legacy-endpoints": "true" },
+      imageType: "COS_CONTAINERD",
+      shieldedInstanceConfig: { enableIntegrityMonitoring: true, enableSecureBoot: true },
+      bootDiskKmsKey: diskKey.id,
+      tags: [nodeTag(spec)],
+    },
+  };
+}
+
+export function planPools(spec: NewGke, unit: UnitDraft, cluster: Deferred, base: NodeBase): CloudResource[] {
+  const poolsOf = (sandbox: boolean, after: CloudResource[]): CloudResource[] =>
+    sortedEntries(spec.nodePools)
+      .filter(([, pool]) => pool.sandbox === sandbox)
+      .map(([name, pool]) =>
+        unit.cloud<gcp.container.NodePoolArgs>(
+          "gcp:container/nodePool:NodePool",
+          `gke/${name}`,
+          {
+            name,
+            cluster,
+            location: spec.location,
+            initialNodeCount: pool.min,
+            autoscaling: { minNodeCount: pool.min, maxNodeCount: pool.max },
+            management: { autoRepair: true, autoUpgrade: true },
+            upgradeSettings: { maxSurge: 1, maxUnavailable: 0 },
+            nodeConfig: { ...base.config, ...poolConfig(pool) },
+          },
+          {
+            after,
+            protect: pool.protect ?? spec.protect,
+            // A resize alters this count, which would replace the pool.
+            ignoreChanges: ["initialNodeCount"],
+            // Its successor has the same name.
+            deleteBeforeReplace: true,
+            path: ["cluster", "nodePools", name],
+          },
+        ),
+      );
+  const ordinary = poolsOf(false, []);
+  // GKE refuses a sandbox pool that would be a cluster's only one.
+  return [...ordinary, ...poolsOf(true, ordinary)];
+}
+
+function poolConfig({ machineType, diskSizeGb, spot, sandbox, labels, taints }: NodePool): NodeConfig {
+  return {
+    machineType,
+    diskSizeGb,
+    spot,
+    labels,
+    taints: sortedEntries(taints).map(([key, { value, effect }]) => ({ key, value, effect: EFFECTS[effect] })),
+    sandboxConfig: sandbox ? { type: "GVISOR" } : undefined,
+  };
+}

@@ -1,0 +1,101 @@
+import { z } from "zod";
+import { cidr, cidrBetween } from "../../config/cidr";
+import { labelKey, labels, matching } from "../../config/fields";
+import { commonCluster } from "../type";
+
+const nameOf = (most: number): z.ZodString =>
+  matching(
+    new RegExp(`^[a-z]([-a-z0-9]{0,${most - 2}}[a-z0-9])?$`),
+    `at most ${most} lower-case letters, digits and hyphens, with a letter first and no hyphen last`,
+  );
+
+const zone = matching(/^[a-z]+-[a-z]+\d+-[a-z]$/, "a zone, such as europe-west1-b");
+const endpoint = z.enum(["dns", "public", "private"]);
+
+const taint = z.strictObject({
+  value: labels.valueType.default("").describe("What a toleration must match."),
+  effect: z.enum(["NoSchedule", "PreferNoSchedule", "NoExecute"]).default("NoSchedule").describe("What it does."),
+});
+
+const nodePool = z.strictObject({
+  machineType: matching(/^[a-z][a-z0-9]*(-[a-z0-9]+)+$/, "a machine type, such as e2-standard-4")
+    .default("e2-standard-4")
+    .describe("The machine type of its nodes."),
+  min: z.int().min(0).max(1000).default(1).describe("The fewest nodes in each zone."),
+  max: z.int().min(1).max(1000).default(3).describe("The most nodes in each zone."),
+  diskSizeGb: z.int().min(12).max(65536).default(100).describe("The size of each boot disk."),
+  spot: z.boolean().default(false).describe("Use Spot VMs. A change replaces the pool."),
+  sandbox: z.boolean().default(false).describe("Run pods in gVisor, for untrusted code. A change replaces the pool."),
+  labels: labels.default({}).describe("Kubernetes labels for its nodes."),
+  taints: z.record(labelKey, taint).default({}).describe("Kubernetes taints for its nodes, by key."),
+  protect: z.boolean().optional().describe("Refuse to delete or replace this pool. Default: as the cluster."),
+});
+
+const ranges = z.strictObject({
+  nodes: cidrBetween(8, 28).optional().describe("The subnet. Default: 10.1.0.0/20."),
+  pods: cidrBetween(8, 24).optional().describe("Each node takes a /24 of it. Default: 10.4.0.0/14."),
+  services: cidrBetween(16, 28).optional().describe("For cluster IPs. Default: 10.2.0.0/20."),
+  controlPlane: cidrBetween(28, 28).optional().describe("A /28. Default: 10.0.0.0/28; required with `network`."),
+});
+
+const network = z.strictObject({
+  name: nameOf(63).describe("The VPC network, in the cluster's project."),
+  subnetwork: nameOf(63).describe("Its subnet in the cluster's region."),
+  podRange: nameOf(63).describe("The name of the subnet's secondary range for pods."),
+  serviceRange: nameOf(63).optional().describe("The name of the one for services. Default: a range of GKE's own."),
+});
+
+const anyGke = commonCluster.extend({
+  type: z.literal("gke"),
+  name: nameOf(40).describe("The cluster's name in Google Cloud, and the value of ${cluster.name}."),
+  location: matching(
+    /^[a-z]+-[a-z]+\d+(-[a-z])?$/,
+    "a region or a zone, such as europe-west1 or europe-west1-b",
+  ).describe("Its region, or its zone."),
+});
+
+export const foundSchema = anyGke.extend({
+  create: z.literal(false).describe("false: use a cluster that exists, and never change it."),
+  endpoint: endpoint.optional().describe("The address to reach it at. Default: the one that GKE gives first."),
+});
+
+export const newSchema = anyGke.extend({
+  create: z.literal(true).describe("true: create the cluster."),
+  protect: z.boolean().default(true).describe("Refuse to delete or replace the cluster, its pools and its keys."),
+  endpoint: endpoint.optional().describe("The way in. Default: public, if there are `authorizedNetworks`."),
+  authorizedNetworks: z.array(cidr).max(100).default([]).describe("The ranges that may reach the API by IP address."),
+  zones: z.array(zone).min(1).optional().describe("A regional cluster's zones for nodes. Default: three."),
+  releaseChannel: z.enum(["rapid", "regular", "stable"]).default("regular").describe("How soon it is upgraded."),
+  version: matching(/^1\.\d+(\.\d+(-gke\.\d+)?)?$/, 'a version in quotes, such as "1.34" or "1.34.1-gke.100"')
+    .optional()
+    .describe("The least version of the control plane. Default: the channel's."),
+  maintenanceStart: matching(/^([01]\d|2[0-3]):[0-5]\d$/, 'a time in UTC, such as "05:00"')
+    .default("05:00")
+    .describe("When the daily four hours for upgrades begin, in UTC."),
+  securityGroup: matching(/^gke-security-groups@[-a-z0-9]+(\.[-a-z0-9]+)+$/, "gke-security-groups@ and your domain")
+    .optional()
+    .describe("The Google group whose member groups RBAC may name."),
+  ranges: ranges.default({}).describe("Its addresses. A change replaces the cluster or its subnet."),
+  network: network.optional().describe("A network of your own, in place of a new one with NAT."),
+  webhookPorts: z
+    .array(z.int().min(1).max(65535))
+    .default([8443, 9443, 15017])
+    .describe("The container ports that the control plane may call, beside 443 and 10250."),
+  nodePools: z
+    .record(nameOf(40), nodePool)
+    .prefault({ general: {} })
+    .describe("Node pools, by name. Default: one, named general."),
+});
+
+export type FoundGke = z.output<typeof foundSchema>;
+export type NewGke = z.output<typeof newSchema>;
+export type NodePool = z.output<typeof nodePool>;
+export type Endpoint = z.output<typeof endpoint>;
+
+export function rangesOf({ ranges }: NewGke): Required<NewGke["ranges"]> {
+  return { nodes: "10.1.0.0/20", pods: "10.4.0.0/14", services: "10.2.0.0/20", controlPlane: "10.0.0.0/28", ...ranges };
+}
+
+export function regionOf({ location }: { location: string }): string {
+  return location.replace(/-[a-z]$/, "");
+}
