@@ -1,0 +1,101 @@
+// The cluster itself, with its role, key, logs and administrators.
+import type * as aws from "@pulumi/aws";
+import { allow, awsArn, policyDocument, trustService } from "../../plan/aws";
+import type { CloudResource } from "../../plan/cloud";
+import type { Draft } from "../../plan/draft";
+import { isPrivate, planRules } from "./firewall";
+import type { Network } from "./network";
+import { INLINE_POLICY, planManagedRole } from "./roles";
+import type { NewEksSpec } from "./schema";
+
+/** `wayIn` is what the deployer needs to reach the cluster and be let in. */
+export function planControlPlane(
+  spec: NewEksSpec,
+  network: Network,
+  draft: Draft,
+): { cluster: CloudResource; wayIn: CloudResource[] } {
+  const { name, protect } = spec;
+  const unit = draft.clusterUnit();
+  const trust = trustService("eks.amazonaws.com", ["sts:AssumeRole", "sts:TagSession"]);
+  const { role, attached } = planManagedRole(draft, { cluster: name, purpose: "cluster", trust }, [
+    "AmazonEKSClusterPolicy",
+  ]);
+  const key = unit.cloud<aws.kms.KeyArgs>(
+    "aws:kms/key:Key",
+    "secrets",
+    { description: `Encrypts the Secrets of EKS cluster ${name}`, enableKeyRotation: true, deletionWindowInDays: 30 },
+    { protect },
+  );
+  const useKey = unit.cloud<aws.iam.RolePolicyArgs>(INLINE_POLICY, "cluster/secrets", {
+    role: role.get("name"),
+    name: "secrets",
+    policy: policyDocument([
+      allow(["kms:Encrypt", "kms:Decrypt", "kms:ListGrants", "kms:DescribeKey"], key.get("arn")),
+    ]),
+  });
+  // EKS would make it otherwise, and keep its logs for ever.
+  const logs = unit.cloud<aws.cloudwatch.LogGroupArgs>("aws:cloudwatch/logGroup:LogGroup", "cluster", {
+    name: `/aws/eks/${name}/cluster`,
+    retentionInDays: spec.logRetentionDays,
+  });
+
+  // A group of its own, since the one that EKS makes is on the nodes too.
+  const endpoint = unit.cloud<aws.ec2.SecurityGroupArgs>("aws:ec2/securityGroup:SecurityGroup", "endpoint", {
+    namePrefix: `eks-${name}-endpoint-`,
+    description: "Who may reach the private endpoint",
+    vpcId: network.vpcId,
+  });
+  const from = spec.authorizedNetworks.filter(isPrivate);
+  const rules = planRules(unit, "endpoint", endpoint.get("id"), [{ protocol: "tcp", ports: [443], from }]);
+  const publicRanges = spec.authorizedNetworks.filter((range) => !isPrivate(range)).sort();
+
+  const cluster = unit.cloud<aws.eks.ClusterArgs>(
+    "aws:eks/cluster:Cluster",
+    "cluster",
+    {
+      name,
+      version: spec.version,
+      roleArn: role.get("arn"),
+      deletionProtection: protect,
+      bootstrapSelfManagedAddons: false,
+      accessConfig: { authenticationMode: "API", bootstrapClusterCreatorAdminPermissions: false },
+      encryptionConfig: { provider: { keyArn: key.get("arn") }, resources: ["secrets"] },
+      enabledClusterLogTypes: ["api", "audit", "authenticator", "controllerManager", "scheduler"],
+      upgradePolicy: { supportType: spec.extendedSupport ? "EXTENDED" : "STANDARD" },
+      kubernetesNetworkConfig: { ipFamily: "ipv4", serviceIpv4Cidr: spec.serviceCidr },
+      vpcConfig: {
+        subnetIds: network.subnetIds,
+        securityGroupIds: [endpoint.get("id")],
+        // Nodes come this way, so `authorizedNetworks` cannot lock them out.
+        endpointPrivateAccess: true,
+        endpointPublicAccess: publicRanges.length > 0,
+        publicAccessCidrs: publicRanges.length > 0 ? publicRanges : undefined,
+      },
+    },
+    {
+      protect,
+      after: [...attached, useKey, logs],
+      // AWS does not report them, and a difference would replace the cluster.
+      ignoreChanges: ["bootstrapSelfManagedAddons", "accessConfig.bootstrapClusterCreatorAdminPermissions"],
+    },
+  );
+  const admins = [...new Set(spec.admins)].sort().map((admin) => planAdmin(admin, cluster, draft));
+  return { cluster, wayIn: [...rules, ...admins] };
+}
+
+function planAdmin(principalArn: string, cluster: CloudResource, draft: Draft): CloudResource {
+  const unit = draft.clusterUnit();
+  const name = principalArn.replace(/^.*?::/, "");
+  const who = { clusterName: cluster.get("name"), principalArn };
+  const entry = unit.cloud<aws.eks.AccessEntryArgs>("aws:eks/accessEntry:AccessEntry", name, who);
+  return unit.cloud<aws.eks.AccessPolicyAssociationArgs>(
+    "aws:eks/accessPolicyAssociation:AccessPolicyAssociation",
+    name,
+    {
+      ...who,
+      policyArn: awsArn(draft, "eks::aws:cluster-access-policy/AmazonEKSClusterAdminPolicy"),
+      accessScope: { type: "cluster" },
+    },
+    { after: [entry] },
+  );
+}

@@ -1,0 +1,96 @@
+// Gives a Kubernetes account a role of its own.
+import type * as aws from "@pulumi/aws";
+import { Deferred, replaceDeferred, sourceKey, stableJson, type Value } from "../../config/values";
+import { policyDocument, trustService } from "../../plan/aws";
+import { cloudId, type CloudOptions, type CloudResource } from "../../plan/cloud";
+import type { Draft, UnitDraft } from "../../plan/draft";
+import { shortHash } from "../../plan/names";
+import type { PlannedCluster } from "../type";
+import { ATTACHMENT, INLINE_POLICY, planRole, trustAccount, type Account, type Issuer } from "./roles";
+import type { EksSpec } from "./schema";
+
+/** Before all of a unit's objects: a pod gets its role when it is admitted, and may need it to clean up. */
+const STAGE = -100;
+const POLICY_ARN = /^arn:aws[-a-z]*:iam::(aws|\d{12}):policy\/[!-~]+$/;
+
+/** Each is asked for only when an account needs it, since a found cluster may have just one of them. */
+export interface Identities {
+  issuer(): Issuer;
+  agent(): CloudResource;
+}
+
+export function granter(
+  spec: EksSpec,
+  cluster: CloudResource,
+  identities: Identities,
+  draft: Draft,
+): NonNullable<PlannedCluster["grant"]> {
+  const roles = new Map<string, CloudResource>();
+  const byAgent = spec.workloadIdentity === "pod-identity";
+
+  const roleFor = (unit: UnitDraft, key: string, account: Account, options: CloudOptions): CloudResource => {
+    const request = { key, cluster: spec.name, purpose: account.name };
+    if (!byAgent) return planRole(unit, { ...request, trust: trustAccount(identities.issuer(), account) }, options);
+
+    const trust = trustService("pods.eks.amazonaws.com", ["sts:AssumeRole", "sts:TagSession"], {
+      StringEquals: {
+        "aws:RequestTag/eks-cluster-arn": cluster.get("arn"),
+        "aws:RequestTag/kubernetes-namespace": account.namespace,
+        "aws:RequestTag/kubernetes-service-account": account.name,
+      },
+    });
+    const role = planRole(unit, { ...request, trust }, options);
+    unit.cloud<aws.eks.PodIdentityAssociationArgs>(
+      "aws:eks/podIdentityAssociation:PodIdentityAssociation",
+      key,
+      {
+        clusterName: cluster.get("name"),
+        namespace: account.namespace,
+        serviceAccount: account.name,
+        roleArn: role.get("arn"),
+      },
+      { ...options, after: [identities.agent()] },
+    );
+    return role;
+  };
+
+  return (unit, account, grant, path) => {
+    const { policyArns = [], statements = [] } = grant.aws ?? {};
+    if (policyArns.length + statements.length === 0) return {};
+    const options = { stage: STAGE, path };
+    const key = `account/${account.namespace}/${account.name}`;
+    const role = roles.get(key) ?? roleFor(unit, key, account, options);
+    roles.set(key, role);
+
+    for (const policyArn of policyArns) {
+      if (!isPolicyArn(policyArn)) {
+        const fix = "write one such as arn:aws:iam::aws:policy/ReadOnlyAccess";
+        draft.report.error(path, `${JSON.stringify(policyArn)} is not a policy's ARN; ${fix}`);
+        continue;
+      }
+      const name = `${key}/${nameOf(policyArn)}`;
+      const earlier = draft.makers.get(cloudId(ATTACHMENT, name));
+      // A second attachment of one policy would detach it for both when it goes.
+      if (earlier) unit.need(earlier.unit.unit.id, [cloudId(ATTACHMENT, name)]);
+      else
+        unit.cloud<aws.iam.RolePolicyAttachmentArgs>(ATTACHMENT, name, { role: role.get("name"), policyArn }, options);
+    }
+    if (statements.length > 0) {
+      let number = 1;
+      while (draft.makers.has(cloudId(INLINE_POLICY, `${key}/${number}`))) number++;
+      const inputs = { role: role.get("name"), namePrefix: "slipway-", policy: policyDocument(statements) };
+      unit.cloud<aws.iam.RolePolicyArgs>(INLINE_POLICY, `${key}/${number}`, inputs, options);
+    }
+    return byAgent ? {} : { "eks.amazonaws.com/role-arn": role.get("arn") };
+  };
+}
+
+function isPolicyArn(value: Value): value is string | Deferred {
+  return value instanceof Deferred || (typeof value === "string" && POLICY_ARN.test(value));
+}
+
+/** The same wherever the policy is in its list. */
+function nameOf(policyArn: string | Deferred): string {
+  if (typeof policyArn === "string") return policyArn.replace(/^.*?::/, "");
+  return shortHash(stableJson(replaceDeferred(policyArn, sourceKey)));
+}

@@ -1,0 +1,117 @@
+// Amazon EKS: a hardened cluster of our making, or one that is there already.
+import type * as aws from "@pulumi/aws";
+import type { Deferred, Value, ValueMap } from "../../config/values";
+import { awsPartition, awsRegion } from "../../plan/aws";
+import type { CloudResource } from "../../plan/cloud";
+import type { Draft, UnitDraft } from "../../plan/draft";
+import type { Manifest } from "../../plan/types";
+import type { ClusterType, PlannedCluster } from "../type";
+import { addonPlanner } from "./addons";
+import { checkNewCluster } from "./check";
+import { planControlPlane } from "./control-plane";
+import { planRules } from "./firewall";
+import { granter, type Identities } from "./grant";
+import { kubeconfigOf } from "./kubeconfig";
+import { planNetwork } from "./network";
+import { planNodes } from "./nodes";
+import { eksSchema, type EksSpec, type NewEksSpec } from "./schema";
+
+/** EKS has no default class, and the one that its add-on offers is not encrypted. */
+const STORAGE_CLASS: Manifest = {
+  apiVersion: "storage.k8s.io/v1",
+  kind: "StorageClass",
+  metadata: { name: "gp3", annotations: { "storageclass.kubernetes.io/is-default-class": "true" } },
+  provisioner: "ebs.csi.aws.com",
+  parameters: { type: "gp3", encrypted: "true" },
+  volumeBindingMode: "WaitForFirstConsumer",
+  allowVolumeExpansion: true,
+};
+
+export const eks = {
+  schema: eksSchema,
+  plan: (spec, unit, draft) => (spec.create ? create(spec, unit, draft) : find(spec, unit, draft)),
+} satisfies ClusterType<EksSpec>;
+
+function create(spec: NewEksSpec, unit: UnitDraft, draft: Draft): PlannedCluster {
+  checkNewCluster(spec, draft.report);
+  const network = planNetwork(spec, unit, draft);
+  const { cluster, wayIn } = planControlPlane(spec, network, draft);
+  planRules(unit, "nodes", cluster.get("vpcConfig", "clusterSecurityGroupId"), spec.allow);
+
+  const url = issuerOf(cluster);
+  const provider = unit.cloud<aws.iam.OpenIdConnectProviderArgs>(
+    "aws:iam/openIdConnectProvider:OpenIdConnectProvider",
+    "cluster",
+    { url, clientIdLists: ["sts.amazonaws.com"] },
+  );
+  const issuer = { url, providerArn: provider.get("arn") };
+
+  // Nodes never get ready without the network's add-on, and the later add-ons never do without nodes.
+  const addon = addonPlanner(spec, cluster, issuer, draft);
+  const agent = addon("eks-pod-identity-agent");
+  const nodes = planNodes(spec, cluster, network, [addon("vpc-cni"), addon("kube-proxy"), agent], draft);
+  const dns = addon("coredns", nodes);
+  const volumes = addon("aws-ebs-csi-driver", [dns]);
+  unit.add(STORAGE_CLASS);
+
+  unit.unit.summary = `a new EKS ${spec.version} cluster, with node pools ${Object.keys(spec.nodePools).sort().join(", ")}`;
+  const server = cluster.get("endpoint");
+  const authority = cluster.get("certificateAuthority", "data");
+  return {
+    cloud: "aws",
+    access: {
+      kubeconfig: kubeconfigOf(spec, { server, authority, region: awsRegion(draft) }),
+      // A rebuilt cluster keeps its ARN, but not its endpoint.
+      identifier: server,
+      ready: [...wayIn, ...nodes, dns, volumes],
+      pinned: false,
+    },
+    facts: factsOf(spec, network.vpcId, draft),
+    grant: granter(spec, cluster, { issuer: () => issuer, agent: () => agent }, draft),
+  };
+}
+
+function find(spec: EksSpec, unit: UnitDraft, draft: Draft): PlannedCluster {
+  const { name } = spec;
+  const cluster = unit.cloud<aws.eks.GetClusterOutputArgs>("aws:eks/getCluster:getCluster", "cluster", { name });
+  // These fail the preview on a cluster that cannot hand out roles.
+  const identities: Identities = {
+    issuer() {
+      const url = issuerOf(cluster);
+      const provider = draft.common<aws.iam.GetOpenIdConnectProviderOutputArgs>(
+        "aws:iam/getOpenIdConnectProvider:getOpenIdConnectProvider",
+        "cluster",
+        { url },
+      );
+      return { url, providerArn: provider.get("arn") };
+    },
+    agent() {
+      const addonName = "eks-pod-identity-agent";
+      const inputs = { clusterName: name, addonName };
+      return draft.common<aws.eks.GetAddonOutputArgs>("aws:eks/getAddon:getAddon", addonName, inputs);
+    },
+  };
+
+  unit.unit.summary = "an existing EKS cluster";
+  const authority = cluster.get("certificateAuthorities", 0, "data");
+  return {
+    cloud: "aws",
+    access: {
+      kubeconfig: kubeconfigOf(spec, { server: cluster.get("endpoint"), authority, region: awsRegion(draft) }),
+      // As with `type: existing`, so that moving between the two replaces nothing. The pin tells clusters apart.
+      identifier: "existing",
+      ready: [],
+      pinned: true,
+    },
+    facts: factsOf(spec, cluster.get("vpcConfig", "vpcId"), draft),
+    grant: granter(spec, cluster, identities, draft),
+  };
+}
+
+function issuerOf(cluster: CloudResource): Deferred {
+  return cluster.get("identities", 0, "oidcs", 0, "issuer");
+}
+
+function factsOf({ name }: EksSpec, vpcId: Value, draft: Draft): ValueMap {
+  return { clusterName: name, partition: awsPartition(draft), region: awsRegion(draft), vpcId };
+}

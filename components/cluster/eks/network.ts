@@ -1,0 +1,110 @@
+// The VPC: a private and a public subnet in each zone, and the way out.
+import type * as aws from "@pulumi/aws";
+import { formatRange, parseRange } from "../../config/cidr";
+import { failWith } from "../../config/problems";
+import { derive, type Deferred } from "../../config/values";
+import type { CloudResource, Planned } from "../../plan/cloud";
+import type { Draft, UnitDraft } from "../../plan/draft";
+import type { NewEksSpec } from "./schema";
+
+const REFUSED_ZONE_IDS = ["use1-az3", "usw1-az2", "cac1-az3"];
+
+export interface Network {
+  vpcId: string | Deferred;
+  /** The private ones. */
+  subnetIds: (string | Deferred)[];
+  /** What nodes need to reach AWS, from their first minute to their last. */
+  routes: CloudResource[];
+}
+
+/**
+ * A zone's letter, not its place in the list, picks its ranges, so that reordering moves nothing. Seven eighths of the
+ * VPC are for private subnets, since each pod takes an address, and the last is split among the public ones.
+ */
+export function subnetRanges(vpc: string, zone: string): { private: string; public: string } {
+  const { start = 0, size = 0, prefix = 0 } = parseRange(vpc) ?? {};
+  const slot = "abcdefg".indexOf(zone.slice(-1));
+  return {
+    private: formatRange({ start: start + (size / 8) * slot, prefix: prefix + 3 }),
+    public: formatRange({ start: start + (size / 8) * 7 + (size / 64) * slot, prefix: prefix + 6 }),
+  };
+}
+
+export function planNetwork({ name, network, zones = [] }: NewEksSpec, unit: UnitDraft, draft: Draft): Network {
+  if ("vpcId" in network) return { vpcId: network.vpcId, subnetIds: [...network.subnetIds].sort(), routes: [] };
+
+  const named = (...parts: string[]): { Name: string } => ({ Name: [name, ...parts].join("-") });
+  const vpcId = unit
+    .cloud<aws.ec2.VpcArgs>("aws:ec2/vpc:Vpc", "cluster", {
+      cidrBlock: network.cidr,
+      // The private endpoint needs both.
+      enableDnsSupport: true,
+      enableDnsHostnames: true,
+      tags: named(),
+    })
+    .get("id");
+  const gateway = unit.cloud<aws.ec2.InternetGatewayArgs>("aws:ec2/internetGateway:InternetGateway", "cluster", {
+    vpcId,
+    tags: named(),
+  });
+
+  const routes: CloudResource[] = [];
+  const table = (key: string, target: Planned<Pick<aws.ec2.RouteArgs, "gatewayId" | "natGatewayId">>): Deferred => {
+    const routeTableId = unit
+      .cloud<aws.ec2.RouteTableArgs>("aws:ec2/routeTable:RouteTable", key, { vpcId, tags: named(key) })
+      .get("id");
+    const route = { routeTableId, destinationCidrBlock: "0.0.0.0/0", ...target };
+    routes.push(unit.cloud<aws.ec2.RouteArgs>("aws:ec2/route:Route", key, route));
+    return routeTableId;
+  };
+  const subnet = (kind: "private" | "public", zone: string, zoneName: Zone, routeTableId: Deferred): Deferred => {
+    const key = `${kind}-${zone}`;
+    const subnetId = unit
+      .cloud<aws.ec2.SubnetArgs>("aws:ec2/subnet:Subnet", key, {
+        vpcId,
+        availabilityZone: zoneName,
+        cidrBlock: subnetRanges(network.cidr, zone)[kind],
+        mapPublicIpOnLaunch: false,
+        tags: { ...named(key), [`kubernetes.io/role/${kind === "public" ? "elb" : "internal-elb"}`]: "1" },
+      })
+      .get("id");
+    routes.push(
+      unit.cloud<aws.ec2.RouteTableAssociationArgs>("aws:ec2/routeTableAssociation:RouteTableAssociation", key, {
+        subnetId,
+        routeTableId,
+      }),
+    );
+    return subnetId;
+  };
+  const natIn = (zone: string, subnetId: Deferred): Deferred => {
+    const tags = named(zone);
+    const address = unit.cloud<aws.ec2.EipArgs>("aws:ec2/eip:Eip", zone, { domain: "vpc", tags }, { after: [gateway] });
+    const inputs = { allocationId: address.get("allocationId"), subnetId, tags };
+    return unit.cloud<aws.ec2.NatGatewayArgs>("aws:ec2/natGateway:NatGateway", zone, inputs).get("id");
+  };
+
+  const publicTable = table("public", { gatewayId: gateway.get("id") });
+  let natGatewayId: Deferred | undefined;
+  const subnetIds = [...new Set(zones)].sort().map((zone) => {
+    const zoneName = usableZone(zone, zones.indexOf(zone), unit, draft);
+    const publicSubnet = subnet("public", zone, zoneName, publicTable);
+    if (!natGatewayId || network.natGateways === "per-zone") natGatewayId = natIn(zone, publicSubnet);
+    return subnet("private", zone, zoneName, table(`private-${zone}`, { natGatewayId }));
+  });
+  return { vpcId, subnetIds, routes };
+}
+
+type Zone = string | Deferred;
+
+/** Each account has its own names for the zones, so only a look-up shows one that EKS refuses. It fails the preview. */
+function usableZone(name: string, index: number, unit: UnitDraft, { origin }: Draft): Zone {
+  const zone = unit.cloud<aws.GetAvailabilityZoneOutputArgs>(
+    "aws:index/getAvailabilityZone:getAvailabilityZone",
+    name,
+    { name },
+  );
+  return derive(zone.get("zoneId"), (id) => {
+    if (typeof id !== "string" || !REFUSED_ZONE_IDS.includes(id)) return name;
+    return failWith(origin, ["cluster", "zones", index], `is ${id} in this account, which EKS refuses; choose another`);
+  });
+}

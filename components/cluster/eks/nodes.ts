@@ -1,0 +1,86 @@
+// Managed node groups, each with a launch template that hardens its machines.
+import type * as aws from "@pulumi/aws";
+import { asText, derive, sortedEntries } from "../../config/values";
+import { trustService } from "../../plan/aws";
+import type { CloudResource } from "../../plan/cloud";
+import type { Draft } from "../../plan/draft";
+import type { Network } from "./network";
+import { planManagedRole } from "./roles";
+import type { NewEksSpec, NodePoolSpec } from "./schema";
+
+const EFFECTS = { NoSchedule: "NO_SCHEDULE", PreferNoSchedule: "PREFER_NO_SCHEDULE", NoExecute: "NO_EXECUTE" };
+
+/** Sorted, since even another order would replace the pool. */
+export function machineTypesOf({ machineType }: NodePoolSpec): string[] {
+  return [...new Set([machineType].flat())].sort();
+}
+
+/** Graviton families have a `g` after their generation, as in m7g and c6gn. */
+export function isArm(machineType: string): boolean {
+  return /^(a1\.|[a-z]+\d+g)/.test(machineType);
+}
+
+export function amiTypeOf(pool: NodePoolSpec): string {
+  return pool.amiType ?? (machineTypesOf(pool).some(isArm) ? "AL2023_ARM_64_STANDARD" : "AL2023_x86_64_STANDARD");
+}
+
+export function planNodes(
+  spec: NewEksSpec,
+  cluster: CloudResource,
+  network: Network,
+  after: CloudResource[],
+  draft: Draft,
+): CloudResource[] {
+  const unit = draft.clusterUnit();
+  const { role, attached } = planManagedRole(
+    draft,
+    { cluster: spec.name, purpose: "nodes", trust: trustService("ec2.amazonaws.com") },
+    ["AmazonEKSWorkerNodePolicy", "AmazonEC2ContainerRegistryPullOnly"],
+  );
+  return sortedEntries(spec.nodePools).map(([key, pool]) => {
+    const path = ["cluster", "nodePools", key];
+    const template = unit.cloud<aws.ec2.LaunchTemplateArgs>(
+      "aws:ec2/launchTemplate:LaunchTemplate",
+      key,
+      {
+        namePrefix: `eks-${key}-`,
+        // One hop keeps pods from the node's role.
+        metadataOptions: { httpEndpoint: "enabled", httpTokens: "required", httpPutResponseHopLimit: 1 },
+        blockDeviceMappings: [
+          {
+            deviceName: "/dev/xvda",
+            ebs: { volumeSize: pool.diskSizeGb, volumeType: "gp3", encrypted: "true", deleteOnTermination: "true" },
+          },
+        ],
+        tagSpecifications: [{ resourceType: "instance", tags: { Name: `${spec.name}-${key}` } }],
+      },
+      { path },
+    );
+    return unit.cloud<aws.eks.NodeGroupArgs>(
+      "aws:eks/nodeGroup:NodeGroup",
+      key,
+      {
+        clusterName: cluster.get("name"),
+        // With a fixed name, the old nodes would go before their replacements came.
+        nodeGroupNamePrefix: `${key}-`,
+        version: spec.version,
+        nodeRoleArn: role.get("arn"),
+        subnetIds: network.subnetIds,
+        amiType: amiTypeOf(pool),
+        instanceTypes: machineTypesOf(pool),
+        capacityType: pool.spot ? "SPOT" : "ON_DEMAND",
+        scalingConfig: { minSize: pool.min, desiredSize: pool.min, maxSize: pool.max ?? Math.max(pool.min, 1) },
+        updateConfig: { maxUnavailablePercentage: 33 },
+        labels: pool.labels,
+        taints: pool.taints.map((taint) => ({ ...taint, effect: EFFECTS[taint.effect] })),
+        // `$Latest` would show a difference for ever.
+        launchTemplate: { id: template.get("id"), version: derive(template.get("latestVersion"), asText) },
+      },
+      {
+        path,
+        after: [...after, ...attached, ...network.routes],
+        ...(pool.autoscaled && { ignoreChanges: ["scalingConfig.desiredSize"] }),
+      },
+    );
+  });
+}

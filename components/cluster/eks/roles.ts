@@ -1,0 +1,72 @@
+// IAM roles: for the cluster, its nodes, and Kubernetes accounts.
+import type * as aws from "@pulumi/aws";
+import { derive, type Deferred } from "../../config/values";
+import { managedPolicy, policyDocument } from "../../plan/aws";
+import type { CloudOptions, CloudResource } from "../../plan/cloud";
+import type { Draft, UnitDraft } from "../../plan/draft";
+
+export const ROLE = "aws:iam/role:Role";
+export const ATTACHMENT = "aws:iam/rolePolicyAttachment:RolePolicyAttachment";
+export const INLINE_POLICY = "aws:iam/rolePolicy:RolePolicy";
+
+/** AWS adds 26 characters to a prefix, and allows a role 64. */
+const LONGEST_PREFIX = 38;
+
+export interface Account {
+  namespace: string;
+  name: string;
+}
+
+/** The cluster's OIDC issuer, and IAM's record of it. */
+export interface Issuer {
+  url: Deferred;
+  providerArn: Deferred;
+}
+
+export interface RoleRequest {
+  /** Its Pulumi name. */
+  key: string;
+  cluster: string;
+  /** What follows the cluster's name in its own. */
+  purpose: string;
+  trust: string | Deferred;
+}
+
+export function planRole(unit: UnitDraft, request: RoleRequest, options?: CloudOptions): CloudResource {
+  const end = `-${request.purpose.slice(0, 24)}-`;
+  const namePrefix = request.cluster.slice(0, LONGEST_PREFIX - end.length) + end;
+  return unit.cloud<aws.iam.RoleArgs>(ROLE, request.key, { namePrefix, assumeRolePolicy: request.trust }, options);
+}
+
+/** A role of the cluster's own, with some of AWS's policies. Whoever uses it must follow `attached`. */
+export function planManagedRole(
+  draft: Draft,
+  request: Omit<RoleRequest, "key">,
+  policies: string[],
+): { role: CloudResource; attached: CloudResource[] } {
+  const unit = draft.clusterUnit();
+  const role = planRole(unit, { ...request, key: request.purpose });
+  const attached = policies.map((policy) =>
+    unit.cloud<aws.iam.RolePolicyAttachmentArgs>(ATTACHMENT, `${request.purpose}/${policy}`, {
+      role: role.get("name"),
+      policyArn: managedPolicy(draft, policy),
+    }),
+  );
+  return { role, attached };
+}
+
+/** Lets one Kubernetes account of one cluster take a role. */
+export function trustAccount({ url, providerArn }: Issuer, { namespace, name }: Account): string | Deferred {
+  const claims = derive(url, (known) => {
+    const issuer = (known as string).replace("https://", "");
+    return { [`${issuer}:sub`]: `system:serviceaccount:${namespace}:${name}`, [`${issuer}:aud`]: "sts.amazonaws.com" };
+  });
+  return policyDocument([
+    {
+      Effect: "Allow",
+      Principal: { Federated: providerArn },
+      Action: ["sts:AssumeRoleWithWebIdentity"],
+      Condition: { StringEquals: claims },
+    },
+  ]);
+}

@@ -1,0 +1,142 @@
+import { z } from "zod";
+import { cidr, cidrBetween } from "../../config/cidr";
+import { labelKey, labels, matching } from "../../config/fields";
+import { commonCluster } from "../type";
+
+export const ADDONS = ["vpc-cni", "eks-pod-identity-agent", "kube-proxy", "coredns", "aws-ebs-csi-driver"] as const;
+
+const AMI_TYPES = [
+  "AL2023_x86_64_STANDARD",
+  "AL2023_x86_64_NVIDIA",
+  "AL2023_x86_64_NEURON",
+  "AL2023_ARM_64_STANDARD",
+  "AL2023_ARM_64_NVIDIA",
+] as const;
+
+const awsId = (kind: string): z.ZodString =>
+  matching(new RegExp(`^${kind}-([0-9a-f]{8}|[0-9a-f]{17})$`), `an id such as ${kind}-0123456789abcdef0`);
+
+const principal = (kinds: string, example: string): z.ZodString =>
+  matching(
+    new RegExp(`^arn:aws[-a-z]*:iam::\\d{12}:(${kinds})/(?!aws-service-role/)([!-~]+/)?[\\w+=,.@-]{1,64}$`),
+    `the ARN of ${example} with its path, such as arn:aws:iam::111122223333:role/admin, not of a session or a service-linked role`,
+  );
+
+const machineType = matching(/^[a-z][-a-z0-9]*\.[-a-z0-9]+$/, "an EC2 instance type, such as m7i.large");
+
+const taint = z.strictObject({
+  key: labelKey.max(63).describe("The taint's key."),
+  value: labels.valueType.optional().describe("The taint's value."),
+  effect: z.enum(["NoSchedule", "PreferNoSchedule", "NoExecute"]).describe("What it does to other pods."),
+});
+
+const nodePool = z.strictObject({
+  machineType: z
+    .union([machineType, z.array(machineType).min(1).max(20)])
+    .default("m7i.large")
+    .describe("An instance type, or several. Changing it replaces the pool."),
+  min: z.int().min(0).default(2).describe("The fewest nodes, and the number that it starts with."),
+  max: z.int().min(1).optional().describe("The most nodes that an autoscaler may ask for. Default: `min`, or 1."),
+  autoscaled: z.boolean().default(false).describe("Leave the number of nodes to an autoscaler of your own."),
+  spot: z.boolean().default(false).describe("Use Spot instances. Changing it replaces the pool."),
+  diskSizeGb: z.int().min(20).max(16384).default(50).describe("Each node's disk. Changing it rolls the nodes."),
+  amiType: z
+    .enum(AMI_TYPES)
+    .optional()
+    .describe("Default: the standard image for the machine's processor. Changing it replaces the pool."),
+  labels: labels.default({}).describe("Labels for its nodes."),
+  taints: z.array(taint).max(50).default([]).describe("Taints for its nodes."),
+});
+
+// AWS adds 26 characters to the pool's key and a hyphen, and allows 63.
+const poolKey = matching(
+  /^[a-z0-9]([-a-z0-9]{0,34}[a-z0-9])?$/,
+  "at most 36 lower-case letters, digits and hyphens, with a letter or digit at each end",
+);
+
+const newNetwork = z.strictObject({
+  cidr: cidrBetween(16, 20).default("10.0.0.0/16").describe("The new VPC's range. It cannot be changed."),
+  natGateways: z
+    .enum(["per-zone", "single"])
+    .default("per-zone")
+    .describe("`single` costs less, and fails with its zone."),
+});
+
+const ownNetwork = z.strictObject({
+  vpcId: awsId("vpc").describe("A VPC of your own, with DNS support and host names on."),
+  subnetIds: z.array(awsId("subnet")).describe("Its private subnets, in two zones or more, with a way out."),
+});
+
+const source = z.string().superRefine((text, ctx) => {
+  const schema = text.startsWith("sg-") ? awsId("sg") : text.startsWith("pl-") ? awsId("pl") : cidr;
+  for (const { message } of schema.safeParse(text).error?.issues ?? []) ctx.addIssue({ code: "custom", message });
+});
+
+const rule = z.strictObject({
+  ports: z.array(z.int().min(1).max(65535)).min(1).describe("The ports to open on the nodes and their pods."),
+  from: z.array(source).min(1).describe("IPv4 ranges, security groups (sg-…) or prefix lists (pl-…)."),
+  protocol: z.enum(["tcp", "udp"]).default("tcp").describe("The ports' protocol."),
+});
+
+const anyEks = commonCluster.extend({
+  type: z.literal("eks").describe("A cluster of Amazon EKS."),
+  name: matching(
+    /^[0-9A-Za-z][\w-]{0,99}$/,
+    "at most 100 letters, digits, hyphens and underscores, with a letter or digit first",
+  ).describe("The cluster's name in AWS. Changing it replaces a cluster that Slipway made."),
+  roleArn: principal("role", "an IAM role").optional().describe("A role to take when talking to Kubernetes."),
+  profile: z.string().min(1).optional().describe("The AWS CLI's profile for talking to Kubernetes."),
+  workloadIdentity: z
+    .enum(["irsa", "pod-identity"])
+    .default("irsa")
+    .describe("How pods get their roles: through the cluster's OIDC provider, or its Pod Identity agent."),
+});
+
+const found = anyEks.extend({ create: z.literal(false).describe("Use a cluster that is there already.") });
+
+const created = anyEks.extend({
+  create: z.literal(true).describe("Make the cluster."),
+  version: matching(/^1\.[1-9]\d$/, 'a minor version in quotes, such as "1.34"').describe(
+    "The version of Kubernetes. Raise it one minor version at a time.",
+  ),
+  extendedSupport: z
+    .boolean()
+    .default(false)
+    .describe("Pay to stay on a version after its standard support ends, rather than be upgraded."),
+  zones: z
+    .array(matching(/^[a-z]{2,4}(-[a-z]+)+-\d[a-g]$/, "a zone's name, such as eu-central-1a"))
+    .optional()
+    .describe("Two zones or more, for a new VPC. They cannot be changed."),
+  network: z.union([newNetwork, ownNetwork]).prefault({}).describe("A new VPC, or your own."),
+  serviceCidr: cidrBetween(12, 24)
+    .optional()
+    .describe("The range of Services. Default: EKS chooses. Changing it replaces the cluster."),
+  admins: z
+    .array(principal("role|user", "an IAM role or user"))
+    .default([])
+    .describe("Who administers the cluster. Whoever deploys must be one of them."),
+  authorizedNetworks: z
+    .array(cidr)
+    .default([])
+    .describe("Who may reach the API server. With only private ranges, it has no public endpoint."),
+  nodePools: z.record(poolKey, nodePool).prefault({ general: {} }).describe("Managed node groups, by name."),
+  allow: z.array(rule).default([]).describe("What may reach the nodes from outside the cluster."),
+  addonVersions: z
+    .partialRecord(
+      z.enum(ADDONS),
+      matching(/^v\d+\.\d+\.\d+-eksbuild\.\d+$/, "an add-on's version, such as v1.19.0-eksbuild.1"),
+    )
+    .default({})
+    .describe("By add-on. Default: the one that EKS gives this version of Kubernetes."),
+  logRetentionDays: z
+    .literal([1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653])
+    .default(90)
+    .describe("How long the control plane's logs are kept."),
+  protect: z.boolean().default(true).describe("Refuse to delete or replace the cluster and its key."),
+});
+
+export const eksSchema = z.discriminatedUnion("create", [found, created]);
+
+export type EksSpec = z.output<typeof eksSchema>;
+export type NewEksSpec = z.output<typeof created>;
+export type NodePoolSpec = z.output<typeof nodePool>;
