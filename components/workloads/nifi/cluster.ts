@@ -1,0 +1,173 @@
+// The NifiCluster, and the account that its nodes run as.
+import { seconds } from "../../config/fields";
+import { unlessEmpty, type ValueMap } from "../../config/values";
+import { NIFI_API } from "../../operators/nifikop";
+import { mirrorImage } from "../../plan/mirror";
+import { coreRef, RBAC, REVISION } from "../../plan/names";
+import { binding, serviceAccount } from "../../plan/objects";
+import type { WorkloadContext } from "../context";
+import { CERT_MANAGER_API, issuerRefOf } from "../issuer/reference";
+import { STAGE } from "./objects";
+import { pinsOf } from "./pins";
+import { isNifi1, mebibytes, type NifiSpec, type NifiWorkload } from "./schema";
+import { planSecrets } from "./secrets";
+import { managedUsers } from "./users";
+
+/** A claim is found again by the cluster's name, its node's id and these names, so none of them can ever change. */
+const VOLUMES = {
+  data: "/opt/nifi/data",
+  flowfiles: "/opt/nifi/flowfile_repository",
+  content: "/opt/nifi/content_repository",
+  provenance: "/opt/nifi/provenance_repository",
+};
+
+export interface WebEndpoint {
+  protocol: "http" | "https";
+  service: string;
+  host: string;
+  port: number;
+}
+
+export function webEndpoint({ name, namespace, spec }: NifiWorkload): WebEndpoint {
+  const address = { service: name, host: `${name}.${namespace}.svc` };
+  return spec.tls === false
+    ? { ...address, protocol: "http", port: 8080 }
+    : { ...address, protocol: "https", port: 8443 };
+}
+
+export function planCluster(workload: NifiWorkload, context: WorkloadContext): void {
+  const { name, namespace, spec } = workload;
+  const { protocol, service, host, port } = webEndpoint(workload);
+  const { ids, overrideSecretConfig, singleUserConfiguration } = planSecrets(workload, context);
+  const zkPath = spec.zookeeper && (spec.zookeeperPath ?? `/${context.sharedName(`nifi.${namespace}.${name}`)}`);
+  if (zkPath) {
+    const message = (other: string): string =>
+      `is ${other}'s path too, and would join the two clusters; choose another`;
+    context.claim(`ZooKeeper ${JSON.stringify(spec.zookeeper)} ${zkPath}`, context.at("zookeeperPath"), message);
+  }
+  const outsideHost = spec.ingress?.host;
+  const oidc = spec.login?.type === "oidc" ? spec.login : undefined;
+  const listeners = { [protocol]: port, cluster: 6007, s2s: 10000, "load-balance": 6342 };
+  const ports = { ...listeners, ...(spec.metrics && isNifi1(spec) && { prometheus: 9092 }) };
+  const { annotations, pins } = pinsOf(workload, zkPath, volumeSizes(spec), context);
+
+  const cluster = {
+    clusterImage: mirrorImage(spec.image ?? `apache/nifi:${spec.version}`, context.stack.mirror),
+    clusterManager: spec.zookeeper ? "zookeeper" : "kubernetes",
+    zkAddress: spec.zookeeper,
+    zkPath,
+    service: { headlessEnabled: true },
+    // The operator does not watch the Secrets, and nodes read them only as they start.
+    pod: { annotations: { [REVISION]: context.revision(ids) } },
+    nodes: Array.from({ length: spec.nodes }, (_, id) => ({ id, nodeConfigGroup: "default" })),
+    nodeConfigGroups: { default: { ...nodeConfig(spec), serviceAccountName: planAccount(workload, context) } },
+    // The default is a node's full host name, which soon exceeds the 64 bytes of a common name.
+    nodeUserIdentityTemplate: `${name}-node-%d`,
+    disruptionBudget: spec.nodes > 1 ? { create: true, budget: "1" } : undefined,
+    listenersConfig: {
+      internalListeners: Object.entries(ports).map(([type, containerPort]) => ({ type, name: type, containerPort })),
+      sslSecrets: planTls(workload, context),
+      clusterDomain: spec.clusterDomain,
+    },
+    externalServices: [
+      {
+        name: service,
+        spec: {
+          type: spec.ingress?.alb?.targetType === "instance" ? "NodePort" : "ClusterIP",
+          // A login's token is good only on the node that gave it.
+          sessionAffinity: "ClientIP",
+          portConfigs: [{ port, internalListenerName: protocol }],
+        },
+      },
+    ],
+    readOnlyConfig: {
+      bootstrapProperties: {
+        nifiJvmMemory: `${spec.heap ? mebibytes(spec.heap) : Math.floor(mebibytes(spec.memory) / 2)}m`,
+      },
+      nifiProperties: {
+        overrideSecretConfig,
+        webProxyHosts: [`${host}:${port}`, ...(outsideHost ? [outsideHost, `${outsideHost}:443`] : [])],
+        tlsAutoReload: spec.tls === false ? undefined : { enabled: true },
+      },
+    },
+    singleUserConfiguration,
+    managedAdminUsers: unlessEmpty(managedUsers(oidc?.admins)),
+    managedReaderUsers: unlessEmpty(managedUsers(oidc?.readers)),
+  };
+  for (const made of [service, `${name}-headless`]) context.reserve(coreRef("Service", namespace, made));
+  context.add(
+    { apiVersion: NIFI_API, kind: "NifiCluster", metadata: { name, namespace, annotations }, spec: cluster },
+    {
+      stage: STAGE.cluster,
+      protect: context.protect,
+      ready: "jsonpath={.status.state}=ClusterRunning",
+      timeoutSeconds: seconds(spec.timeout),
+      pins,
+    },
+  );
+}
+
+function volumeSizes({ storage }: NifiSpec): Record<keyof typeof VOLUMES, string> {
+  const { size, data, flowfiles = size, content = size, provenance = size } = storage;
+  return { data, flowfiles, content, provenance };
+}
+
+function nodeConfig(spec: NifiSpec): ValueMap {
+  const { cpu, memory, storage } = spec;
+  const sizes = volumeSizes(spec);
+  return {
+    resourcesRequirements: { requests: { cpu, memory }, limits: { memory } },
+    // The operator's default of 8 GB takes no notice of the volume.
+    provenanceStorage: `${Math.ceil(mebibytes(sizes.provenance) * 0.75)} MB`,
+    storageConfigs: Object.entries(VOLUMES).map(([name, mountPath]) => ({
+      name,
+      mountPath,
+      reclaimPolicy: "Retain",
+      pvcSpec: {
+        accessModes: ["ReadWriteOnce"],
+        storageClassName: storage.className,
+        resources: { requests: { storage: sizes[name as keyof typeof VOLUMES] } },
+      },
+    })),
+  };
+}
+
+function planAccount({ name, namespace, spec }: NifiWorkload, context: WorkloadContext): string {
+  const metadata = { name: `${name}-nifi`, namespace };
+  context.add(serviceAccount(metadata));
+  if (spec.zookeeper) return metadata.name;
+
+  // Without ZooKeeper, nodes elect leaders by Leases and keep shared state in ConfigMaps.
+  const verbs = ["get", "list", "watch", "create", "update", "patch", "delete"];
+  const rules = [
+    { apiGroups: ["coordination.k8s.io"], resources: ["leases"], verbs },
+    { apiGroups: [""], resources: ["configmaps"], verbs },
+  ];
+  context.add({ apiVersion: RBAC, kind: "Role", metadata, rules });
+  const roleRef = { apiGroup: "rbac.authorization.k8s.io", kind: "Role", name: metadata.name };
+  context.add({ ...binding(metadata, metadata.name, metadata), roleRef });
+  return metadata.name;
+}
+
+function planTls({ name, namespace, spec }: NifiWorkload, context: WorkloadContext): ValueMap | undefined {
+  if (spec.tls === false) return undefined;
+  context.reserve(coreRef("Secret", namespace, `${name}-controller`));
+  if (spec.tls === true) {
+    context.reserve(coreRef("Secret", namespace, `${name}-ca-certificate`));
+    for (const issuer of [`${name}-issuer`, `${name}-self-signer`])
+      context.reserve({ apiVersion: CERT_MANAGER_API, kind: "Issuer", namespace, name: issuer });
+    return { create: true };
+  }
+  const at = context.at("tls", "issuer");
+  const reference = spec.tls.issuer;
+  const { acme, ...issuerRef } = issuerRefOf(reference, at, context, namespace);
+  const declared = typeof reference === "string" ? context.stack.workloads.get(reference) : undefined;
+  if (acme || (typeof declared === "object" && "selfSigned" in declared.spec)) {
+    const kind = acme ? "an ACME" : "a self-signed";
+    context.error(
+      at,
+      `is ${kind} issuer, which gives the nodes no common CA to trust; name one with \`ca\`, or remove \`tls\``,
+    );
+  }
+  return { create: true, issuerRef };
+}

@@ -1,0 +1,37 @@
+// What the objects of one NiFi have in common.
+import { seconds } from "../../config/fields";
+import type { ValueMap } from "../../config/values";
+import { NIFI_API } from "../../operators/nifikop";
+import type { WorkloadContext } from "../context";
+import type { NifiWorkload } from "./schema";
+
+/** Made in this order and deleted in reverse, since each finalizer needs what came before. Secrets and RBAC are 0. */
+export const STAGE = { cluster: 1, users: 2, groups: 3, sources: 4, flowContexts: 5, flows: 6, ingress: 6 };
+
+export interface Child {
+  apiVersion?: string;
+  kind: string;
+  name: string;
+  spec: ValueMap;
+  stage: number;
+  /** Its key in the workload's config. */
+  at: string[];
+  /** The field of its status that is set once NiFi has it. */
+  idField?: string;
+}
+
+/** Adds something that lives inside the NiFi cluster. */
+export function addChild(child: Child, workload: NifiWorkload, context: WorkloadContext): void {
+  const { apiVersion = NIFI_API, kind, name, spec, stage, at, idField = "id" } = child;
+  const { namespace } = workload;
+  const clusterRef = { name: workload.name, namespace };
+  context.add(
+    { apiVersion, kind, metadata: { name, namespace }, spec: { clusterRef, ...spec } },
+    {
+      stage,
+      path: context.at(...at),
+      ready: `jsonpath={.status.${idField}}`,
+      timeoutSeconds: seconds(workload.spec.timeout),
+    },
+  );
+}

@@ -1,0 +1,58 @@
+// What a running NiFi cannot follow. Each is kept in an annotation, and compared before the next deployment.
+import type { Pin } from "../../plan/types";
+import type { WorkloadContext } from "../context";
+import { mebibytes, type NifiWorkload } from "./schema";
+
+export function pinsOf(
+  { name, namespace, spec }: NifiWorkload,
+  zookeeperPath: string | undefined,
+  sizes: Record<string, string>,
+  context: WorkloadContext,
+): { annotations: Record<string, string>; pins: Pin[] } {
+  const annotations: Record<string, string> = {};
+  const pins: Pin[] = [];
+  const pin = (key: string, value: string, at: string[], message: string, rule: Partial<Pin> = {}): void => {
+    const annotation = `slipway/${key}`;
+    const override = `, or to go ahead run \`kubectl annotate nificluster ${name} --namespace ${namespace} ${annotation}-\``;
+    const { severity = "error" } = rule;
+    annotations[annotation] = value;
+    pins.push({
+      ...rule,
+      annotation,
+      path: context.at(...at),
+      severity,
+      message: message + (severity === "error" ? override : ""),
+    });
+  };
+
+  const { source } = spec.sensitiveKey ?? {};
+  pin(
+    "sensitive-key-from",
+    source?.type === "secret" ? `${source.name}.${source.key}` : "generated",
+    ["sensitiveKey"],
+    "is not the key that the flow is encrypted with, and NiFi would not start; put it back",
+  );
+  pin(
+    "state-in",
+    zookeeperPath ? `zookeeper:${zookeeperPath}` : "kubernetes",
+    [spec.zookeeperPath ? "zookeeperPath" : "zookeeper"],
+    "moves the cluster's state, so processors would forget what they have read; put it back",
+  );
+  pin(
+    "storage-class",
+    spec.storage.className ?? "(default)",
+    ["storage", "className"],
+    "reaches only new nodes, as a claim keeps its class; replace the old claims yourself to move them",
+    { severity: "warning" },
+  );
+  pin(
+    "volumes",
+    Object.entries(sizes)
+      .map(([volume, size]) => `${volume}=${mebibytes(size)}Mi`)
+      .join(),
+    ["storage"],
+    `reaches only new nodes, as NiFiKop resizes no retained claim; expand those labelled nifi_cr=${name} yourself`,
+    { severity: "warning" },
+  );
+  return { annotations, pins };
+}

@@ -1,0 +1,81 @@
+// The Secrets that NiFi's nodes start from.
+import { asText, derive, sortedEntries, type Json, type ValueMap } from "../../config/values";
+import { secretObject } from "../../plan/objects";
+import type { WorkloadContext } from "../context";
+import type { NifiSpec, NifiWorkload } from "./schema";
+
+const FILE = "nifi.properties";
+const SENSITIVE_KEY = "nifi.sensitive.props.key";
+const OIDC = "nifi.security.user.oidc";
+const MAPPING = "nifi.security.identity.mapping";
+
+/** Properties that a setting looks after, by that setting. */
+const SETTINGS: Record<string, string> = {
+  [SENSITIVE_KEY]: "sensitiveKey",
+  [`${OIDC}.discovery.url`]: "login.discoveryUrl",
+  [`${OIDC}.client.id`]: "login.clientId",
+  [`${OIDC}.client.secret`]: "login.clientSecret",
+  [`${OIDC}.claim.identifying.user`]: "login.identityClaim",
+  [`${OIDC}.additional.scopes`]: "login.scopes",
+  "nifi.zookeeper.connect.string": "zookeeper",
+  "nifi.zookeeper.root.node": "zookeeperPath",
+};
+
+export interface NodeSecrets {
+  ids: string[];
+  overrideSecretConfig: ValueMap;
+  singleUserConfiguration?: ValueMap;
+}
+
+export function planSecrets({ name, namespace, spec }: NifiWorkload, context: WorkloadContext): NodeSecrets {
+  const { protect } = context;
+  const key = spec.sensitiveKey ?? context.generate("sensitive-key", { protect });
+  const own = { [SENSITIVE_KEY]: key, ...loginProperties(spec) };
+  checkProperties(spec, own, context);
+
+  const properties = { name: `${name}-properties`, namespace };
+  const file = derive({ ...spec.properties, ...own }, (known) => propertiesFile(known as Record<string, Json>));
+  const ids = [context.add(secretObject(properties, { [FILE]: file, "sensitive-key": key }), { protect })];
+  const overrideSecretConfig = { ...properties, data: FILE };
+  if (spec.tls === false || spec.login?.type === "oidc") return { ids, overrideSecretConfig };
+
+  const secretRef = { name: `${name}-login`, namespace };
+  const credentials = { username: spec.login?.username ?? "admin", password: context.generate("password") };
+  ids.push(context.add(secretObject(secretRef, credentials)));
+  const secretKeys = { username: "username", password: "password" };
+  const singleUserConfiguration = { enabled: true, authorizerEnabled: true, secretRef, secretKeys };
+  return { ids, overrideSecretConfig, singleUserConfiguration };
+}
+
+function loginProperties({ login }: NifiSpec): ValueMap {
+  if (login?.type !== "oidc") return {};
+  return {
+    [`${OIDC}.discovery.url`]: login.discoveryUrl,
+    [`${OIDC}.client.id`]: login.clientId,
+    [`${OIDC}.client.secret`]: login.clientSecret,
+    [`${OIDC}.claim.identifying.user`]: login.identityClaim,
+    ...(login.scopes.length > 0 && { [`${OIDC}.additional.scopes`]: login.scopes.join(",") }),
+    // Certificates say CN=x, where the operator has told the authorizer of a bare x.
+    [`${MAPPING}.pattern.dn`]: "^CN=([^,]+)(?:,.*)?$",
+    [`${MAPPING}.value.dn`]: "$1",
+    [`${MAPPING}.transform.dn`]: "NONE",
+  };
+}
+
+function checkProperties({ properties }: NifiSpec, own: ValueMap, context: WorkloadContext): void {
+  for (const [name, value] of sortedEntries(properties)) {
+    const refuse = (message: string): void => context.error(context.at("properties", name), message);
+    if (Object.hasOwn(SETTINGS, name)) refuse(`has a setting of its own; use \`${SETTINGS[name]}\``);
+    else if (Object.hasOwn(own, name)) refuse("is how NiFi knows its nodes and its operator; remove it");
+    else if (value === "") refuse("is empty, and NiFiKop would use its default instead; give it a value, or remove it");
+  }
+}
+
+/** Java's format, in ASCII. The operator splits it into lines and trims each value before Java reads it. */
+export function propertiesFile(properties: Record<string, Json>): string {
+  const escape = (unit: string): string =>
+    unit === "\\" ? "\\\\" : `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  return sortedEntries(properties)
+    .map(([name, value]) => `${name}=${asText(value).replace(/^ | $|\\|[^ -~]/g, escape)}\n`)
+    .join("");
+}
