@@ -4,6 +4,7 @@ import { clusterSchema, type ClusterSpec } from "../cluster/schema";
 import { operatorTypes } from "../operators/registry";
 import { operatorSchema, type OperatorSpec } from "../operators/type";
 import { secretSchema, type SecretSpec } from "../secrets/schema";
+import { vaultSchema, type VaultSpec } from "../secrets/vault-schema";
 import { readWorkloads, type WorkloadEntry } from "../workloads/read";
 import { address, anyMap, dnsLabel, labels, matching, secretReference } from "./fields";
 import { parse } from "./parse";
@@ -47,6 +48,7 @@ export interface Spec {
   cluster?: ClusterSpec;
   workloads: Map<string, WorkloadEntry>;
   secrets: Map<string, SecretSpec | undefined>;
+  vaults: Map<string, VaultSpec | undefined>;
   operators: Map<string, OperatorSpec | undefined>;
   namespaces: Map<string, NamespaceSpec | undefined>;
   outputs: ValueMap;
@@ -58,6 +60,7 @@ export const CONFIG_KEYS = [
   "cluster",
   "workloads",
   "secrets",
+  "vaults",
   "operators",
   "namespaces",
   "vars",
@@ -126,6 +129,7 @@ export function readSpec(config: ValueMap, report: Report): Spec {
     cluster,
     operators,
     secrets: named("secrets", secrets, secretSchema),
+    vaults: named("vaults", section("vaults"), vaultSchema),
     namespaces: named("namespaces", section("namespaces"), namespaceSchema),
     workloads: readWorkloads(section("workloads"), scope, cluster?.wait ?? true, report),
     outputs: Object.fromEntries(sortedEntries(outputs).filter(([, value]) => !isInvalid(value))),

@@ -28,10 +28,11 @@ export function makePlan(
   const spec = readSpec(config, report);
   const draft = new Draft(spec, identity, origin, report);
   planCluster(draft);
-  const secrets = new SecretPlanner(draft);
+  const secrets: SecretPlanner = new SecretPlanner(draft, (...need) => operators.require(...need));
   const operators = new OperatorPlanner(draft, secrets);
 
   const workloads = planWorkloads({ draft, secrets, operators, growing });
+  secrets.useListed();
   operators.plan(growing);
   const outputs = new Binder(draft, secrets).bind(spec.outputs);
   secrets.plan((unit) => new Binder(draft, secrets, unit), !growing);

@@ -4,8 +4,11 @@ import { Deferred, INVALID, isMap, mapValues } from "../config/values";
 import type { Binder } from "../plan/bind";
 import type { Draft, UnitDraft } from "../plan/draft";
 import { coreRef, objectId } from "../plan/names";
-import { secretObject, serviceAccount } from "../plan/objects";
+import { secretObject } from "../plan/objects";
+import { originOf } from "./origins";
+import type { Placement, SecretPlanners } from "./origins/type";
 import type { Generate, SecretSpec } from "./schema";
+import { planVaults } from "./vault-connection";
 
 export interface SecretUse {
   /** The Kubernetes Secret's name. */
@@ -24,28 +27,39 @@ interface Request {
   user?: UnitDraft;
 }
 
-const TOKEN_KEYS = ["token", "ca.crt", "namespace"];
-
 export class SecretPlanner {
   private readonly placed = new Map<string, Set<string>>();
   private readonly used = new Set<string>();
+  private readonly planners: SecretPlanners;
 
-  constructor(private readonly draft: Draft) {
+  constructor(
+    private readonly draft: Draft,
+    requireOperator: SecretPlanners["requireOperator"],
+  ) {
+    this.planners = { draft, secrets: this, requireOperator };
     for (const [name, secret] of draft.spec.secrets) this.placed.set(name, new Set(secret?.namespaces));
+  }
+
+  /** Takes up the namespaces that secrets and vaults list themselves. Call it before operators are planned. */
+  useListed(): void {
+    planVaults(this.planners);
+    for (const [name, secret] of this.draft.spec.secrets) {
+      if (!secret?.from) continue;
+      const path = ["secrets", name];
+      originOf(secret.from).check?.(secret.from, [...path, "from"], this.draft);
+      for (const namespace of secret.namespaces) this.use({ name, path, keys: knownKeys(secret) ?? [], namespace });
+    }
   }
 
   use({ name, path, keys, optional = false, namespace, user }: Request): SecretUse {
     const secret = this.check(name, path, optional ? [] : keys);
     if (!secret || namespace === undefined) return { name };
 
-    const object = coreRef("Secret", namespace, secret.from?.type === "existing" ? (secret.from.name ?? name) : name);
-    const { unit } = this.unit(name);
+    const placement = this.placement(name, secret, namespace);
+    const { unit, object } = placement;
     this.placed.get(name)?.add(namespace);
-    user?.need(unit.id, [objectId(object)]);
-    if (secret.from?.type === "existing") {
-      const fix = "create it first, or let Slipway make it by giving the secret `data`";
-      (user?.unit ?? unit).expectations.push({ type: "present", object, keys, path, fix, soft: optional });
-    }
+    user?.need(unit.unit.id, [makerOf(placement)]);
+    if (secret.from) originOf(secret.from).use?.(secret.from, placement, { user: user ?? unit, path, keys, optional });
     return { name: object.name, namespace, keys: knownKeys(secret) };
   }
 
@@ -66,13 +80,14 @@ export class SecretPlanner {
       );
       return INVALID;
     }
-    const object = coreRef("Secret", home, this.use({ name, path, keys: [key], namespace: home, user }).name);
-    const holder = { kind: "Secret", namespace: home, name: object.name, key } as const;
-    return new Deferred({ type: "live", ...holder, after: objectId(object), json: false, sensitive: true }, path);
+    const use = this.use({ name, path, keys: [key], namespace: home, user });
+    const holder = { kind: "Secret", namespace: home, name: use.name, key } as const;
+    const after = makerOf(this.placement(name, secret, home));
+    return new Deferred({ type: "live", ...holder, after, json: false, sensitive: true }, path);
   }
 
   /** Adds the Secrets, once every use is known. */
-  plan(binderFor: (unit: UnitDraft) => Binder, warnIfUnused: boolean): void {
+  plan(binderFor: (unit: UnitDraft) => Binder, isComplete: boolean): void {
     const secrets = [...this.draft.spec.secrets].flatMap(([name, secret]) => (secret ? [{ name, secret }] : []));
     // A secret's data can refer to another secret, which is one more use.
     for (const { name, secret } of secrets) {
@@ -86,8 +101,8 @@ export class SecretPlanner {
       const namespaces = [...(this.placed.get(name) ?? [])].sort();
       unit.defaults = { wait: true, adopt: secret.adopt, protect: secret.protect };
       unit.unit.summary = `${secret.from?.type ?? `keys ${knownKeys(secret)?.join(", ")}`}; in ${namespaces.join(", ") || "no namespace"}`;
-      for (const namespace of namespaces) this.place(unit, name, secret, namespace);
-      if (warnIfUnused && namespaces.length === 0 && !this.used.has(name) && !this.draft.report.failed) {
+      for (const namespace of namespaces) place(this.placement(name, secret, namespace), isComplete);
+      if (isComplete && namespaces.length === 0 && !this.used.has(name) && !this.draft.report.failed) {
         this.draft.report.warn(
           unit.unit.path,
           "nothing uses it, so it goes into no namespace; refer to it, or list `namespaces`",
@@ -96,29 +111,10 @@ export class SecretPlanner {
     }
   }
 
-  private place(
-    unit: UnitDraft,
-    name: string,
-    { data, from, type, labels, namespaces }: SecretSpec,
-    namespace: string,
-  ): void {
-    const { path } = unit.unit;
-    if (data) {
-      const values = mapValues(data, (_, key) => new Deferred({ type: "secret", name, key }, [...path, "data", key]));
-      unit.add(secretObject({ name, namespace, labels }, values, type));
-    } else if (from?.type === "service-account") {
-      const object = coreRef("ServiceAccount", namespace, from.name);
-      // Kubernetes deletes a token whose account is missing. It makes `default` itself.
-      if (from.create) unit.add(serviceAccount({ name: from.name, namespace }), { stage: -1 });
-      else if (from.name !== "default") {
-        const fix = "create it first, or set `from.create: true`";
-        unit.unit.expectations.push({ type: "present", object, path: [...path, "from", "name"], fix, soft: false });
-      }
-      const annotations = { "kubernetes.io/service-account.name": from.name };
-      unit.add(secretObject({ name, namespace, labels, annotations }, {}, "kubernetes.io/service-account-token"));
-    } else if (from && namespaces.includes(namespace)) {
-      this.use({ name, path, keys: from.keys ?? [], namespace });
-    }
+  private placement(name: string, secret: SecretSpec, namespace: string): Placement {
+    const { from } = secret;
+    const object = coreRef("Secret", namespace, (from && originOf(from).nameOf?.(from)) ?? name);
+    return { ...this.planners, name, secret, namespace, object, unit: this.unit(name) };
   }
 
   private unit(name: string): UnitDraft {
@@ -149,11 +145,25 @@ export class SecretPlanner {
   }
 }
 
+function place(placement: Placement, isComplete: boolean): void {
+  const { name, namespace, unit, secret } = placement;
+  const { data = {}, from, type, labels } = secret;
+  if (from) return originOf(from).place?.(from, placement, isComplete);
+  const { path } = unit.unit;
+  const values = mapValues(data, (_, key) => new Deferred({ type: "secret", name, key }, [...path, "data", key]));
+  unit.add(secretObject({ name, namespace, labels }, values, type));
+}
+
+/** The id of the step that users of the Secret follow. */
+function makerOf({ secret: { from }, object }: Placement): string {
+  return objectId((from && originOf(from).madeBy?.(object)) ?? object);
+}
+
 function isGenerated(value: unknown): value is { generate: Generate } {
   return isMap(value);
 }
 
 function knownKeys({ data, from }: SecretSpec): string[] | undefined {
-  if (from) return from.type === "service-account" ? TOKEN_KEYS : from.keys;
+  if (from) return originOf(from).keys(from);
   return Object.keys(data ?? {}).sort();
 }

@@ -1,23 +1,11 @@
 import { z } from "zod";
-import { dataKey, dnsLabel, labels, looseText, objectName } from "../config/fields";
+import { dataKey, dnsLabel, labels, looseText } from "../config/fields";
+import { fromSchema } from "./origins";
 
 const generate = z.strictObject({
   length: z.int().min(8).max(1024).default(32).describe("Changing it makes a new value."),
   special: z.boolean().default(false).describe("Use punctuation too. Changing it makes a new value."),
 });
-
-const from = z.discriminatedUnion("type", [
-  z.strictObject({
-    type: z.literal("existing"),
-    name: objectName.optional().describe("The Secret that someone else keeps. Default: this secret's key."),
-    keys: z.array(dataKey).optional().describe("Its keys, so that references are checked without a cluster."),
-  }),
-  z.strictObject({
-    type: z.literal("service-account"),
-    name: objectName.describe("The account to make a long-lived token for."),
-    create: z.boolean().default(false).describe("Create the account too."),
-  }),
-]);
 
 export const secretSchema = z
   .strictObject({
@@ -31,11 +19,11 @@ export const secretSchema = z
       )
       .optional()
       .describe("Each value is text, `secure:` or `generate`."),
-    from: from.optional().describe("Where the secret comes from, in place of `data`."),
+    from: fromSchema.optional().describe("Where the secret comes from, in place of `data`."),
     type: z
       .string()
       .optional()
-      .describe("The Secret's type, with `data`. Changing it replaces the Secret. Default: Opaque."),
+      .describe("The Secret's type, with `data` or Vault. Changing it replaces the Secret. Default: Opaque."),
     namespaces: z.array(dnsLabel).default([]).describe("Namespaces that need it, besides those that refer to it."),
     labels: labels.optional().describe("Labels for the Secret."),
     adopt: z.boolean().default(false).describe("Take over a Secret of this name that is already there."),
@@ -45,7 +33,8 @@ export const secretSchema = z
     const fail = (path: string[], message: string): void => ctx.addIssue({ code: "custom", path, message });
     if (!secret.data && !secret.from) fail([], "has no content; give it `data` or `from`");
     if (secret.data && secret.from) fail(["from"], "excludes `data`; remove one of them");
-    if (secret.from && secret.type) fail(["type"], "applies to `data` only; remove it");
+    if (secret.from && secret.from.type !== "vault" && secret.type)
+      fail(["type"], "applies to `data` only, or to a secret from Vault; remove it");
     if (secret.from?.type !== "existing") return;
     for (const key of ["labels", "adopt", "protect"] as const) {
       if (secret[key]) fail([key], "has no effect on a Secret that someone else keeps; remove it");

@@ -1,0 +1,27 @@
+import { z } from "zod";
+import { objectName } from "../../config/fields";
+import { coreRef } from "../../plan/names";
+import { secretObject, serviceAccount } from "../../plan/objects";
+import type { SecretOrigin } from "./type";
+
+export const fromServiceAccount = z.strictObject({
+  type: z.literal("service-account"),
+  name: objectName.describe("The account to make a long-lived token for."),
+  create: z.boolean().default(false).describe("Create the account too."),
+});
+
+export const accountToken: SecretOrigin<z.output<typeof fromServiceAccount>> = {
+  keys: () => ["token", "ca.crt", "namespace"],
+  place(from, { name, namespace, secret: { labels }, unit }) {
+    // Kubernetes deletes a token whose account is missing. It makes `default` itself.
+    if (from.create) unit.add(serviceAccount({ name: from.name, namespace }), { stage: -1 });
+    else if (from.name !== "default") {
+      const object = coreRef("ServiceAccount", namespace, from.name);
+      const fix = "create it first, or set `from.create: true`";
+      const path = [...unit.unit.path, "from", "name"];
+      unit.unit.expectations.push({ type: "present", object, path, fix, soft: false });
+    }
+    const annotations = { "kubernetes.io/service-account.name": from.name };
+    unit.add(secretObject({ name, namespace, labels, annotations }, {}, "kubernetes.io/service-account-token"));
+  },
+};
