@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { dnsLabel } from "../config/fields";
 import { valueAt, type Value } from "../config/values";
-import { RBAC } from "../plan/names";
+import { coreRef, RBAC } from "../plan/names";
 import { configMapObject } from "../plan/objects";
 import type { ObjectRef } from "../plan/types";
 import type { OperatorContext, OperatorSpec, OperatorType } from "./type";
@@ -9,6 +9,7 @@ import type { OperatorContext, OperatorSpec, OperatorType } from "./type";
 export const NIFI_GROUP = "nifi.konpyutaika.com";
 export const NIFI_API = `${NIFI_GROUP}/v1`;
 
+const WATCH_MARKER = "slipway-nifikop";
 const KINDS = ["clusters", "dataflows", "parametercontexts", "registryclients", "usergroups", "users"];
 
 const watchNamespaces = z
@@ -51,6 +52,18 @@ export const nifikop: OperatorType = {
   settings: { watchNamespaces },
   evidence: (context) => namespacesOf(context).map(grantIn),
 
+  // Pulumi updates before it deletes, so a NiFi that goes together with its namespace's entry would keep its finalizer.
+  expects: (context) => [
+    {
+      type: "vacated",
+      object: coreRef("ConfigMap", undefined, WATCH_MARKER),
+      kept: namespacesOf(context),
+      served: { apiVersion: NIFI_API, kind: "NifiCluster" },
+      path: ["operators", "nifikop", "watchNamespaces"],
+      fix: "list that namespace here until an `up` has deleted its NiFi",
+    },
+  ],
+
   check({ spec, error }) {
     for (const [path, allowed, message] of REFUSED_VALUES) {
       const value = valueAt(spec.values, path.split("."));
@@ -81,6 +94,6 @@ export const nifikop: OperatorType = {
   // An object of the operator's in each watched namespace has that namespace made before the release.
   extras: (context) =>
     namespacesOf(context).map((namespace) =>
-      configMapObject({ name: "slipway-nifikop", namespace }, { watchedFrom: context.namespace }),
+      configMapObject({ name: WATCH_MARKER, namespace }, { watchedFrom: context.namespace }),
     ),
 };

@@ -215,7 +215,7 @@ describe("NiFi, through the real engine", function () {
 
     const changes = await stack.configure(config).up();
     assert.deepEqual(changes, { update: 3 });
-    assert.match(changes.output, /storage: reaches only new nodes/);
+    assert.match(changes.output, /storage.size: reaches only new nodes/);
     const { revision: next, ...after } = await read();
     assert.deepEqual(after, kept);
     assert.notEqual(next, revision);
@@ -252,12 +252,19 @@ describe("NiFi, through the real engine", function () {
   it("refuses what a running NiFi cannot follow, before anything changes", async () => {
     const edited = structuredClone(config);
     Object.assign(edited.workloads.ingest, { zookeeperPath: "/moved", sensitiveKey: "${secrets.warehouse.password}" });
+    Object.assign(edited.workloads.ingest, { version: "1.28.1", storage: { size: "100Gi", content: "99Gi" } });
+    edited.operators.nifikop.watchNamespaces = [];
+    delete edited.workloads.edge;
     const { generation } = (await nifi("data/ingest")).metadata;
     await stack
       .configure(edited)
       .refused(
         /ingest.sensitiveKey: is not the key that the flow is encrypted with/,
         /ingest.zookeeperPath: moves the cluster's state/,
+        /ingest.version: is NiFi 1/,
+        /ingest.storage.content: is smaller than before/,
+        /watchNamespaces: would stop serving team while NifiCluster team\/team is there/,
+        /watchNamespaces: would stop serving edge while NifiCluster edge\/edge is there/,
       );
     assert.equal((await nifi("data/ingest")).metadata.generation, generation);
     stack.configure(config);
@@ -280,7 +287,9 @@ describe("NiFi, through the real engine", function () {
   it("destroys from flows to operators, each while all that it needs is there", async () => {
     await borrower.destroy();
     for (const workload of Object.values(config.workloads)) workload.protect = false;
+    config.operators.nifikop.watchNamespaces = [];
     await stack.configure(config).up();
+    assert.deepEqual((await valuesSeen(cluster, "nifikop/nifikop")).namespaces, ["data", "edge", "nifikop"]);
     await stack.destroy();
 
     assert.deepEqual([...controller.faults], []);

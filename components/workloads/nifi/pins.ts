@@ -46,13 +46,18 @@ export function pinsOf(
     { severity: "warning" },
   );
   pin(
-    "volumes",
-    Object.entries(sizes)
-      .map(([volume, size]) => `${volume}=${mebibytes(size)}Mi`)
-      .join(),
-    ["storage"],
-    `reaches only new nodes, as NiFiKop resizes no retained claim; expand those labelled nifi_cr=${name} yourself`,
-    { severity: "warning" },
+    "major-version",
+    spec.version.slice(0, 1),
+    ["version"],
+    "is NiFi 1, which cannot run on the data of NiFi 2; put it back",
+    { when: "lower" },
   );
+  for (const [volume, size] of Object.entries(sizes)) {
+    const [key, value] = [`${volume}-mebibytes`, String(mebibytes(size))];
+    const at = ["storage", volume in spec.storage ? volume : "size"];
+    pin(key, value, at, "is smaller than before, and a claim cannot shrink; put it back", { when: "lower" });
+    const byHand = `reaches only new nodes, as NiFiKop resizes no retained claim; expand those labelled nifi_cr=${name} yourself`;
+    pin(key, value, at, byHand, { when: "higher", severity: "warning" });
+  }
   return { annotations, pins };
 }
