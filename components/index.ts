@@ -4,8 +4,11 @@ export type { KubernetesManifest, Transform } from "./deploy/object";
 export { Operator, type OperatorArgs } from "./operators/operator";
 export { Platform, type PlatformArgs, type WorkloadConfig, type WorkloadTypes } from "./platform";
 export { Secret, type SecretArgs } from "./secrets/secret";
+export { Certificate, type CertificateArgs } from "./workloads/certificate/component";
 export { HelmChart, type HelmChartArgs } from "./workloads/helm/component";
+export { Issuer, type IssuerArgs } from "./workloads/issuer/component";
 export { Manifests, type ManifestsArgs } from "./workloads/manifests/component";
+export { Nifi, type NifiArgs } from "./workloads/nifi/component";
 export { TerraformRun, type TerraformRunArgs } from "./workloads/terraform/component";
 
 // For a workload type or an operator of your own.

@@ -6,6 +6,7 @@ import type { ObjectRef } from "../plan/types";
 
 export interface LiveMetadata {
   name: string;
+  namespace?: string;
   uid?: string;
   resourceVersion?: string;
   labels?: Record<string, string>;
@@ -54,7 +55,7 @@ export class ClusterApi {
     return (await group)?.resources.find((served) => served.kind === kind && !served.name.includes("/"));
   }
 
-  /** The metadata of every object of one kind in one namespace. */
+  /** The metadata of every object of one kind, in one namespace or in all. */
   async list(collection: Collection): Promise<LiveMetadata[]> {
     const path = await this.pathOf(collection);
     const list = path ? await this.call<{ items: LiveObject[] | null }>(path, { accept: METADATA_ONLY }) : undefined;

@@ -102,9 +102,10 @@ class Surveyor {
         `${describeObject(ref)} is already there and ${whose}; ${fix}, or set \`adopt: true\` to take it over`,
       );
     }
-    for (const { annotation, path, message, severity } of pins) {
-      const was = live.annotations?.[annotation];
-      if (was !== undefined && was !== manifest.metadata.annotations?.[annotation])
+    for (const { annotation, path, message, severity, when } of pins) {
+      const [was, now] = [live.annotations?.[annotation], manifest.metadata.annotations?.[annotation]];
+      const way = Number(now) < Number(was) ? "lower" : "higher";
+      if (was !== undefined && was !== now && (when ?? way) === way)
         report[severity === "error" ? "error" : "warn"](path, message);
     }
   }
@@ -124,6 +125,15 @@ class Surveyor {
   private async checkExpectation(expectation: Expectation): Promise<void> {
     const { report } = this.task;
     const { object, path } = expectation;
+    if (expectation.type === "vacated") {
+      const { kept, served, fix } = expectation;
+      for (const { name, namespace = "" } of await this.api.list(served)) {
+        if (kept.includes(namespace) || !(await this.find({ ...object, namespace }))) continue;
+        const stranded = describeObject({ ...served, namespace, name });
+        report.error(path, `would stop serving ${namespace} while ${stranded} is there; ${fix}`);
+      }
+      return;
+    }
     if (expectation.type !== "present") {
       if (!(await this.find(object))) return;
       // A marker of another stack is reported as that object, with the stack's name.

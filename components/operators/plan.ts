@@ -98,6 +98,7 @@ export class OperatorPlanner {
       const found = `is already in this cluster (${describeObject(object)}); set \`install: false\` to use it, or \`adopt: true\` to take it over`;
       unit.unit.expectations.push({ type: "absent-unless-ours", object, marker, path, message: found });
     }
+    unit.unit.expectations.push(...(type.expects?.(context) ?? []));
     for (const extra of type.extras?.(context) ?? []) unit.add(extra, { stage: 1 });
     const version = byHelm ? this.installChart(type, unit, context) : this.installPlain(type, unit, context);
     unit.unit.summary = `${type.title} ${version} in ${namespace}, by ${byHelm || spec.method !== "helm" ? spec.method : "manifests"}`;

@@ -1,9 +1,11 @@
+import { certManager } from "./cert-manager";
 import { flux } from "./flux";
+import { nifikop } from "./nifikop";
 import { terraformOperator } from "./terraform-operator";
 import { tofuController } from "./tofu-controller";
 import type { OperatorType } from "./type";
 
-const types = new Map([flux, terraformOperator, tofuController].map((type) => [type.name, type]));
+const types = new Map([certManager, flux, nifikop, terraformOperator, tofuController].map((type) => [type.name, type]));
 
 export const operatorTypes: ReadonlyMap<string, OperatorType> = types;
 

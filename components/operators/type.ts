@@ -3,7 +3,7 @@ import type { Grant, PlannedCluster } from "../cluster/type";
 import { anyMap, dnsLabel, duration, matching } from "../config/fields";
 import type { Path } from "../config/problems";
 import type { ValueMap } from "../config/values";
-import type { Manifest, ObjectRef } from "../plan/types";
+import type { Expectation, Manifest, ObjectRef } from "../plan/types";
 
 export const operatorSchema = z.strictObject({
   install: z.boolean().optional().describe("false: it is there already. true: install it though nothing needs it."),
@@ -51,6 +51,8 @@ export interface OperatorType {
   settings?: z.ZodRawShape;
   /** Objects that show an installation by someone else. */
   evidence(context: OperatorContext): ObjectRef[];
+  /** What must hold in the cluster before it is installed or changed. */
+  expects?(context: OperatorContext): Expectation[];
   check?(context: OperatorContext): void;
   helm?: {
     repository: string;

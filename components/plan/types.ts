@@ -32,6 +32,8 @@ export interface Pin {
   path: Path;
   message: string;
   severity: "error" | "warning";
+  /** For a number: only a change this way counts. */
+  when?: "lower" | "higher";
 }
 
 export interface ObjectOptions {
@@ -117,6 +119,8 @@ export type Expectation = { object: ObjectRef; path: Path } & (
   | { type: "absent"; message: string }
   /** A chart's objects carry no label of ours, so `marker` says whose they are. */
   | { type: "absent-unless-ours"; marker: ObjectRef; message: string }
+  /** A namespace that has `object` but is not in `kept` is being given up, and may hold nothing of the kind `served`. */
+  | { type: "vacated"; kept: string[]; served: Pick<ObjectRef, "apiVersion" | "kind">; fix: string }
 );
 
 /** One component, such as a workload, an operator or a secret. A namespace's steps go to the cluster's. */

@@ -1,9 +1,12 @@
+import { certificate } from "./certificate";
 import { helm } from "./helm";
+import { issuer } from "./issuer";
 import { manifests } from "./manifests";
+import { nifi } from "./nifi";
 import { terraform } from "./terraform";
 import type { WorkloadType } from "./type";
 
-const builtIn = { helm, manifests, terraform };
+const builtIn = { certificate, issuer, helm, manifests, nifi, terraform };
 
 const types = new Map<string, WorkloadType>(Object.entries(builtIn));
 
