@@ -156,6 +156,7 @@ export class Registrar {
         name,
         namespace,
         values,
+        // Without this the provider drops empty lists too.
         allowNullValues: true,
         // Helm waits whenever it is atomic.
         atomic: atomic && wait,

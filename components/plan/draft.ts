@@ -2,7 +2,7 @@
 import type { PlannedCluster } from "../cluster/type";
 import { formatPath, type Origin, type Path, type Report } from "../config/problems";
 import type { Spec } from "../config/spec";
-import { isSecret, placeholders, type ValueMap } from "../config/values";
+import { isMap, isSecret, placeholders, type Value, type ValueMap } from "../config/values";
 import { cloudId, CloudResource, type CloudOptions, type Planned } from "./cloud";
 import { mirrorChart, mirrorContainers } from "./mirror";
 import { describeObject, objectId, refOf, releaseRef, STACK_LABEL, stackLabel } from "./names";
@@ -142,6 +142,12 @@ export class UnitDraft {
 
   release(release: Release, options: StepOptions = {}): Step {
     const ref = releaseRef(release.namespace, release.name);
+    for (const path of nullsIn(release.values, [...this.unit.path, "values"])) {
+      this.draft.report.warn(
+        path,
+        'is null, which Pulumi drops, so the chart\'s default stays; write "", [] or false to turn it off',
+      );
+    }
     const chart = mirrorChart(release.chart, this.draft.spec.mirror);
     return this.push(ref, { ...this.base(ref, options), type: "release", ...release, chart }, options);
   }
@@ -207,4 +213,9 @@ export class UnitDraft {
     this.draft.report.error(path, `makes ${what} ${by}; rename one, or move it to another namespace`);
     return false;
   }
+}
+
+function nullsIn(value: Value, path: Path): Path[] {
+  if (value === null) return [path];
+  return isMap(value) ? Object.entries(value).flatMap(([key, item]) => nullsIn(item, [...path, key])) : [];
 }

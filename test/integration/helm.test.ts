@@ -95,10 +95,14 @@ describe("helm workloads, through the real engine", function () {
   });
 
   it("installs from a repository and from an archive's URL, with secret values", async () => {
-    await stack.configure(config({}, { archived: { type: "helm", chart: `${url}/my-app-1.0.0.tgz` } })).up();
+    const { output } = await stack
+      .configure(config({}, { archived: { type: "helm", chart: `${url}/my-app-1.0.0.tgz` } }))
+      .up();
+    assert.match(output, /workloads\.app\.values\.dropped: is null, which Pulumi drops/);
     assert.deepEqual(await valuesSeen(cluster, "shop/app"), {
       password: MARKER,
       url: `db://${MARKER}`,
+      dropped: "by-default",
       list: [],
       big: 1073741824,
     });

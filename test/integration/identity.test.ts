@@ -152,7 +152,7 @@ describe("identity and ownership, through the real engine", function () {
         kubeconfig,
         readFileSync(other.sandbox.kubeconfig, "utf8")
           .replaceAll("slipway-sandbox", "renamed")
-          .replace("127.0.0.1", "localhost"),
+          .replace(/127\.0\.0\.1:\d+/, "$&/"),
       );
       stack.configure(
         config({ shop: shop() }, { cluster: { ...SANDBOX, context: "renamed", kubeconfig: "./renamed" } }),
