@@ -4,7 +4,7 @@ import { Platform, type PlatformArgs } from "../components";
 import { INVALID, isMap, mapValues, placeholders, type Value, type ValueMap } from "../components/config/values";
 import { STACK_PLATFORM } from "../components/plan/names";
 import { PREFIX, withoutPrefix } from "./config-file";
-import { findProject, loadConfig, stackFileOf } from "./load";
+import { findProject, loadConfig, stackFileOf, type LoadedConfig } from "./load";
 import { isSecretData, misplacedSecure, sealed } from "./scalars";
 
 // It is the only sign that a key holds a secret, but the SDK leaves it out of its types.
@@ -27,6 +27,10 @@ export function runStack(): Record<string, unknown> {
     config[key] = key === "secrets" ? sealAll(config[key], [key]) : INVALID;
   }
 
+  return deployConfig({ config, origin, report });
+}
+
+export function deployConfig({ config, origin, report }: LoadedConfig): Record<string, unknown> {
   const platform = new Platform(STACK_PLATFORM, config as unknown as PlatformArgs, { source: { origin, report } });
   return { ...platform.outputs, workloads: platform.workloads };
 }

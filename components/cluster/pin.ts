@@ -3,6 +3,8 @@ import { failWith, type Origin } from "../config/problems";
 import { settled } from "../deploy/settled";
 import type { Connection } from "./connection";
 
+export const PIN = "cluster-uid";
+
 /** Ends once the cluster is known to be the one that this stack met first. A Stash's output keeps its first input. */
 export async function pinCluster(
   name: string,
@@ -11,16 +13,22 @@ export async function pinCluster(
   parent: pulumi.Resource,
 ): Promise<void> {
   const pin = new pulumi.Stash(
-    `${name}/cluster-uid`,
+    `${name}/${PIN}`,
     { input: reached.then((cluster) => cluster?.uid ?? "none") },
     { parent, protect: false },
   );
   const [cluster, pinned, urn] = await Promise.all([reached, settled<unknown>(pin.output), settled(pin.urn)]);
   if (!cluster || pinned === undefined || pinned === cluster.uid) return;
-  failWith(
-    origin,
-    ["cluster"],
-    `${cluster.api.server} is not the cluster that this stack was deployed to (kube-system has UID ${cluster.uid}, not ${String(pinned)}); ` +
-      `point the context back or, to move on purpose and leave the old cluster as it is, run \`pulumi state delete '${urn}'\` and then \`pulumi up --refresh\``,
+  failWith(origin, ["cluster"], anotherCluster({ server: cluster.api.server, uid: cluster.uid }, pinned, urn));
+}
+
+export function anotherCluster(
+  { server, uid }: { server: string; uid: string },
+  pinned: unknown,
+  urn?: string,
+): string {
+  return (
+    `${server} is not the cluster that this stack was deployed to (kube-system has UID ${uid}, not ${String(pinned)}); ` +
+    `point the context back or, to move on purpose and leave the old cluster as it is, run \`pulumi state delete '${urn}'\` and then \`pulumi up --refresh\``
   );
 }

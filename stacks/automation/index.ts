@@ -1,0 +1,27 @@
+import { jobOf } from "./inline-config";
+import { deployJob, destroyStack, driftJob, previewJob } from "./operations";
+import type { DeployOptions, DeployResult, DriftResult, Result, StackOptions } from "./types";
+
+export { ConfigError, type Problem } from "../../components/config/problems";
+export { CancelledError, DeploymentError, StackLockedError } from "./errors";
+export type * from "./types";
+
+/** Says what `deploy` would change. */
+export async function preview(options: DeployOptions): Promise<Result> {
+  return previewJob(await jobOf(options), options);
+}
+
+/** Brings a stack to this config, and creates the stack if it is new. */
+export async function deploy(options: DeployOptions): Promise<DeployResult> {
+  return deployJob(await jobOf(options), options);
+}
+
+/** Compares the cluster itself with this config, and changes nothing. */
+export async function drift(options: Omit<DeployOptions, "refresh">): Promise<DriftResult> {
+  return driftJob(await jobOf(options), options);
+}
+
+/** Removes what a stack deployed, but for namespaces and CRDs. It needs no config, and ignores one. */
+export async function destroy(options: StackOptions & Partial<DeployOptions>): Promise<Result> {
+  return destroyStack(options);
+}

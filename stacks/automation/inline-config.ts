@@ -1,0 +1,63 @@
+// A caller's config as a job.
+import { createRequire } from "node:module";
+import { join, resolve } from "node:path";
+import * as pulumi from "@pulumi/pulumi";
+import { ConfigError, formatPath, type Path } from "../../components/config/problems";
+import {
+  fromInputs,
+  isMap,
+  mapValues,
+  placeholders,
+  replaceDeferred,
+  type Value,
+  type ValueMap,
+} from "../../components/config/values";
+import { settled } from "../../components/deploy/settled";
+import { loadConfig, type LoadedConfig } from "../load";
+import { isSecretData, sealed } from "../scalars";
+import type { Job } from "./job";
+import type { DeployOptions } from "./types";
+
+interface Input {
+  config: ValueMap;
+  directory: string;
+  /** The paths of the values that came as `pulumi.secret`. */
+  secrets: string[];
+}
+
+export async function jobOf({ config: given, directory = process.cwd(), register = [] }: DeployOptions): Promise<Job> {
+  const config = fromInputs(given);
+  if (!isMap(config))
+    throw new ConfigError([{ path: "", message: "`config` is no map; give it `cluster` and `workloads`" }]);
+  const values = new Map<unknown, unknown>();
+  const secrets: Path[] = [];
+  for (const placeholder of placeholders(config)) {
+    const value = pulumi.output(placeholder.source.type === "input" ? placeholder.source.value : undefined);
+    values.set(placeholder, await settled(value));
+    if (await pulumi.isSecret(value)) secrets.push(placeholder.path);
+  }
+  const message =
+    "is a secret, which is allowed only under secrets.*.data; move it there, and write ${secrets.NAME.KEY} here";
+  const misplaced = secrets.filter((path) => !isSecretData(path)).map((path) => ({ path: formatPath(path), message }));
+  if (misplaced.length > 0) throw new ConfigError(misplaced);
+
+  const input: Input = {
+    config: replaceDeferred(config, (placeholder) => values.get(placeholder)) as ValueMap,
+    directory: resolve(directory),
+    secrets: secrets.map(formatPath),
+  };
+  const { resolve: find } = createRequire(join(input.directory, "caller"));
+  return { loader: __filename, input, register: register.map((module) => find(module)) };
+}
+
+export function load({ config, directory, secrets }: Input): LoadedConfig {
+  const seal = (value: Value, path: Path): Value => {
+    if (isMap(value))
+      return path[0] === "secrets" || path.length === 0
+        ? mapValues(value, (item, key) => seal(item, [...path, key]))
+        : value;
+    return isSecretData(path) && secrets.includes(formatPath(path)) ? sealed(value, path) : value;
+  };
+  // No file has this name, so the values stand alone and what they include is found from `directory`.
+  return loadConfig(join(directory, "(config)"), { shownFrom: directory, values: seal(config, []) as ValueMap });
+}

@@ -1,0 +1,134 @@
+// The four operations, each on a temporary project of its own.
+import { existsSync, readFileSync } from "node:fs";
+import { mkdtemp, rm, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import {
+  CommandError,
+  ConcurrentUpdateError,
+  LocalWorkspace,
+  StackNotFoundError,
+  type Stack,
+} from "@pulumi/pulumi/automation";
+import { stringify } from "yaml";
+import { ConfigError, type Problem } from "../../components/config/problems";
+import { mapValues } from "../../components/config/values";
+import { STACK_PLATFORM } from "../../components/plan/names";
+import { makePlan } from "../../components/plan/plan";
+import type { Plan } from "../../components/plan/types";
+import { CancelledError, DeploymentError, StackLockedError } from "./errors";
+import { loadJob, problemsFile, sendJob, type Job } from "./job";
+import { Progress } from "./progress";
+import { assertSameCluster } from "./same-cluster";
+import type { DeployResult, DriftResult, Result, StackOptions } from "./types";
+
+type JobOptions = StackOptions & { refresh?: boolean };
+type Call = { onEvent: Progress["onEvent"]; signal?: AbortSignal; color: "never" };
+
+/** Throws a `ConfigError` for all that is wrong, before Pulumi starts. */
+export function planJob(job: Job, { project, stack }: Pick<StackOptions, "project" | "stack">): Plan {
+  const { config, origin, report } = loadJob(job);
+  return makePlan(config, { identity: { project, stack: shortName(stack), platform: STACK_PLATFORM }, origin, report });
+}
+
+export async function previewJob(job: Job, options: JobOptions): Promise<Result> {
+  return onStack(options, job, (stack, call) => stack.preview({ ...call, refresh: options.refresh }).then(() => ({})));
+}
+
+export async function driftJob(job: Job, options: StackOptions): Promise<DriftResult> {
+  const result = await previewJob(job, { ...options, refresh: true });
+  return { ...result, drifted: result.resources.length > 0 };
+}
+
+export async function deployJob(job: Job, options: JobOptions): Promise<DeployResult> {
+  return onStack(options, job, async (stack, call) => {
+    const { outputs } = await stack.up({ ...call, refresh: options.refresh, showSecrets: false });
+    return {
+      outputs: mapValues(outputs, ({ value }): unknown => value) as DeployResult["outputs"],
+      secretOutputs: Object.keys(outputs).filter((key) => outputs[key]?.secret),
+    };
+  });
+}
+
+/** A stack that does not exist is destroyed already. */
+export async function destroyStack(options: StackOptions): Promise<Result> {
+  try {
+    return await onStack(options, undefined, (stack, call) =>
+      stack.destroy({ ...call, showSecrets: false }).then(() => ({})),
+    );
+  } catch (error) {
+    if (error instanceof StackNotFoundError) return new Progress().result;
+    throw error;
+  }
+}
+
+const shortName = (stack: string): string => stack.replace(/^.*\//, "");
+
+async function onStack<Extra>(
+  options: JobOptions,
+  job: Job | undefined,
+  work: (stack: Stack, call: Call) => Promise<Extra>,
+): Promise<Result & Extra> {
+  const { project, stack: stackName, backend, secretsProvider, pulumiConfig, refresh, signal } = options;
+  checkNames(options);
+  if (job) planJob(job, options);
+
+  const progress = new Progress(options.onEvent);
+  const workDir = await mkdtemp(join(tmpdir(), "slipway-"));
+  try {
+    signal?.throwIfAborted();
+    const runtime = { name: "nodejs", options: { typescript: false } };
+    await writeFile(
+      join(workDir, "Pulumi.yaml"),
+      stringify({ name: project, runtime, main: join(__dirname, "program.js") }),
+    );
+    await writeFile(join(workDir, `Pulumi.${shortName(stackName)}.yaml`), stringify({ config: pulumiConfig ?? {} }));
+    const env = { ...options.env, ...(backend !== undefined && { PULUMI_BACKEND_URL: backend }) };
+    const envVars = { ...env, ...(job && sendJob(job, workDir)) };
+    const stack = await LocalWorkspace[job ? "createOrSelectStack" : "selectStack"](
+      { stackName, workDir },
+      { envVars, secretsProvider },
+    );
+    if (refresh || !job) await assertSameCluster(stack, env);
+
+    signal?.throwIfAborted();
+    // The SDK never removes its listener, so it gets a signal that ends with this call.
+    const extra = await work(stack, {
+      onEvent: progress.onEvent,
+      signal: signal && AbortSignal.any([signal]),
+      color: "never",
+    });
+    if (progress.listenerFault) throw progress.listenerFault.error;
+    return { ...progress.result, ...extra };
+  } catch (error) {
+    throw explained(error, options, progress, workDir);
+  } finally {
+    await rm(workDir, { recursive: true, force: true });
+  }
+}
+
+function checkNames({ project, stack }: StackOptions): void {
+  const names = { project: [project, /^[\w.-]{1,100}$/], stack: [stack, /^([\w.-]+\/){0,2}[\w.-]{1,100}$/] } as const;
+  const problems = Object.entries(names)
+    .filter(([, [name, pattern]]) => typeof name !== "string" || !pattern.test(name) || name.startsWith("-"))
+    .map(([path]) => ({
+      path,
+      message: "is no name that Pulumi takes; use letters, digits, hyphens, underscores and dots",
+    }));
+  if (problems.length > 0) throw new ConfigError(problems);
+}
+
+function explained(error: unknown, { stack, signal }: StackOptions, { errors }: Progress, workDir: string): unknown {
+  if (signal?.aborted) return new CancelledError(stack);
+  if (error instanceof ConcurrentUpdateError) return new StackLockedError(stack);
+  if (!(error instanceof CommandError) || error instanceof StackNotFoundError) return error;
+  const file = problemsFile(workDir);
+  if (existsSync(file)) return new ConfigError(JSON.parse(readFileSync(file, "utf8")) as Problem[]);
+  if (/spawn pulumi ENOENT/.test(error.message)) {
+    return new DeploymentError(stack, [
+      "`pulumi` is not on PATH; install it, or use the sandbox's with `slipway sandbox env`",
+    ]);
+  }
+  const printed = [...new Set(error.message.match(/(?<=\berror: ).+/g))];
+  return new DeploymentError(stack, errors.length > 0 ? errors : printed.length > 0 ? printed : [error.message]);
+}

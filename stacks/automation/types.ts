@@ -1,0 +1,66 @@
+import type { PlatformArgs } from "../../components";
+
+/** The keys of stack config, without `slipway:`. A `pulumi.secret` under `secrets.*.data` is taken as it is. */
+export type Config = Omit<PlatformArgs, "transform"> & { include?: string | string[] };
+
+export interface StackOptions {
+  project: string;
+  stack: string;
+  /** Where the state is, such as `s3://bucket`. Default: PULUMI_BACKEND_URL, or the last `pulumi login`. */
+  backend?: string;
+  /** For a new stack, such as `awskms://alias/pulumi`. Default: the backend's, or PULUMI_CONFIG_PASSPHRASE. */
+  secretsProvider?: string;
+  /** Variables for this call alone, over the process's own. */
+  env?: Record<string, string>;
+  /** Config of other packages, such as `aws:region`. Never a secret. */
+  pulumiConfig?: Record<string, string>;
+  onEvent?: (event: ProgressEvent) => void;
+  /** Stops after the steps in progress, and rejects with a `CancelledError`. */
+  signal?: AbortSignal;
+}
+
+export interface DeployOptions extends StackOptions {
+  config: Config;
+  /** Where relative paths start. Default: the working directory. */
+  directory?: string;
+  /** Modules that register workload types or operators. The program runs in a process of its own, and loads them too. */
+  register?: string[];
+  /** Read the cluster first, so that what was edited or deleted there is put back. */
+  refresh?: boolean;
+}
+
+export type Operation = "create" | "update" | "replace" | "delete";
+
+/** How many resources had each outcome. */
+export type Changes = Record<Operation | "same", number>;
+
+export interface ResourceChange {
+  operation: Operation;
+  /** Its Pulumi type token and name. */
+  type: string;
+  name: string;
+}
+
+export type ProgressEvent =
+  ({ event: "started" | "finished" | "failed" } & ResourceChange) | { event: "warning" | "error"; message: string };
+
+export interface Result {
+  changes: Changes;
+  resources: ResourceChange[];
+  warnings: string[];
+}
+
+export interface DeployResult extends Result {
+  /** `workloads`, and the config's own `outputs`, with secrets in clear. */
+  outputs: { workloads: Record<string, { namespace: string; address?: string; secrets: string[] }> } & Record<
+    string,
+    unknown
+  >;
+  /** The keys of `outputs` to keep out of logs. */
+  secretOutputs: string[];
+}
+
+export interface DriftResult extends Result {
+  /** Whether `deploy` with `refresh` would change anything. */
+  drifted: boolean;
+}
