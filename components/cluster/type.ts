@@ -7,6 +7,7 @@ import type { Draft, UnitDraft } from "../plan/draft";
 
 /** The keys that every cluster takes. */
 export const commonCluster = z.strictObject({
+  alias: z.string().min(1).optional().describe("The value of ${cluster.name}, where that is not its name."),
   labels: labels.default({}).describe("The values of ${cluster.labels.NAME}."),
   wait: z.boolean().default(true).describe("Wait for readiness. Turn it off for an API server without nodes."),
 });

@@ -66,7 +66,7 @@ export class Report {
   private readonly errors = new Map<string, Problem>();
   private readonly warned = new Map<string, Problem>();
 
-  constructor(private readonly origin?: Pick<Origin, "locate">) {}
+  constructor(public origin?: Pick<Origin, "locate">) {}
 
   error(path: Path, message: string, inner?: InnerPosition): void {
     this.add(this.problem(path, message, inner));

@@ -107,7 +107,9 @@ export function readSpec(config: ValueMap, report: Report): Spec {
     );
 
   const cluster = given("cluster") === undefined ? undefined : read(clusterSchema, config.cluster, "cluster");
-  scope.cluster = cluster ? { name: cluster.name, labels: cluster.labels } : { name: INVALID, labels: INVALID };
+  scope.cluster = cluster
+    ? { name: cluster.alias ?? cluster.name, labels: cluster.labels }
+    : { name: INVALID, labels: INVALID };
   scope.varNames.forEach(scope.vars);
 
   const operators = new Map<string, OperatorSpec | undefined>();

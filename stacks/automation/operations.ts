@@ -62,6 +62,21 @@ export async function destroyStack(options: StackOptions): Promise<Result> {
   }
 }
 
+/** The stacks of a project that hold any resource. */
+export async function stacksInUse(project: string): Promise<string[]> {
+  const workDir = await mkdtemp(join(tmpdir(), "slipway-"));
+  try {
+    const workspace = await LocalWorkspace.create({ workDir, projectSettings: { name: project, runtime: "nodejs" } });
+    return (await workspace.listStacks())
+      .filter(({ resourceCount = 0 }) => resourceCount > 0)
+      .map(({ name }) => shortName(name));
+  } catch (error) {
+    throw explained(error, { project, stack: project }, new Progress(), workDir);
+  } finally {
+    await rm(workDir, { recursive: true, force: true });
+  }
+}
+
 const shortName = (stack: string): string => stack.replace(/^.*\//, "");
 
 async function onStack<Extra>(

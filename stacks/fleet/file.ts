@@ -1,0 +1,137 @@
+// A fleet file: many apps on many clusters.
+import { dirname, resolve } from "node:path";
+import {
+  isAlias,
+  isMap as isYamlMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  visit,
+  type Document,
+} from "yaml";
+import { z } from "zod";
+import { anyMap, dnsLabel, labels, matching } from "../../components/config/fields";
+import { folderOrigin } from "../../components/config/origin";
+import { parse } from "../../components/config/parse";
+import { Report, suggest, type Path, type Position } from "../../components/config/problems";
+import { sortedEntries, type Value } from "../../components/config/values";
+import { yamlFault } from "../../components/config/yaml";
+import { shownFrom } from "../config-file";
+
+const memberSchema = z.strictObject({
+  wave: z.int().min(0).default(1).describe("Lower waves go first, and last for `destroy`."),
+  labels: labels.default({}).describe("What apps select it by, and the values of ${cluster.labels.NAME}."),
+  cluster: anyMap.describe("As `slipway:cluster`."),
+  vars: anyMap.default({}).describe("They win over the apps' own."),
+  pulumiConfig: z.record(z.string(), z.string()).default({}).describe("Config of other packages, such as aws:region."),
+});
+
+const appSchema = z.strictObject({
+  file: z.string().min(1).describe("A file of `slipway:` config, from the fleet file."),
+  selector: labels.default({}).describe("The labels that a cluster must all have. Default: every cluster."),
+});
+
+const fleetSchema = z.strictObject({
+  name: matching(/^[A-Za-z0-9][\w.-]{0,99}$/, "letters, digits, hyphens, underscores and dots").describe(
+    "The Pulumi project of its stacks.",
+  ),
+  parallel: z.int().min(1).default(4).describe("How many clusters are worked on at once."),
+  maxFailures: z.int().min(0).default(0).describe("Per wave. One more stops the rollout."),
+  clusters: z.record(dnsLabel, memberSchema).describe("Each is one stack, named by its key."),
+  apps: z.record(z.string(), appSchema).describe("What runs on the clusters that match."),
+});
+
+export type Member = z.output<typeof memberSchema> & { key: string; apps: { key: string; file: string }[] };
+
+export interface Fleet extends Pick<z.output<typeof fleetSchema>, "name" | "parallel" | "maxFailures"> {
+  file: string;
+  /** By wave, then by key. */
+  members: Member[];
+  locate(path: Path): Position;
+  report: Report;
+}
+
+export function readFleet(given: string, base = process.cwd()): Fleet {
+  const file = resolve(given);
+  const disk = folderOrigin(dirname(file));
+  const lines = new LineCounter();
+  const document = parseDocument(disk.read(file) ?? "", { lineCounter: lines, merge: true, prettyErrors: false });
+  const position = (offset = 0): Position => {
+    const { line, col } = lines.linePos(offset);
+    return { file: shownFrom(base, file), line: Math.max(line, 1), column: Math.max(col, 1) };
+  };
+  const locate = (path: Path): Position => position(offsetOf(document, path));
+  const report = new Report({ locate });
+
+  const [fault] = document.errors;
+  if (fault) report.add({ ...position(fault.pos[0]), path: "", message: yamlFault(fault) });
+  report.throwIfFailed();
+  visit(document, {
+    Scalar(_, { value, source, range }) {
+      if (typeof value !== "number" || String(value) === source) return;
+      report.add({
+        ...position(range?.[0]),
+        path: "",
+        message: `${source} is read as ${value}; write "${source}" for text, or ${value} for the number`,
+      });
+    },
+  });
+  const fleet = parse(fleetSchema, contentOf(document, report), [], report);
+  report.throwIfFailed();
+  const { clusters = {}, apps = {}, name = "", parallel = 1, maxFailures = 0 } = fleet ?? {};
+
+  const members: Member[] = sortedEntries(clusters).map(([key, member]) => ({ ...member, key, apps: [] }));
+  for (const [key, app] of sortedEntries(apps)) {
+    const location = resolve(dirname(file), app.file);
+    if (disk.read(location) === undefined)
+      report.error(["apps", key, "file"], `there is no file ${app.file}; paths start at the fleet file`);
+    const chosen = members.filter((member) =>
+      Object.entries(app.selector).every(([label, value]) => member.labels[label] === value),
+    );
+    for (const member of chosen) member.apps.push({ key, file: location });
+    if (chosen.length === 0) warnOfSelector(key, app.selector, members, report);
+  }
+  report.throwIfFailed();
+  return { file, name, parallel, maxFailures, members: members.sort((a, b) => a.wave - b.wave), locate, report };
+}
+
+function warnOfSelector(app: string, selector: Record<string, string>, members: Member[], report: Report): void {
+  const known = new Set(members.flatMap((member) => Object.entries(member.labels).map((pair) => pair.join(": "))));
+  const unknown = Object.entries(selector)
+    .map((pair) => pair.join(": "))
+    .find((pair) => !known.has(pair));
+  const fix =
+    unknown === undefined ? "no cluster has all these labels" : suggest(unknown, known, "give a cluster this label");
+  report.warn(["apps", app, "selector"], `matches no cluster, so \`up\` removes this app wherever it runs; ${fix}`);
+}
+
+function contentOf(document: Document, report: Report): Value {
+  try {
+    return JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: 10_000 }) ?? {})) as Value;
+  } catch {
+    report.error(
+      [],
+      "not valid YAML: an alias is unknown, refers to what holds it, or repeats too often; check the anchors",
+    );
+    report.throwIfFailed();
+    return undefined;
+  }
+}
+
+/** The key that `path` names, or its nearest parent that is written out. */
+function offsetOf(document: Document, path: Path): number {
+  let [node, offset]: [unknown, number] = [document.contents, 0];
+  for (const step of path) {
+    if (isAlias(node)) node = node.resolve(document);
+    const pair = isYamlMap(node)
+      ? node.items.find(({ key }) => isScalar(key) && String(key.value) === String(step))
+      : undefined;
+    node = isSeq(node) ? node.items[Number(step)] : pair?.value;
+    const mark = pair?.key ?? node;
+    if (!isNode(mark)) break;
+    offset = mark.range?.[0] ?? offset;
+  }
+  return offset;
+}

@@ -1,0 +1,84 @@
+// One cluster of a fleet as a stack's config.
+import { dirname, join } from "node:path";
+import { ConfigError, Report, type Origin, type Path, type Problem } from "../../components/config/problems";
+import { merge, own, type ValueMap } from "../../components/config/values";
+import { STACK_PLATFORM } from "../../components/plan/names";
+import { makePlan } from "../../components/plan/plan";
+import type { Plan } from "../../components/plan/types";
+import type { Job } from "../automation/job";
+import { loadConfig, type LoadedConfig } from "../load";
+import { readFleet, type Fleet, type Member } from "./file";
+
+interface Input {
+  file: string;
+  base: string;
+  key: string;
+}
+
+export function jobOf({ file }: Fleet, { key }: Member): Job {
+  return { loader: __filename, input: { file, key, base: process.cwd() } satisfies Input, register: [] };
+}
+
+export function load({ file, key, base }: Input): LoadedConfig {
+  const fleet = readFleet(file, base);
+  const member = fleet.members.find((one) => one.key === key);
+  if (!member)
+    throw new ConfigError([
+      { ...fleet.locate(["clusters"]), path: "clusters", message: `no longer has ${key}; run this again` },
+    ]);
+  return loadMember(fleet, member, base);
+}
+
+/** What a stack file of its own would hold. */
+export function valuesOf({ key, cluster, labels, vars, apps }: Member): ValueMap {
+  const include = apps.map(({ file }) => file);
+  return { cluster: merge(cluster, { alias: key, labels }), vars, include };
+}
+
+function loadMember(fleet: Fleet, member: Member, base: string): LoadedConfig {
+  const directory = dirname(fleet.file);
+  const loaded = loadConfig(join(directory, "(fleet)"), { shownFrom: base, values: valuesOf(member) });
+  const isOwn = ([section, name]: Path): boolean =>
+    section === "cluster" || (section === "vars" && own(member.vars, String(name)) !== undefined);
+  const origin: Origin = {
+    ...loaded.origin,
+    locate: (path, inner) =>
+      isOwn(path) ? fleet.locate(["clusters", member.key, ...path]) : loaded.origin.locate(path, inner),
+    directory: (path) => (isOwn(path) ? directory : loaded.origin.directory(path)),
+  };
+  loaded.report.origin = origin;
+  return { ...loaded, origin };
+}
+
+/** Plans each of these, and throws what is wrong with any. A fault that only some have names them. */
+export function planMembers(fleet: Fleet, members = fleet.members): { plans: Map<string, Plan>; warnings: Problem[] } {
+  const plans = new Map<string, Plan>();
+  const faults = new Map<string, { problem: Problem; keys: string[] }>();
+  const report = new Report();
+  fleet.report.warnings.forEach((warning) => report.addWarning(warning));
+  for (const member of members) {
+    try {
+      const { config, ...source } = loadMember(fleet, member, process.cwd());
+      const plan = makePlan(config, {
+        identity: { project: fleet.name, stack: member.key, platform: STACK_PLATFORM },
+        ...source,
+      });
+      plans.set(member.key, plan);
+      plan.warnings.forEach((warning) => report.addWarning(warning));
+    } catch (error) {
+      if (!(error instanceof ConfigError)) throw error;
+      for (const problem of error.problems) {
+        const fault = faults.get(JSON.stringify(problem)) ?? { problem, keys: [] };
+        faults.set(JSON.stringify(problem), fault);
+        fault.keys.push(member.key);
+      }
+    }
+  }
+  for (const { problem, keys } of faults.values()) {
+    report.add(
+      keys.length === members.length ? problem : { ...problem, message: `${problem.message} (on ${keys.join(", ")})` },
+    );
+  }
+  report.throwIfFailed();
+  return { plans, warnings: report.warnings };
+}
