@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { SandboxError } from "../error";
+import type { CacheEntry } from "./cache";
 import { condaEntry } from "./conda";
 import { type ToolContext, toolContext } from "./context";
 import { controlPlaneBinDirs, type ControlPlanePrograms, obtainControlPlane } from "./kubernetes";
@@ -58,8 +59,16 @@ export async function ensureTestTools(context: ToolContext = toolContext()): Pro
     `kustomize=${VERSIONS.kustomize}`,
   ];
   const conda = condaEntry(context, packages, ["tofu", "helm", "kustomize"]);
+  const find = (name: string): Promise<string> => locate(context, conda, name);
+  return { tofu: await find("tofu"), helm: await find("helm"), kustomize: await find("kustomize") };
+}
+
+/** Found as the other test tools are, but installed apart, so that a unit test need not wait for those. */
+export function ensureShellCheck(context: ToolContext = toolContext()): Promise<string> {
+  return locate(context, condaEntry(context, [`shellcheck=${VERSIONS.shellcheck}`], ["shellcheck"]), "shellcheck");
+}
+
+async function locate(context: ToolContext, conda: CacheEntry, name: string): Promise<string> {
   const registriesOnly = context.ways.every((way) => way === "registries");
-  const locate = async (name: string): Promise<string> =>
-    (registriesOnly ? undefined : findOnPath(context, name)) ?? join(await conda.install(), "bin", name);
-  return { tofu: await locate("tofu"), helm: await locate("helm"), kustomize: await locate("kustomize") };
+  return (registriesOnly ? undefined : findOnPath(context, name)) ?? join(await conda.install(), "bin", name);
 }

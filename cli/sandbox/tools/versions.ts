@@ -10,6 +10,7 @@ export const VERSIONS = {
   opentofu: "1.11.5",
   helm: "4.2.0",
   kustomize: "5.8.1",
+  shellcheck: "0.11.0",
 } as const;
 
 export type PluginName = "kubernetes" | "random";
