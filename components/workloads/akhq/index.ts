@@ -1,0 +1,100 @@
+import { seconds } from "../../config/fields";
+import { merge, unlessEmpty, type ValueMap } from "../../config/values";
+import { locateChart } from "../../plan/charts";
+import { secretObject } from "../../plan/objects";
+import type { ChartSource } from "../../plan/types";
+import type { WorkloadContext } from "../context";
+import { planIngress } from "../ingress";
+import { clientProperties, hasTopics, isKafka } from "../kafka/connection";
+import type { WorkloadType } from "../type";
+import { planLogin } from "./login";
+import { akhqSchema, DEFAULT_VERSION, type AkhqSpec, type Console } from "./schema";
+import { asYaml, literalReferences, overlap, settingId, settingsIn, split } from "./settings";
+import { chartValues, checkValues, SERVICE_PORT } from "./values";
+
+const CONTEXT_PATH = settingId("micronaut.server.context-path");
+
+export const akhq: WorkloadType<AkhqSpec> & { schema: typeof akhqSchema } = {
+  name: "akhq",
+  component: "Akhq",
+  schema: akhqSchema,
+
+  plan(workload, context) {
+    const { name, namespace, spec } = workload;
+    if (!/^[a-z]/.test(name)) context.error(workload.path, "names a Service; start the key with a letter");
+    checkValues(workload, context);
+
+    // The open part always has each connection's protocol. AKHQ could not start with a Secret and no ConfigMap.
+    const { open, sealed } = split(configurationOf(workload, context));
+    const secret = unlessEmpty(sealed) && `${name}-configuration`;
+    const read = secret
+      ? [context.add(secretObject({ name: secret, namespace }, { "application-secrets.yml": asYaml(sealed) }))]
+      : [];
+    const given = settingsIn(open).find(({ id }) => id === CONTEXT_PATH)?.value;
+    const contextPath = typeof given === "string" ? given.replace(/^\/*/, "/").replace(/\/+$/, "") : "";
+    const made = { configuration: open, secret, revision: context.revision(read), contextPath };
+    context.release({
+      name,
+      namespace,
+      chart: chartOf(spec, context),
+      values: chartValues(workload, made, context),
+      atomic: false,
+      timeoutSeconds: seconds(spec.timeout),
+      crdValues: false,
+    });
+
+    // `/api/me` answers without a login.
+    const backend = { service: name, port: SERVICE_PORT, healthCheckPath: `${contextPath}/api/me`, stage: 2 };
+    const served = spec.ingress && planIngress(spec.ingress, { ...backend, protocol: "HTTP" }, workload, context);
+    if (served && !served.tls) {
+      context.warn(
+        context.at("ingress"),
+        "has no TLS, so logins would travel in clear; set `tls` or `alb.certificateArn`",
+      );
+    }
+    return {
+      summary: `${spec.clusters.join(", ")}, with ${spec.login.type === "none" ? "no" : spec.login.type} login`,
+      address: (served?.url ?? `http://${name}.${namespace}.svc`) + contextPath,
+    };
+  },
+};
+
+function configurationOf(workload: Console, context: WorkloadContext): ValueMap {
+  const { configuration } = workload.spec;
+  const connections = { akhq: { connections: connectionsOf(workload, context) } };
+  const login = planLogin(workload, context);
+  const theirs = settingsIn(configuration);
+  for (const [source, ours] of [
+    ["the `kafka` workload", settingsIn(connections)],
+    ["`login`", settingsIn(login)],
+  ] as const) {
+    for (const { path } of theirs.filter(({ id }) => ours.some((setting) => overlap(id, setting.id))))
+      context.error(context.at("configuration", ...path), `is set from ${source}; remove it here`);
+  }
+  return merge(merge(literalReferences(configuration), connections), login);
+}
+
+function connectionsOf({ namespace, spec }: Console, context: WorkloadContext): ValueMap {
+  const entries = spec.clusters.flatMap((key, index) => {
+    const path = context.at("clusters", index);
+    const cluster = context.refs.workload(key, path);
+    if (!cluster) return [];
+    if (!isKafka(cluster)) context.error(path, `"${key}" is a ${cluster.type.name} workload; name a \`kafka\` one`);
+    else if (spec.clusters.indexOf(key) < index) context.error(path, `"${key}" is listed twice; remove one`);
+    else {
+      // A Secret that someone else keeps is read where the connection lives, if it lives anywhere.
+      const home = hasTopics(cluster.spec) ? cluster.namespace : (cluster.spec.namespace ?? namespace);
+      return [[key, { properties: context.refsIn(home).bind(clientProperties(cluster.spec)) }] as const];
+    }
+    return [];
+  });
+  return Object.fromEntries(entries);
+}
+
+function chartOf({ chart, version }: AkhqSpec, context: WorkloadContext): ChartSource {
+  if (chart === undefined) return { repository: "https://akhq.io", name: "akhq", version: version ?? DEFAULT_VERSION };
+  const located = locateChart(chart, version ?? DEFAULT_VERSION, context.at("chart"), context.origin, context);
+  if (!("version" in located) && version !== undefined)
+    context.error(context.at("version"), "has no effect, as `chart` is one fixed chart; remove it");
+  return located;
+}

@@ -1,0 +1,109 @@
+// Who may use a console. Left alone, AKHQ makes everyone an administrator.
+import { createHash } from "node:crypto";
+import { suggest, type Path } from "../../config/problems";
+import { asText, derive, merge, sortedEntries, unlessEmpty, type Value, type ValueMap } from "../../config/values";
+import { secretObject } from "../../plan/objects";
+import type { WorkloadContext } from "../context";
+import { DISCOVERY_PATH, type AkhqSpec, type Console } from "./schema";
+import { literal, overlap, settingId, settingsIn } from "./settings";
+
+type Login<Type> = Extract<AkhqSpec["login"], { type: Type }>;
+
+/** A group that does not exist, and so grants nothing. */
+const NO_ROLES = "no-roles";
+const GROUPS = "akhq.security.groups";
+
+/** Settings that let in those who have not logged in, besides the ones that a login sets. */
+const WAYS_AROUND = [
+  `${GROUPS}.${NO_ROLES}`,
+  "micronaut.security.filter",
+  "micronaut.security.intercept-url-map",
+  // The management endpoints have no login, and must keep a port of their own.
+  "endpoints.all.port",
+].map(settingId);
+
+export function planLogin(akhq: Console, context: WorkloadContext): ValueMap {
+  const { login, ingress, configuration } = akhq.spec;
+  if (login.type === "none") {
+    if (ingress)
+      context.error(
+        context.at("login", "type"),
+        "would make everyone who reaches the ingress an administrator; use basic or oidc, or remove `ingress`",
+      );
+    return {};
+  }
+  for (const { id, path } of settingsIn(configuration)) {
+    if (WAYS_AROUND.some((way) => overlap(id, way)))
+      context.error(context.at("configuration", ...path), "could let in those who have not logged in; remove it");
+  }
+  // The default key is in AKHQ's source, so anyone could sign a session with it.
+  const secret = context.generate("jwt", { length: 64 });
+  const common = {
+    micronaut: { security: { enabled: true, token: { jwt: { signatures: { secret: { generator: { secret } } } } } } },
+    // Anonymous users get this group too.
+    akhq: { security: { "default-group": NO_ROLES } },
+  };
+  return merge(
+    common,
+    literal(login.type === "basic" ? basic(login, akhq, context) : oidc(login, akhq, context)) as ValueMap,
+  );
+}
+
+function basic({ username, password, users }: Login<"basic">, akhq: Console, context: WorkloadContext): ValueMap {
+  const first = password ?? context.generate("password");
+  if (!password)
+    context.add(secretObject({ name: `${akhq.name}-login`, namespace: akhq.namespace }, { username, password: first }));
+  const entry = (name: string, secret: Value, groups: string[]): ValueMap => ({
+    username: name,
+    // Unsalted, so that it is the same on each run. It is kept as secret as the password.
+    password: derive(secret, (known) => createHash("sha256").update(asText(known)).digest("hex")),
+    groups,
+  });
+  const others = sortedEntries(users).map(([name, user]) => {
+    if (name === username)
+      context.error(context.at("login", "users", name), "is `username` already; remove one of them");
+    checkGroups(user.groups, ["users", name, "groups"], akhq, context);
+    return entry(name, user.password, user.groups);
+  });
+  return { akhq: { security: { "basic-auth": [entry(username, first, ["admin"]), ...others] } } };
+}
+
+function oidc(login: Login<"oidc">, akhq: Console, context: WorkloadContext): ValueMap {
+  const { admins, defaultGroup, scopes } = login;
+  const groups = sortedEntries(login.groups).map(([name, groups]) => ({ name, groups }));
+  for (const mapping of groups) checkGroups(mapping.groups, ["groups", mapping.name], akhq, context);
+  if (defaultGroup) checkGroups([defaultGroup], ["defaultGroup"], akhq, context);
+  else if (admins.length + groups.length === 0)
+    context.error(context.at("login"), "gives nobody any rights; set `admins`, `groups` or `defaultGroup`");
+
+  const client = {
+    "client-id": login.clientId,
+    "client-secret": login.clientSecret,
+    scopes: scopes && [...new Set(["openid", ...scopes])],
+    openid: { issuer: login.discoveryUrl.slice(0, -DISCOVERY_PATH.length) },
+  };
+  const provider = {
+    label: login.label,
+    "username-field": login.usernameClaim,
+    "groups-field": login.groupsClaim,
+    "default-group": defaultGroup,
+    users: unlessEmpty(admins.map((username) => ({ username, groups: ["admin"] }))),
+    groups: unlessEmpty(groups),
+  };
+  return {
+    micronaut: { security: { oauth2: { enabled: true, clients: { oidc: client } } } },
+    akhq: { security: { oidc: { enabled: true, providers: { oidc: provider } } } },
+  };
+}
+
+/** AKHQ ignores a group that it does not know. */
+function checkGroups(groups: string[], path: Path, { spec }: Console, context: WorkloadContext): void {
+  const defined = settingsIn(spec.configuration).filter(({ id }) => id.startsWith(`${GROUPS}.`));
+  const known = ["admin", "reader", ...defined.map((setting) => setting.path.join(".").slice(GROUPS.length + 1))];
+  for (const group of groups.filter((group) => !known.includes(group))) {
+    context.error(
+      context.at("login", ...path),
+      `there is no group "${group}"; ${suggest(group, known, `define it under ${GROUPS}`)}`,
+    );
+  }
+}

@@ -1,0 +1,67 @@
+import { z } from "zod";
+import { address, anyMap, duration, looseText, matching } from "../../config/fields";
+import { ingressSchema } from "../ingress";
+import { hidden } from "../kafka/schema";
+import { workloadSchema, type Workload } from "../type";
+
+export const DISCOVERY_PATH = "/.well-known/openid-configuration";
+export const DEFAULT_VERSION = "0.25.1";
+
+const name = z.string().min(1);
+const groups = z.array(name).min(1);
+
+const basicLogin = z.strictObject({
+  type: z.literal("basic").describe("Users and passwords."),
+  username: name.default("admin").describe("The first user, who is in the group `admin`."),
+  password: hidden.optional().describe("That user's password. Default: generated, in the Secret NAME-login."),
+  users: z
+    .record(
+      name,
+      z.strictObject({
+        password: hidden.describe("This user's password."),
+        groups: groups.default(["reader"]).describe("`admin`, `reader`, or groups from `configuration`."),
+      }),
+    )
+    .default({})
+    .describe("More users, by name."),
+});
+
+const oidcLogin = z.strictObject({
+  type: z.literal("oidc").describe("An OpenID Connect provider."),
+  discoveryUrl: address("https", "http")
+    .endsWith(DISCOVERY_PATH, { error: `is no discovery address; end it with ${DISCOVERY_PATH}` })
+    .describe("The provider's discovery document."),
+  clientId: looseText.describe("The client, whose redirect address is the console's plus /oauth/callback/oidc."),
+  clientSecret: hidden.describe("The client's secret."),
+  scopes: z.array(name).min(1).optional().describe("What to ask for. Default: openid, email and profile."),
+  label: name.optional().describe("The text of the login button."),
+  usernameClaim: name.optional().describe("The claim that names the user. Default: preferred_username."),
+  groupsClaim: name.optional().describe("The claim that lists the user's groups. Default: roles."),
+  admins: z.array(name).default([]).describe("Users who are in the group `admin`."),
+  groups: z.record(name, groups).default({}).describe("For each of the provider's groups, its groups in AKHQ."),
+  defaultGroup: name.optional().describe("A group for all whom the provider lets in. Default: none."),
+});
+
+const noLogin = z.strictObject({ type: z.literal("none").describe("Whoever reaches it is an administrator.") });
+
+export const akhqSchema = workloadSchema.extend({
+  clusters: z.array(z.string()).min(1).describe("Keys of the `kafka` workloads to show."),
+  login: z
+    .discriminatedUnion("type", [basicLogin, oidcLogin, noLogin])
+    .prefault({ type: "basic" })
+    .describe("Who may use it. Default: `admin`, with a generated password."),
+  ingress: ingressSchema.optional().describe("Serve it outside the cluster."),
+  configuration: anyMap.default({}).describe("More of AKHQ's application.yml. It may refer to secrets."),
+  version: matching(
+    /^(0\.(2[5-9]|[3-9]\d)|[1-9]\d*\.\d+)\.\d+(-[\w.-]+)?$/,
+    "an exact version from 0.25.0 on, when roles and groups took their shape",
+  )
+    .optional()
+    .describe(`The chart's version. Default: ${DEFAULT_VERSION}.`),
+  chart: z.string().min(1).optional().describe("A path or URL in place of the published chart."),
+  values: anyMap.default({}).describe("Helm values over Slipway's own, such as `resources`."),
+  timeout: duration.default("5m").describe("How long Helm waits."),
+});
+
+export type AkhqSpec = z.output<typeof akhqSchema>;
+export type Console = Workload<AkhqSpec>;

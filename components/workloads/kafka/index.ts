@@ -1,0 +1,47 @@
+import { placeholders } from "../../config/values";
+import { strimziRelease } from "../../operators/strimzi";
+import type { WorkloadContext } from "../context";
+import type { WorkloadType } from "../type";
+import { brokerList, hasTopics, securityProtocol } from "./connection";
+import { kafkaSchema, type Kafka, type KafkaSpec } from "./schema";
+import { planTopicOperator } from "./topic-operator";
+import { isProtected, planTopics } from "./topics";
+
+export const kafka: WorkloadType<KafkaSpec> & { schema: typeof kafkaSchema } = {
+  name: "kafka",
+  component: "Kafka",
+  schema: kafkaSchema,
+  holdsData: (spec) => Object.values(spec.topics).some((topic) => isProtected(topic, spec)),
+
+  plan(workload, context) {
+    const { spec } = workload;
+    if (spec.sasl?.mechanism === "plain" && !spec.tls) {
+      context.warn(context.at("sasl", "mechanism"), "sends the password in clear; turn `tls` on, or use SCRAM");
+    }
+    if (hasTopics(spec)) {
+      const release = strimziRelease(context.operator("strimzi"));
+      // A topic's finalizer needs the operator, its RBAC and its Secrets, so topics come last and go first.
+      planTopicOperator(workload, release, 1, context);
+      planTopics(workload, release, 2, context);
+    } else checkConnection(workload, context);
+
+    const count = Object.keys(spec.topics).length;
+    const brokers = brokerList(spec.bootstrapServers);
+    return {
+      summary: `${count === 0 ? "a connection" : count === 1 ? "1 topic" : `${count} topics`}, over ${securityProtocol(spec)}`,
+      address: typeof brokers === "string" ? brokers : undefined,
+    };
+  },
+};
+
+/** A connection alone installs nothing, not even its Secrets. */
+function checkConnection({ spec }: Kafka, context: WorkloadContext): void {
+  if (spec.topicOperator)
+    context.warn(context.at("topicOperator"), "has no effect without `topics`; add some, or remove it");
+  const refs = context.refsIn(undefined);
+  for (const reference of placeholders([spec.bootstrapServers, spec.tls, spec.sasl])) {
+    const { source, path } = reference;
+    if (source.type === "secret") refs.secret(source.name, path, [source.key]);
+    else refs.output(reference);
+  }
+}

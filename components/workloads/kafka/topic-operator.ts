@@ -1,0 +1,137 @@
+// Strimzi's standalone topic operator, for one connection.
+import { seconds } from "../../config/fields";
+import { listAt, unlessEmpty, valueAt, type ValueMap } from "../../config/values";
+import { GROUP, type StrimziRelease } from "../../operators/strimzi";
+import { RBAC, REVISION } from "../../plan/names";
+import { manifestOf, secretObject, serviceAccount } from "../../plan/objects";
+import type { WorkloadContext } from "../context";
+import { Credentials } from "./credentials";
+import type { Kafka } from "./schema";
+import { CLUSTER_LABEL } from "./topics";
+
+const START_SCRIPT = "/opt/strimzi/bin/topic_operator_run.sh";
+
+/**
+ * The operator pastes both between the quotes of a JAAS line as they are. Escaping them in the pod lets them stay
+ * references to a Secret. Kubernetes would expand `$(` and `$$` in this text.
+ */
+const ESCAPE_AND_START = String.raw`for name in STRIMZI_SASL_USERNAME STRIMZI_SASL_PASSWORD; do
+  text=@{!name}
+  text=@{text//'\'/'\\'}
+  text=@{text//'"'/'\"'}
+  text=@{text//$'\n'/'\n'}
+  text=@{text//$'\r'/'\r'}
+  export "$name=$text"
+done
+exec "$0"`.replaceAll("@", "$");
+
+const RESOURCES = { requests: { cpu: "100m", memory: "256Mi" }, limits: { cpu: "500m", memory: "256Mi" } };
+const probe = (path: string): ValueMap => ({
+  httpGet: { path, port: 8080 },
+  initialDelaySeconds: 10,
+  periodSeconds: 30,
+});
+
+/** Adds the Deployment at `stage`, and what it needs before it. */
+export function planTopicOperator(
+  kafka: Kafka,
+  release: StrimziRelease,
+  stage: number,
+  context: WorkloadContext,
+): void {
+  const { name, namespace, spec } = kafka;
+  const metadata = { name: `${name}-topic-operator`, namespace };
+  const credentials = new Credentials(kafka, metadata.name, release, context);
+  if (unlessEmpty(credentials.ownData)) context.refs.read.add(context.add(secretObject(metadata, credentials.ownData)));
+  planAccount(metadata, [...credentials.fetched].sort(), context);
+
+  const { mounts } = credentials;
+  const env = Object.entries({ ...settingsOf(kafka), ...credentials.env });
+  const container = {
+    name: "topic-operator",
+    image: spec.topicOperator?.image ?? `quay.io/strimzi/operator:${release.version}`,
+    command: spec.sasl && ["/bin/bash", "--norc", "-c", ESCAPE_AND_START],
+    args: [START_SCRIPT],
+    env: env.map(([variable, source]) => ({ name: `STRIMZI_${variable}`, ...source })),
+    livenessProbe: probe("/healthy"),
+    readinessProbe: probe("/ready"),
+    resources: spec.topicOperator?.resources ?? RESOURCES,
+    securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ["ALL"] } },
+    volumeMounts: [
+      { name: "tmp", mountPath: "/tmp" },
+      ...mounts.map(({ name, mountPath }) => ({ name, mountPath, readOnly: true })),
+    ],
+  };
+  const selector = { "app.kubernetes.io/name": "topic-operator", "app.kubernetes.io/instance": name };
+  // It reads its credentials only at start.
+  const revision = context.revision();
+  const template = {
+    metadata: { labels: { ...spec.labels, ...selector }, annotations: revision && { [REVISION]: revision } },
+    spec: {
+      serviceAccountName: metadata.name,
+      securityContext: { runAsNonRoot: true, runAsUser: 1001, seccompProfile: { type: "RuntimeDefault" } },
+      containers: [container],
+      volumes: [
+        { name: "tmp", emptyDir: { medium: "Memory", sizeLimit: "5Mi" } },
+        ...mounts.map(({ name, secretName, items }) => ({ name, secret: { secretName, items } })),
+      ],
+    },
+  };
+  const object = { apiVersion: "apps/v1", kind: "Deployment", namespace, name };
+  // It elects no leader, so two must never run at once.
+  const body = { replicas: 1, strategy: { type: "Recreate" }, selector: { matchLabels: selector }, template };
+  context.add(manifestOf(object, { spec: body }), { stage });
+
+  const path = context.at("namespace");
+  const crowded = (other: string): string =>
+    `has the topic operator of ${other} already, and two can delete each other's topics; choose another namespace`;
+  context.claim(`topic operator in ${namespace}`, path, crowded);
+  const fault = (_: unknown, others: ValueMap[]): string | undefined => {
+    const rival = others.find((other) => valueAt(other, ["metadata", "name"]) !== name && watches(other, namespace));
+    return rival && crowded(`Deployment ${String(valueAt(rival, ["metadata", "name"]))}`);
+  };
+  context.expect({ type: "faultless", object, path, fault });
+}
+
+function settingsOf({ name, namespace, spec }: Kafka): Record<string, ValueMap> {
+  const { interval, logLevel, skipClusterConfigReview, alterableTopicConfig } = spec.topicOperator ?? {};
+  const settings = {
+    NAMESPACE: namespace,
+    RESOURCE_LABELS: `${CLUSTER_LABEL}=${name}`,
+    // Without them it still deletes topics, and then even those that lack its label.
+    USE_FINALIZERS: true,
+    FULL_RECONCILIATION_INTERVAL_MS: interval && seconds(interval) * 1000,
+    LOG_LEVEL: logLevel?.toUpperCase(),
+    SKIP_CLUSTER_CONFIG_REVIEW: skipClusterConfigReview,
+    ALTERABLE_TOPIC_CONFIG: alterableTopicConfig && (alterableTopicConfig.join() || "NONE"),
+  };
+  const given = Object.entries(settings).filter(([, value]) => value !== undefined);
+  return Object.fromEntries(given.map(([variable, value]) => [variable, { value: String(value) }]));
+}
+
+function planAccount(account: { name: string; namespace: string }, secrets: string[], context: WorkloadContext): void {
+  const rule = (resource: string, verbs: string[]): ValueMap => ({ apiGroups: [GROUP], resources: [resource], verbs });
+  const rules = [
+    rule("kafkatopics", ["get", "list", "watch", "create", "patch", "update", "delete"]),
+    rule("kafkatopics/status", ["get", "patch", "update"]),
+    rule("kafkatopics/finalizers", ["update"]),
+    ...(secrets.length > 0
+      ? [{ apiGroups: [""], resources: ["secrets"], resourceNames: secrets, verbs: ["get"] }]
+      : []),
+  ];
+  const roleRef = { apiGroup: "rbac.authorization.k8s.io", kind: "Role", name: account.name };
+  const subjects = [{ kind: "ServiceAccount", ...account }];
+  context.add(serviceAccount(account));
+  context.add(manifestOf({ apiVersion: RBAC, kind: "Role", ...account }, { rules }));
+  context.add(manifestOf({ apiVersion: RBAC, kind: "RoleBinding", ...account }, { roleRef, subjects }));
+}
+
+/** Whether a Deployment runs a topic operator for this namespace. One that names none watches its own. */
+function watches(deployment: ValueMap, namespace: string): boolean {
+  return listAt(deployment, ["spec", "template", "spec", "containers"]).some((container) => {
+    const watched = listAt(container, ["env"]).find((variable) => valueAt(variable, ["name"]) === "STRIMZI_NAMESPACE");
+    return (
+      listAt(container, ["args"]).includes(START_SCRIPT) && (valueAt(watched, ["value"]) ?? namespace) === namespace
+    );
+  });
+}

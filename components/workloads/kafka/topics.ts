@@ -1,0 +1,151 @@
+// A connection's KafkaTopics, and the changes to them that Kafka cannot make.
+import { objectName } from "../../config/fields";
+import {
+  listAt,
+  mapValues,
+  merge,
+  replaceDeferred,
+  sortedEntries,
+  sourceKey,
+  stableJson,
+  unlessEmpty,
+  valueAt,
+  type ValueMap,
+} from "../../config/values";
+import { GROUP, type StrimziRelease } from "../../operators/strimzi";
+import { refOf, shortHash } from "../../plan/names";
+import type { Manifest } from "../../plan/types";
+import type { WorkloadContext } from "../context";
+import { brokerList } from "./connection";
+import type { Kafka, TopicSpec } from "./schema";
+
+/** An operator sees only the topics whose value of this is its workload's name. */
+export const CLUSTER_LABEL = "strimzi.io/cluster";
+const MANAGED = "strimzi.io/managed";
+
+/** Another name would delete the topic, so this can never change. */
+export function topicObjectName(topic: string): string {
+  if (objectName.safeParse(topic).success) return topic;
+  const readable = topic
+    .toLowerCase()
+    .replace(/[^a-z0-9]+/g, "-")
+    .slice(0, 200)
+    .replace(/^-|-$/g, "");
+  return `${readable || "topic"}-${shortHash(topic)}`;
+}
+
+export function isProtected(topic: TopicSpec, { protect }: Kafka["spec"]): boolean {
+  return topic.protect ?? protect ?? topic.managed;
+}
+
+export function planTopics(
+  kafka: Kafka,
+  { topicVersion }: StrimziRelease,
+  stage: number,
+  context: WorkloadContext,
+): void {
+  const { name, namespace, spec } = kafka;
+  const patch = spec.patches?.KafkaTopic ?? {};
+  for (const path of [
+    ["labels", CLUSTER_LABEL],
+    ["patches", "KafkaTopic", "metadata", "labels", CLUSTER_LABEL],
+  ]) {
+    if (valueAt(spec as ValueMap, path) !== undefined)
+      context.error(context.at(...path), "would hide the topics from their operator; remove it");
+  }
+  if (valueAt(patch, ["spec", "topicName"]) !== undefined)
+    context.error(
+      context.at("patches", "KafkaTopic", "spec", "topicName"),
+      "would give all topics one name; remove it",
+    );
+
+  for (const [topicName, topic] of sortedEntries(spec.topics)) {
+    const path = context.at("topics", topicName);
+    const manifest: Manifest = {
+      apiVersion: `${GROUP}/${topicVersion}`,
+      kind: "KafkaTopic",
+      metadata: {
+        name: topicObjectName(topicName),
+        namespace,
+        labels: { [CLUSTER_LABEL]: name },
+        annotations: topic.managed ? undefined : { [MANAGED]: "false" },
+      },
+      spec: {
+        topicName,
+        partitions: topic.partitions,
+        replicas: topic.replicas,
+        // As text, or a large number would arrive as a float.
+        config: unlessEmpty(mapValues(topic.config, String)),
+      },
+    };
+    checkTopic(kafka, topicName, topic, context);
+    context.add(manifest, {
+      stage,
+      path,
+      protect: isProtected(topic, spec),
+      ready: topic.managed ? "condition=Ready" : undefined,
+    });
+    if (!topic.managed) continue;
+    const planned = merge(manifest, patch, true);
+    const fault = (live: ValueMap | undefined, others: ValueMap[]): string | undefined =>
+      (live && changeFault(live, planned)) ?? rivalFault(others, manifest, topicName);
+    context.expect({ type: "faultless", object: refOf(manifest), path, fault });
+  }
+}
+
+function checkTopic({ spec }: Kafka, name: string, { replicas, config }: TopicSpec, context: WorkloadContext): void {
+  const brokers = brokerList(spec.bootstrapServers);
+  const cluster = typeof brokers === "string" ? brokers.split(",").sort() : replaceDeferred(brokers, sourceKey);
+  context.claim(
+    `topic ${name.replaceAll(".", "_")} on ${stableJson(cluster)}`,
+    context.at("topics", name),
+    (other) => `is a topic of ${other} already (Kafka takes . and _ as the same); remove or rename one`,
+  );
+  const inSync = Number(config["min.insync.replicas"]);
+  if (replicas !== undefined && inSync > replicas) {
+    context.error(
+      context.at("topics", name, "config", "min.insync.replicas"),
+      `${inSync} is more than \`replicas\` (${replicas}), so writes would fail; lower it`,
+    );
+  }
+}
+
+const topicNameOf = (topic: ValueMap): string =>
+  String(valueAt(topic, ["spec", "topicName"]) ?? valueAt(topic, ["metadata", "name"]));
+
+function changeFault(live: ValueMap, planned: ValueMap): string | undefined {
+  const liveName = String(valueAt(live, ["status", "topicName"]) ?? topicNameOf(live));
+  if (liveName !== topicNameOf(planned)) {
+    return `its KafkaTopic stands for the topic "${liveName}", and a topic cannot be renamed; choose another name or namespace`;
+  }
+  // Numbers that the brokers never accepted must stay open to correction.
+  const conditions = listAt(live, ["status", "conditions"]);
+  const isAccepted =
+    valueAt(live, ["status", "observedGeneration"]) === valueAt(live, ["metadata", "generation"]) &&
+    conditions.some((one) => valueAt(one, ["type"]) === "Ready" && valueAt(one, ["status"]) === "True");
+  if (!isAccepted) return undefined;
+
+  const numbers = (key: string): number[] => [live, planned].map((topic) => Number(valueAt(topic, ["spec", key])));
+  const [hasPartitions = NaN, partitions = NaN] = numbers("partitions");
+  const [hasReplicas = NaN, replicas = NaN] = numbers("replicas");
+  if (partitions < hasPartitions) {
+    return `has ${hasPartitions} partitions, and Kafka cannot go down to ${partitions}; set \`partitions\` to ${hasPartitions} or more`;
+  }
+  if (Math.abs(replicas - hasReplicas) > 0) {
+    return `has ${hasReplicas} replicas, which the operator cannot change to ${replicas}; keep them, or remove \`replicas\` and reassign the partitions with Kafka's own tools`;
+  }
+  return undefined;
+}
+
+function rivalFault(others: ValueMap[], { metadata }: Manifest, topicName: string): string | undefined {
+  const rival = others.find(
+    (other) =>
+      topicNameOf(other) === topicName &&
+      valueAt(other, ["metadata", "name"]) !== metadata.name &&
+      valueAt(other, ["metadata", "labels", CLUSTER_LABEL]) === metadata.labels?.[CLUSTER_LABEL],
+  );
+  return (
+    rival &&
+    `is the topic of KafkaTopic ${String(valueAt(rival, ["metadata", "name"]))} already; annotate that with ${MANAGED}=false, which keeps the messages, then delete it`
+  );
+}
