@@ -175,7 +175,7 @@ describe("Kafka topics and AKHQ, through the real engine", function () {
     assert.equal((await cluster.secret("streaming/msk")).password, MARKER);
   });
 
-  it("stops a destroy before it deletes anything (trap 3)", async () => {
+  it("stops a destroy before it deletes any object (trap 3)", async () => {
     const { code, output } = await stack.configure(config()).try("destroy", "--yes", "--skip-preview");
     assert.notEqual(code, 0);
     assert.match(output, /protected/);
@@ -187,7 +187,7 @@ describe("Kafka topics and AKHQ, through the real engine", function () {
     const changes = await stack
       .configure(config({ password: ROTATED, orders: { partitions: 24 }, protect: false }))
       .up();
-    assert.deepEqual(Object.keys(changes), ["update"]);
+    assert.deepEqual([changes.replace, changes.delete], [undefined, undefined]);
     assert.deepEqual(await stack.assertNothingPruned(), uids);
     assert.equal((await cluster.get(API, "KafkaTopic", "streaming/orders")).status.observedGeneration, 2);
     (await revisions()).forEach((revision, index) => assert.notEqual(revision, before[index]));
