@@ -62,6 +62,13 @@ export class ClusterApi {
     return list?.items?.map((item) => item.metadata) ?? [];
   }
 
+  /** Every object of one kind in one namespace, whole. */
+  async listWhole(collection: Collection): Promise<LiveObject[]> {
+    const path = await this.pathOf(collection);
+    const list = path ? await this.call<{ items: LiveObject[] | null }>(path) : undefined;
+    return list?.items ?? [];
+  }
+
   async get(ref: ObjectRef): Promise<LiveObject | undefined> {
     const path = await this.pathOf(ref);
     return path ? this.call<LiveObject>(`${path}/${encodeURIComponent(ref.name)}`) : undefined;

@@ -73,6 +73,12 @@ export function valueAt(value: Value, path: Path): Value {
   }, value);
 }
 
+/** The list at a path, or an empty one. */
+export function listAt(value: Value, path: Path): Value[] {
+  const found = valueAt(value, path);
+  return Array.isArray(found) ? found : [];
+}
+
 /** Copies a value with each outermost placeholder replaced, and without undefined keys. */
 export function replaceDeferred(value: Value, replace: (deferred: Deferred) => unknown): unknown {
   if (value instanceof Deferred) return replace(value);

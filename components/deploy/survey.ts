@@ -1,6 +1,7 @@
 // Looks at the cluster before anything is registered, and refuses what would fail or take over another's object.
-import { ApiError, type ClusterApi, type LiveMetadata } from "../cluster/api";
+import { ApiError, type ClusterApi, type LiveMetadata, type LiveObject } from "../cluster/api";
 import { suggest, type Report } from "../config/problems";
+import type { ValueMap } from "../config/values";
 import { coreRef, describeObject, groupOf, objectId, refOf, releaseRef, STACK_LABEL } from "../plan/names";
 import type { Expectation, ObjectRef, ObjectStep, ReleaseStep, Step } from "../plan/types";
 
@@ -28,6 +29,7 @@ export async function survey(api: ClusterApi | undefined, task: Task): Promise<S
 class Surveyor {
   readonly result: Survey = { live: new Map(), data: new Map() };
   private readonly lists = new Map<string, Promise<Map<string, LiveMetadata>>>();
+  private readonly wholeLists = new Map<string, Promise<LiveObject[]>>();
   private readonly reads = new Map<string, ReturnType<ClusterApi["get"]>>();
 
   constructor(
@@ -61,6 +63,15 @@ class Surveyor {
       this.lists.get(key) ??
       this.api.list({ apiVersion, kind, namespace }).then((items) => new Map(items.map((item) => [item.name, item])));
     this.lists.set(key, list);
+    return list;
+  }
+
+  /** One call for each kind and namespace. A cluster-wide kind may be too large for that, so it gives one object. */
+  private async whole(ref: ObjectRef): Promise<LiveObject[]> {
+    if (ref.namespace === undefined) return [(await this.api.get(ref)) ?? []].flat();
+    const key = `${ref.apiVersion} ${ref.kind} ${ref.namespace}`;
+    const list = this.wholeLists.get(key) ?? this.api.listWhole(ref);
+    this.wholeLists.set(key, list);
     return list;
   }
 
@@ -133,6 +144,13 @@ class Surveyor {
         report.error(path, `would stop serving ${namespace} while ${stranded} is there; ${fix}`);
       }
       return;
+    }
+    if (expectation.type === "faultless") {
+      const all = await this.whole(object);
+      const live = all.find(({ metadata }) => metadata.name === object.name);
+      const others = all.filter(({ metadata }) => metadata.labels?.[STACK_LABEL] !== this.task.label);
+      const fault = expectation.fault(live as ValueMap | undefined, others as object[] as ValueMap[]);
+      return fault === undefined ? undefined : report.error(path, fault);
     }
     if (expectation.type !== "present") {
       if (!(await this.find(object))) return;

@@ -6,7 +6,7 @@ import { Binder } from "../plan/bind";
 import { locateChart } from "../plan/charts";
 import { unitId, type Draft, type UnitDraft } from "../plan/draft";
 import { mirrorImage } from "../plan/mirror";
-import { crdRef, describeObject, RBAC, releaseRef, STACK_LABEL } from "../plan/names";
+import { crdRef, describeObject, RBAC, refOf, releaseRef, STACK_LABEL } from "../plan/names";
 import { manifestOf, withMetadata } from "../plan/objects";
 import type { ObjectRef } from "../plan/types";
 import type { SecretPlanner } from "../secrets/plan";
@@ -62,8 +62,10 @@ export class OperatorPlanner {
         image: (image) => mirrorImage(image, this.draft.spec.mirror),
         error: (at, message) => this.draft.report.error([...unit.unit.path, ...at], message),
       };
-      if (context.spec.install === false) borrow(typeOf(name), unit, context);
-      else this.install(typeOf(name), unit, context);
+      const type = typeOf(name);
+      if (type.definitions) define(type, type.definitions(context), unit, context);
+      if (context.spec.install === false) borrow(type, unit, context);
+      else if (!type.definitions) this.install(type, unit, context);
     }
     for (const [name, spec] of this.draft.spec.operators) {
       if (!spec || spec.install === false || this.demands.has(name) || this.draft.report.failed) continue;
@@ -94,7 +96,7 @@ export class OperatorPlanner {
     });
     for (const object of spec.adopt
       ? []
-      : [...(byHelm ? [releaseRef(namespace, type.name)] : []), ...type.evidence(context)]) {
+      : [...(byHelm ? [releaseRef(namespace, type.name)] : []), ...(type.evidence?.(context) ?? [])]) {
       const found = `is already in this cluster (${describeObject(object)}); set \`install: false\` to use it, or \`adopt: true\` to take it over`;
       unit.unit.expectations.push({ type: "absent-unless-ours", object, marker, path, message: found });
     }
@@ -194,8 +196,26 @@ export class OperatorPlanner {
   }
 
   private namespaceOf(name: string): string {
-    const { namespace } = typeOf(name);
+    const { namespace = name } = typeOf(name);
     return this.specOf(name).namespace ?? (typeof namespace === "string" ? namespace : this.namespaceOf(namespace.of));
+  }
+}
+
+function define(
+  { title }: OperatorType,
+  { version, crds, fault }: ReturnType<NonNullable<OperatorType["definitions"]>>,
+  unit: UnitDraft,
+  { spec, error }: OperatorContext,
+): void {
+  unit.unit.summary = `${title}, for ${version}`;
+  const given = { ...spec, method: spec.method === "helm" ? undefined : spec.method };
+  for (const key of ["namespace", "method", "chart", "values", "timeout", "adopt"] as const) {
+    if (given[key] !== undefined) error([key], "has no effect, as each workload runs this operator itself; remove it");
+  }
+  for (const crd of crds) {
+    if (spec.install !== false) unit.add(crd, { ownership: "fallback" });
+    const path = [...unit.unit.path, "version"];
+    unit.unit.expectations.push({ type: "faultless", object: refOf(crd), path, fault: (live) => live && fault(live) });
   }
 }
 

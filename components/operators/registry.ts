@@ -1,11 +1,29 @@
+import { awsLoadBalancerController } from "./aws-load-balancer-controller";
 import { certManager } from "./cert-manager";
+import { csiDriver } from "./secrets-store-csi-driver";
+import { csiProviders } from "./csi-providers";
 import { flux } from "./flux";
 import { nifikop } from "./nifikop";
+import { strimzi } from "./strimzi";
 import { terraformOperator } from "./terraform-operator";
 import { tofuController } from "./tofu-controller";
+import { vaultSecretsOperator } from "./vault-secrets-operator";
 import type { OperatorType } from "./type";
 
-const types = new Map([certManager, flux, nifikop, terraformOperator, tofuController].map((type) => [type.name, type]));
+const builtIn = [
+  awsLoadBalancerController,
+  certManager,
+  csiDriver,
+  flux,
+  nifikop,
+  strimzi,
+  terraformOperator,
+  tofuController,
+  vaultSecretsOperator,
+  ...csiProviders,
+];
+
+const types = new Map(builtIn.map((type) => [type.name, type]));
 
 export const operatorTypes: ReadonlyMap<string, OperatorType> = types;
 

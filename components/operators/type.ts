@@ -42,17 +42,17 @@ export interface OperatorContext {
 export interface OperatorType {
   name: string;
   title: string;
-  /** Its default namespace, or the operator whose namespace it shares. */
-  namespace: string | { of: string };
+  /** Its default namespace, or the operator whose namespace it shares. Default: its name. */
+  namespace?: string | { of: string };
   needs?: string[];
   /** The CRDs that must be there with `install: false`. */
   crds: string[];
   /** Config keys of its own. */
   settings?: z.ZodRawShape;
-  /** Objects that show an installation by someone else. */
-  evidence(context: OperatorContext): ObjectRef[];
   /** What must hold in the cluster before it is installed or changed. */
   expects?(context: OperatorContext): Expectation[];
+  /** Objects that show an installation by someone else. */
+  evidence?(context: OperatorContext): ObjectRef[];
   check?(context: OperatorContext): void;
   helm?: {
     repository: string;
@@ -64,6 +64,15 @@ export interface OperatorType {
   };
   /** For `manifests` and `kustomize`. The CRDs are Slipway's own, and never overwrite upstream's. */
   plain?: { version: string; crds: Manifest[]; objects(context: OperatorContext, version: string): Manifest[] };
+  /**
+   * For an operator that each workload runs for itself: only its CRDs are installed, and any number of stacks may do so.
+   * `fault` says why a CRD that is in the cluster already does not fit.
+   */
+  definitions?(context: OperatorContext): {
+    version: string;
+    crds: Manifest[];
+    fault(crd: ValueMap): string | undefined;
+  };
   /** Objects that it needs beside itself, whatever the method. */
   extras?(context: OperatorContext): Manifest[];
 }

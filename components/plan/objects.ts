@@ -59,3 +59,8 @@ export function bodyOf(step: Step): ValueMap {
         ? step.inputs
         : step.overlay;
 }
+
+/** Kubernetes expands `$(NAME)` in a container's environment, and shortens `$$`. */
+export function asEnvValue(text: string): string {
+  return text.replaceAll("$", () => "$$");
+}

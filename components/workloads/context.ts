@@ -9,11 +9,13 @@ import type { OperatorSpec } from "../operators/type";
 import { Binder } from "../plan/bind";
 import type { CloudOptions, CloudResource, Planned } from "../plan/cloud";
 import type { AddOptions, Draft, StepOptions, UnitDraft } from "../plan/draft";
-import { objectId, refOf, shortHash } from "../plan/names";
-import { withMetadata } from "../plan/objects";
+import { coreRef, describeObject, objectId, refOf, releaseRef, shortHash } from "../plan/names";
+import { manifestOf, withMetadata } from "../plan/objects";
 import type { Expectation, Manifest, ObjectRef, Release } from "../plan/types";
 import type { SecretPlanner } from "../secrets/plan";
 import type { Workload } from "./type";
+
+const LONGEST_RELEASE_NAME = 53;
 
 export interface Planners {
   draft: Draft;
@@ -43,6 +45,11 @@ export class WorkloadContext {
     this.origin = draft.origin;
     this.stack = draft.spec;
     this.protect = workload.spec.protect ?? workload.type.holdsData?.(workload.spec) ?? false;
+  }
+
+  /** Finds references as a workload in another namespace would. Without one, it checks them and places nothing. */
+  refsIn(namespace: string | undefined): Binder {
+    return new Binder(this.planners.draft, this.planners.secrets, this.unit, namespace);
   }
 
   /** The full path of one of its own keys. */
@@ -94,8 +101,23 @@ export class WorkloadContext {
     return this.unit.add(this.refs.bind(patched), options).id;
   }
 
+  /** Adds a Helm release, by default at stage 1, and an object that says whose it is, as a release takes no labels. */
   release(release: Release, options: StepOptions = {}): void {
-    this.unit.release({ ...release, values: this.refs.bindHelmValues(release.values) }, options);
+    const { name, namespace } = release;
+    const { path, spec } = this.workload;
+    if (name.length > LONGEST_RELEASE_NAME) {
+      this.error(path, `has ${name.length} characters, but Helm allows ${LONGEST_RELEASE_NAME}; shorten the key`);
+    }
+    const { stage = 1, protect = this.protect } = options;
+    const marker = coreRef("ConfigMap", namespace, `slipway-release-${name}`);
+    this.add(manifestOf(marker), { stage: stage - 1 });
+    if (!spec.adopt) {
+      const object = releaseRef(namespace, name);
+      const message = `Helm ${describeObject(object)} is already there, and is not this stack's; rename the workload, or set \`adopt: true\``;
+      this.expect({ type: "absent-unless-ours", object, marker, path, message });
+    }
+    const values = this.refs.bindHelmValues(release.values);
+    this.unit.release({ ...release, values }, { ...options, stage, protect });
   }
 
   /** Adds an object that all of a namespace's workloads have in common. `combine` joins it with an earlier one. */

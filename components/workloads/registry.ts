@@ -1,12 +1,15 @@
+import { akhq } from "./akhq";
 import { certificate } from "./certificate";
+import { csiSecrets } from "./csi-secrets";
 import { helm } from "./helm";
 import { issuer } from "./issuer";
+import { kafka } from "./kafka";
 import { manifests } from "./manifests";
 import { nifi } from "./nifi";
 import { terraform } from "./terraform";
 import type { WorkloadType } from "./type";
 
-const builtIn = { certificate, issuer, helm, manifests, nifi, terraform };
+const builtIn = { akhq, certificate, "csi-secrets": csiSecrets, helm, issuer, kafka, manifests, nifi, terraform };
 
 const types = new Map<string, WorkloadType>(Object.entries(builtIn));
 

@@ -1,8 +1,6 @@
 import { z } from "zod";
 import { address, anyMap, duration, seconds } from "../../config/fields";
 import { locateChart } from "../../plan/charts";
-import { coreRef, describeObject, releaseRef } from "../../plan/names";
-import { manifestOf } from "../../plan/objects";
 import type { ChartSource } from "../../plan/types";
 import type { WorkloadContext } from "../context";
 import { workloadSchema, type WorkloadType } from "../type";
@@ -26,31 +24,17 @@ export const helmSchema = workloadSchema.extend({
 
 type HelmSpec = z.output<typeof helmSchema>;
 
-const LONGEST_RELEASE_NAME = 53;
-
 export const helm: WorkloadType<HelmSpec> & { schema: typeof helmSchema } = {
   name: "helm",
   component: "HelmChart",
   schema: helmSchema,
   openEnded: true,
 
-  plan({ name, namespace, path, spec, wait }, context) {
-    if (name.length > LONGEST_RELEASE_NAME) {
-      context.error(path, `has ${name.length} characters, but Helm allows ${LONGEST_RELEASE_NAME}; shorten the key`);
-    }
+  plan({ name, namespace, spec, wait }, context) {
     if (spec.labels)
       context.warn(context.at("labels"), "do not reach the chart's own objects; set those through `values`");
     if (spec.atomic && !wait) context.warn(context.at("atomic"), "has no effect while nothing waits; set `wait: true`");
     spec.secrets.forEach((secret, index) => context.refs.secret(secret, context.at("secrets", index)));
-
-    // A release takes no labels, so this says which stack owns it.
-    const marker = coreRef("ConfigMap", namespace, `slipway-release-${name}`);
-    context.add(manifestOf(marker));
-    if (!spec.adopt) {
-      const object = releaseRef(namespace, name);
-      const message = `Helm ${describeObject(object)} is already there, and is not this stack's; rename the workload, or set \`adopt: true\``;
-      context.expect({ type: "absent-unless-ours", object, marker, path, message });
-    }
 
     const { values, atomic, timeout, skipCrds } = spec;
     const release = {
@@ -61,7 +45,7 @@ export const helm: WorkloadType<HelmSpec> & { schema: typeof helmSchema } = {
       atomic,
       timeoutSeconds: seconds(timeout),
     };
-    context.release({ ...release, crdValues: skipCrds ? false : {} }, { stage: 1, protect: context.protect });
+    context.release({ ...release, crdValues: skipCrds ? false : {} });
     return { summary: [spec.chart, spec.version].filter(Boolean).join(" ") };
   },
 };

@@ -12,7 +12,7 @@ import {
   type ValueMap,
 } from "../../config/values";
 import { RUNNER } from "../../operators/terraform-operator";
-import { configMapObject, serviceAccount, valueFrom } from "../../plan/objects";
+import { asEnvValue, configMapObject, serviceAccount, valueFrom } from "../../plan/objects";
 import type { WorkloadContext } from "../context";
 import type { PlanRun, Prepared } from "./engine";
 import { chained, chainKey, type VariableFile } from "./inputs";
@@ -24,9 +24,6 @@ const LONGEST_NAME = 56;
 const MODULE_ARGUMENTS = ["source", "version", "providers", "count", "for_each", "depends_on", "lifecycle", "locals"];
 const RUNNER_ENV =
   /^(TERRAFORM_(VERSION|WORKING_DIR|VAR_FILES_PATH|DESTROY|WORKSPACE)|OUTPUT_SECRET_NAME|POD_NAMESPACE|SLIPWAY_REVISION)$/;
-
-/** Kubernetes expands `$(NAME)` in a container's environment, and shortens `$$`. */
-const asEnvValue = (text: string): string => text.replaceAll("$", () => "$$");
 
 export const planOnTerraformOperator: PlanRun = (prepared, context) => {
   const { run, backend, inputs, after } = prepared;
