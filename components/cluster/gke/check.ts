@@ -1,5 +1,5 @@
 // What Google would refuse only after it has made half of the cluster.
-import { contains, overlaps, parseRange } from "../../config/cidr";
+import { cidr, contains, overlaps, parseRange } from "../../config/cidr";
 import type { Path } from "../../config/problems";
 import { rangesOf, regionOf, type NewGke } from "./schema";
 
@@ -12,7 +12,7 @@ const POD_ADDRESSES_PER_NODE = 256;
 const RESERVED_IN_A_SUBNET = 4;
 
 const isPrivate = (range: string): boolean => PRIVATE.some((block) => contains(block, range));
-const isRange = (range: string): boolean => parseRange(range) !== undefined;
+const isRange = (range: string): boolean => cidr.safeParse(range).success;
 
 export function checkNewCluster(spec: NewGke, fail: Fail): void {
   for (const check of [checkWayIn, checkRanges, checkRoom, checkZones, checkPools]) check(spec, fail);

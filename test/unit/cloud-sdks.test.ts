@@ -1,0 +1,42 @@
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { join } from "node:path";
+import { stringify } from "yaml";
+import { CLUSTER, folderOf } from "../support/plan";
+
+const ROOT = join(__dirname, "../..");
+const GKE = { type: "gke", create: true, name: "main", location: "europe-west1", endpoint: "dns" };
+const workloads = { app: { type: "manifests", yaml: "{ apiVersion: v1, kind: ConfigMap, metadata: { name: a } }" } };
+
+const folder = folderOf({
+  "spy.cjs": 'process.on("exit", () => require("fs").writeSync(3, Object.keys(require.cache).join("\\n")));',
+  "gke.yaml": stringify({ config: { "slipway:cluster": GKE, "slipway:workloads": workloads } }),
+  "program.cjs": `
+const pulumi = require(${JSON.stringify(require.resolve("@pulumi/pulumi"))});
+const mocks = { newResource: ({ name, inputs }) => ({ id: name, state: inputs }), call: () => ({ endpoint: "192.0.2.1" }) };
+pulumi.runtime.setMocks(mocks).then(() => new (require(${JSON.stringify(ROOT)}).Platform)("p", JSON.parse(process.argv[2])));`,
+});
+
+/** The Pulumi providers' SDKs that a new process has loaded by its end. */
+function sdksLoadedBy(...args) {
+  const options = { cwd: folder, encoding: "utf8", stdio: ["ignore", "pipe", "pipe", "pipe"], maxBuffer: 2 ** 26 };
+  const { status, stderr, output } = spawnSync(process.execPath, ["--require", "./spy.cjs", ...args], options);
+  assert.equal(status, 0, stderr);
+  assert.match(output[3], /dist.components.plan/);
+  return ["aws", "gcp", "kubernetes"].filter((sdk) => output[3].includes(join("@pulumi", sdk, "/")));
+}
+
+describe("the clouds' SDKs", function () {
+  this.timeout(120_000);
+  const deploying = (cluster) => sdksLoadedBy("program.cjs", JSON.stringify({ cluster, workloads }));
+
+  it("are not loaded for a stack with no cloud", () => assert.deepEqual(deploying(CLUSTER), ["kubernetes"]));
+
+  it("are loaded only for their own cloud", () =>
+    assert.deepEqual(deploying({ ...GKE, create: false }), ["gcp", "kubernetes"]));
+
+  for (const command of ["check", "render"]) {
+    it(`are not loaded to ${command} a cloud's stack`, () =>
+      assert.deepEqual(sdksLoadedBy(join(ROOT, "dist/cli/main.js"), command, "gke.yaml"), []));
+  }
+});
