@@ -3,7 +3,7 @@ import { contains, overlaps } from "../../config/cidr";
 import type { Path, Report } from "../../config/problems";
 import { isPrivate, PRIVATE_RANGES, rulesOf } from "./firewall";
 import { amiTypeOf, isArm, machineTypesOf } from "./nodes";
-import type { NewEksSpec, NodePoolSpec } from "./schema";
+import { DEFAULT_VPC, type NewEksSpec, type NodePoolSpec } from "./schema";
 
 const MOST_PUBLIC_RANGES = 40;
 const RULES_QUOTA = 60;
@@ -18,9 +18,11 @@ export function checkNewCluster(spec: NewEksSpec, report: Report): void {
   checkNetwork(spec, error);
   checkWayIn(spec, error, warn);
 
-  const pools = Object.entries(spec.nodePools);
-  for (const [key, pool] of pools) checkPool(pool, (path, message) => error(["nodePools", key, ...path], message));
-  if (!pools.some(([, { min, taints }]) => min > 0 && taints.every(({ effect }) => effect === "PreferNoSchedule"))) {
+  for (const [key, pool] of Object.entries(spec.nodePools))
+    checkPool(pool, (path, message) => error(["nodePools", key, ...path], message));
+  const takesAnyPod = ({ min, taints }: NodePoolSpec): boolean =>
+    min > 0 && Object.values(taints).every(({ effect }) => effect === "PreferNoSchedule");
+  if (!Object.values(spec.nodePools).some(takesAnyPod)) {
     error(["nodePools"], "leaves the add-ons no node to run on; give one pool a `min` of 1 or more, and no taints");
   }
 
@@ -33,15 +35,19 @@ function checkNetwork({ network, zones, serviceCidr }: NewEksSpec, error: Say): 
   if (serviceCidr !== undefined && !PRIVATE_RANGES.some((range) => contains(range, serviceCidr)))
     error(["serviceCidr"], `is not private; use a range inside one of ${PRIVATE_RANGES.join(", ")}`);
 
-  if ("vpcId" in network) {
+  const { vpcId, subnetIds, cidr = DEFAULT_VPC } = network;
+  if (vpcId !== undefined || subnetIds !== undefined) {
+    if (vpcId === undefined) error(["network", "vpcId"], "is required with `subnetIds`; give the id of their VPC");
     if (zones) error(["zones"], "has no effect, as your subnets have their zones; remove it");
-    if (network.subnetIds.length < 2) error(["network", "subnetIds"], "EKS needs two zones; give a subnet in each");
-    return refuseRepeats(network.subnetIds, ["network", "subnetIds"], error);
+    for (const key of ["cidr", "natGateways"] as const)
+      if (network[key]) error(["network", key], "has no effect on a VPC of your own; remove it");
+    if ((subnetIds ?? []).length < 2) error(["network", "subnetIds"], "EKS needs two zones; give a subnet in each");
+    return refuseRepeats(subnetIds ?? [], ["network", "subnetIds"], error);
   }
-  if (RESERVED_RANGES.some((range) => overlaps(range, network.cidr)))
+  if (RESERVED_RANGES.some((range) => overlaps(range, cidr)))
     error(["network", "cidr"], "is reserved; use a private range, such as 10.0.0.0/16");
-  if (serviceCidr !== undefined && overlaps(serviceCidr, network.cidr))
-    error(["serviceCidr"], `overlaps the VPC's range, ${network.cidr}; choose another, or remove it`);
+  if (serviceCidr !== undefined && overlaps(serviceCidr, cidr))
+    error(["serviceCidr"], `overlaps the VPC's range, ${cidr}; choose another, or remove it`);
 
   if (!zones || zones.length < 2)
     return error(["zones"], "EKS needs two zones or more; list them, as in [eu-central-1a, eu-central-1b]");
@@ -89,11 +95,6 @@ function checkPool(pool: NodePoolSpec, error: Say): void {
     if (key.length > 63) error(["labels", key], "is too long for EKS; use at most 63 characters, with the prefix");
     if (value === "") error(["labels", key], "is empty, which EKS refuses; give it a value");
   }
-  refuseRepeats(
-    pool.taints.map(({ key, effect }) => `${key}:${effect}`),
-    ["taints"],
-    error,
-  );
 }
 
 function refuseRepeats(items: string[], path: Path, error: Say): void {

@@ -5,7 +5,7 @@ import { failWith } from "../../config/problems";
 import { derive, type Deferred } from "../../config/values";
 import type { CloudResource, Planned } from "../../plan/cloud";
 import type { Draft, UnitDraft } from "../../plan/draft";
-import type { NewEksSpec } from "./schema";
+import { DEFAULT_VPC, type NewEksSpec } from "./schema";
 
 const REFUSED_ZONE_IDS = ["use1-az3", "usw1-az2", "cac1-az3"];
 
@@ -31,12 +31,13 @@ export function subnetRanges(vpc: string, zone: string): { private: string; publ
 }
 
 export function planNetwork({ name, network, zones = [] }: NewEksSpec, unit: UnitDraft, draft: Draft): Network {
-  if ("vpcId" in network) return { vpcId: network.vpcId, subnetIds: [...network.subnetIds].sort(), routes: [] };
+  const { cidr = DEFAULT_VPC, natGateways = "per-zone", subnetIds: own = [] } = network;
+  if (network.vpcId !== undefined) return { vpcId: network.vpcId, subnetIds: [...own].sort(), routes: [] };
 
   const named = (...parts: string[]): { Name: string } => ({ Name: [name, ...parts].join("-") });
   const vpcId = unit
     .cloud<aws.ec2.VpcArgs>("aws:ec2/vpc:Vpc", "cluster", {
-      cidrBlock: network.cidr,
+      cidrBlock: cidr,
       // The private endpoint needs both.
       enableDnsSupport: true,
       enableDnsHostnames: true,
@@ -63,7 +64,7 @@ export function planNetwork({ name, network, zones = [] }: NewEksSpec, unit: Uni
       .cloud<aws.ec2.SubnetArgs>("aws:ec2/subnet:Subnet", key, {
         vpcId,
         availabilityZone: zoneName,
-        cidrBlock: subnetRanges(network.cidr, zone)[kind],
+        cidrBlock: subnetRanges(cidr, zone)[kind],
         mapPublicIpOnLaunch: false,
         tags: { ...named(key), [`kubernetes.io/role/${kind === "public" ? "elb" : "internal-elb"}`]: "1" },
       })
@@ -88,7 +89,7 @@ export function planNetwork({ name, network, zones = [] }: NewEksSpec, unit: Uni
   const subnetIds = [...new Set(zones)].sort().map((zone) => {
     const zoneName = usableZone(zone, zones.indexOf(zone), unit, draft);
     const publicSubnet = subnet("public", zone, zoneName, publicTable);
-    if (!natGatewayId || network.natGateways === "per-zone") natGatewayId = natIn(zone, publicSubnet);
+    if (!natGatewayId || natGateways === "per-zone") natGatewayId = natIn(zone, publicSubnet);
     return subnet("private", zone, zoneName, table(`private-${zone}`, { natGatewayId }));
   });
   return { vpcId, subnetIds, routes };

@@ -72,7 +72,7 @@ export function planNodes(
         scalingConfig: { minSize: pool.min, desiredSize: pool.min, maxSize: pool.max ?? Math.max(pool.min, 1) },
         updateConfig: { maxUnavailablePercentage: 33 },
         labels: pool.labels,
-        taints: pool.taints.map((taint) => ({ ...taint, effect: EFFECTS[taint.effect] })),
+        taints: sortedEntries(pool.taints).map(([key, { value, effect }]) => ({ key, value, effect: EFFECTS[effect] })),
         // `$Latest` would show a difference for ever.
         launchTemplate: { id: template.get("id"), version: derive(template.get("latestVersion"), asText) },
       },

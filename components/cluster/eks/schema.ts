@@ -3,6 +3,7 @@ import { cidr, cidrBetween } from "../../config/cidr";
 import { labelKey, labels, matching } from "../../config/fields";
 import { commonCluster } from "../type";
 
+export const DEFAULT_VPC = "10.0.0.0/16";
 export const ADDONS = ["vpc-cni", "eks-pod-identity-agent", "kube-proxy", "coredns", "aws-ebs-csi-driver"] as const;
 
 const AMI_TYPES = [
@@ -25,9 +26,11 @@ const principal = (kinds: string, example: string): z.ZodString =>
 const machineType = matching(/^[a-z][-a-z0-9]*\.[-a-z0-9]+$/, "an EC2 instance type, such as m7i.large");
 
 const taint = z.strictObject({
-  key: labelKey.max(63).describe("The taint's key."),
   value: labels.valueType.optional().describe("The taint's value."),
-  effect: z.enum(["NoSchedule", "PreferNoSchedule", "NoExecute"]).describe("What it does to other pods."),
+  effect: z
+    .enum(["NoSchedule", "PreferNoSchedule", "NoExecute"])
+    .default("NoSchedule")
+    .describe("What it does to other pods."),
 });
 
 const nodePool = z.strictObject({
@@ -45,7 +48,7 @@ const nodePool = z.strictObject({
     .optional()
     .describe("Default: the standard image for the machine's processor. Changing it replaces the pool."),
   labels: labels.default({}).describe("Labels for its nodes."),
-  taints: z.array(taint).max(50).default([]).describe("Taints for its nodes."),
+  taints: z.record(labelKey.max(63), taint).default({}).describe("Taints for its nodes, by key."),
 });
 
 // AWS adds 26 characters to the pool's key and a hyphen, and allows 63.
@@ -54,18 +57,19 @@ const poolKey = matching(
   "at most 36 lower-case letters, digits and hyphens, with a letter or digit at each end",
 );
 
-const newNetwork = z.strictObject({
-  cidr: cidrBetween(16, 20).default("10.0.0.0/16").describe("The new VPC's range. It cannot be changed."),
+const network = z.strictObject({
+  cidr: cidrBetween(16, 20).optional().describe(`A new VPC's range. It cannot be changed. Default: ${DEFAULT_VPC}.`),
   natGateways: z
     .enum(["per-zone", "single"])
-    .default("per-zone")
-    .describe("`single` costs less, and fails with its zone."),
+    .optional()
+    .describe("`single` costs less, and fails with its zone. Default: per-zone."),
+  vpcId: awsId("vpc").optional().describe("A VPC of your own, with DNS support and host names on."),
+  subnetIds: z.array(awsId("subnet")).optional().describe("Its private subnets, in two zones or more, with a way out."),
 });
 
-const ownNetwork = z.strictObject({
-  vpcId: awsId("vpc").describe("A VPC of your own, with DNS support and host names on."),
-  subnetIds: z.array(awsId("subnet")).describe("Its private subnets, in two zones or more, with a way out."),
-});
+const addonVersion = matching(/^v\d+\.\d+\.\d+-eksbuild\.\d+$/, "an add-on's version, such as v1.19.0-eksbuild.1")
+  .optional()
+  .describe("Default: the one that EKS gives this version of Kubernetes.");
 
 const source = z.string().superRefine((text, ctx) => {
   const schema = text.startsWith("sg-") ? awsId("sg") : text.startsWith("pl-") ? awsId("pl") : cidr;
@@ -107,7 +111,7 @@ const created = anyEks.extend({
     .array(matching(/^[a-z]{2,4}(-[a-z]+)+-\d[a-g]$/, "a zone's name, such as eu-central-1a"))
     .optional()
     .describe("Two zones or more, for a new VPC. They cannot be changed."),
-  network: z.union([newNetwork, ownNetwork]).prefault({}).describe("A new VPC, or your own."),
+  network: network.default({}).describe("A new VPC, or your own."),
   serviceCidr: cidrBetween(12, 24)
     .optional()
     .describe("The range of Services. Default: EKS chooses. Changing it replaces the cluster."),
@@ -122,12 +126,9 @@ const created = anyEks.extend({
   nodePools: z.record(poolKey, nodePool).prefault({ general: {} }).describe("Managed node groups, by name."),
   allow: z.array(rule).default([]).describe("What may reach the nodes from outside the cluster."),
   addonVersions: z
-    .partialRecord(
-      z.enum(ADDONS),
-      matching(/^v\d+\.\d+\.\d+-eksbuild\.\d+$/, "an add-on's version, such as v1.19.0-eksbuild.1"),
-    )
+    .strictObject(Object.fromEntries(ADDONS.map((name) => [name, addonVersion])))
     .default({})
-    .describe("By add-on. Default: the one that EKS gives this version of Kubernetes."),
+    .describe("Versions to hold add-ons at, by name."),
   logRetentionDays: z
     .literal([1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653])
     .default(90)
