@@ -33,7 +33,7 @@ describe("the clouds' SDKs", function () {
   it("are not loaded for a stack with no cloud", () => assert.deepEqual(deploying(CLUSTER), ["kubernetes"]));
 
   it("are loaded only for their own cloud", () =>
-    assert.deepEqual(deploying({ ...GKE, create: false }), ["gcp", "kubernetes"]));
+    assert.deepEqual(deploying({ ...GKE, create: false, endpoint: undefined }), ["gcp", "kubernetes"]));
 
   for (const command of ["check", "render"]) {
     it(`are not loaded to ${command} a cloud's stack`, () =>
