@@ -17,6 +17,7 @@ import type { OperatorConfig } from "./operators/type";
 import { makePlan } from "./plan/plan";
 import type { WorkloadOutput } from "./plan/types";
 import type { SecretConfig } from "./secrets/schema";
+import type { VaultConfig } from "./secrets/vault-schema";
 import type { BuiltInWorkloads } from "./workloads/registry";
 
 /** By the value of `type`. Add a type of your own by declaration merging. */
@@ -32,6 +33,7 @@ export interface PlatformArgs {
   cluster?: ClusterConfig;
   workloads?: Record<string, WorkloadConfig>;
   secrets?: Record<string, SecretConfig>;
+  vaults?: Record<string, VaultConfig>;
   operators?: Record<string, OperatorConfig & Record<string, unknown>>;
   namespaces?: Record<string, z.input<typeof namespaceSchema>>;
   vars?: Record<string, AnyInput>;

@@ -13,7 +13,8 @@ import type { PlatformArgs } from "../platform";
 import type { ClusterConfig } from "./schema";
 
 /** With the settings that hold for every component on the cluster. */
-export type ClusterArgs = ClusterConfig & Pick<PlatformArgs, "vars" | "mirror" | "repository" | "namespaces">;
+export type ClusterArgs = ClusterConfig &
+  Pick<PlatformArgs, "vars" | "mirror" | "repository" | "namespaces" | "vaults">;
 
 /** What a component takes beside its config. */
 export interface ComponentArgs {
@@ -104,8 +105,8 @@ export class Cluster extends Part {
 }
 
 function planAlone(platform: string, args: ClusterArgs): { inspector: Inspector; config: ValueMap } {
-  const { vars, mirror, repository, namespaces, ...cluster } = args;
-  const config = fromInputs({ cluster, vars, mirror, repository, namespaces }) as ValueMap;
+  const { vars, mirror, repository, namespaces, vaults, ...cluster } = args;
+  const config = fromInputs({ cluster, vars, mirror, repository, namespaces, vaults }) as ValueMap;
   const origin = folderOrigin(process.cwd());
   const plan = makePlan(config, { identity: identityOf(platform), origin, growing: true });
   return { inspector: new Inspector(plan, origin), config };
