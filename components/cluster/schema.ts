@@ -1,11 +1,12 @@
 // Every type of cluster.
 import { z } from "zod";
+import { eks } from "./eks";
 import { existing } from "./existing";
 import type { ClusterType } from "./type";
 
-const types = { existing };
+const types = { existing, eks };
 
-export const clusterSchema = z.discriminatedUnion("type", [existing.schema]).transform((cluster) => ({
+export const clusterSchema = z.discriminatedUnion("type", [existing.schema, eks.schema]).transform((cluster) => ({
   ...cluster,
   name: cluster.name ?? ("context" in cluster ? cluster.context : undefined) ?? "in-cluster",
 }));

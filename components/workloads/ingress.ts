@@ -9,6 +9,7 @@ import { issuerReference, issuerRefOf } from "./issuer/reference";
 import type { Workload } from "./type";
 
 const ALB = "alb.ingress.kubernetes.io/";
+const ALB_CONTROLLER = "aws-load-balancer-controller";
 const NGINX = "nginx.ingress.kubernetes.io/";
 const EXTERNAL_DNS = "external-dns.alpha.kubernetes.io/";
 /** The load balancer's own default is from 2016. */
@@ -180,6 +181,9 @@ function nginxAnnotations(
 /** All that an AWS load balancer needs. Returns its annotations. */
 function planAlb(ingress: IngressSpec, backend: IngressBackend, tls: boolean, context: WorkloadContext): ValueMap {
   const alb = ingress.alb ?? albSchema.parse({});
+  // Only on EKS can Slipway make the controller's role. Elsewhere, the user brings the controller.
+  if (context.cluster.cloud === "aws" || context.stack.operators.get(ALB_CONTROLLER)?.install)
+    context.operator(ALB_CONTROLLER);
   const refuse = (path: string[], message: string): void => context.error(context.at("ingress", ...path), message);
   if (typeof ingress.tls === "object") {
     refuse(["tls"], "makes a Secret, which an AWS load balancer cannot read; set `alb.certificateArn`, or `tls: true`");
