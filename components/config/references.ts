@@ -7,6 +7,8 @@ export interface Scope {
   varNames: string[];
   secretNames: ReadonlySet<string>;
   cluster?: ValueMap;
+  /** By key: the name of a bucket, for a reference at this path. */
+  buckets?: ReadonlyMap<string, (path: Path) => Deferred>;
   each?: { key?: string; value: Value };
 }
 
@@ -89,8 +91,12 @@ function lookUp(root: string, names: string[], path: Path, scope: Scope, fail: (
       return scope.cluster ? reach(scope.cluster, names, fail) : fail("has no cluster to read here; write the value");
     case "params":
       return fail(`is known only in a template; use \${vars.NAME} or, ${ESCAPE}`);
-    case "buckets":
-      return fail("is not declared; write the bucket's name");
+    case "buckets": {
+      if (!scope.buckets) return fail("cannot be part of the cluster, a bucket or a var that they use; move it");
+      const nameAt = scope.buckets.get(name);
+      if (!nameAt) return undeclared(scope.buckets.keys());
+      return rest.length > 0 ? fail(`is the bucket's name, and has no parts; write \${buckets.${name}}`) : nameAt(path);
+    }
   }
   if (root === "secrets" && !scope.secretNames.has(name)) return undeclared(scope.secretNames);
   const key = rest.join(".");

@@ -1,5 +1,7 @@
 // Config to validated spec: expands references and `forEach`, and holds each part to its schema.
 import { z } from "zod";
+import { bucketName, type Buckets } from "../buckets/plan";
+import { bucketSchema } from "../buckets/schema";
 import { clusterSchema, type ClusterSpec } from "../cluster/schema";
 import { operatorTypes } from "../operators/registry";
 import { operatorSchema, type OperatorSpec } from "../operators/type";
@@ -46,6 +48,7 @@ export type Repository = z.output<typeof repositorySchema>;
 /** An entry that is undefined was declared but is invalid, and its errors are reported. */
 export interface Spec {
   cluster?: ClusterSpec;
+  buckets: Buckets;
   workloads: Map<string, WorkloadEntry>;
   secrets: Map<string, SecretSpec | undefined>;
   vaults: Map<string, VaultSpec | undefined>;
@@ -62,6 +65,7 @@ export const CONFIG_KEYS = [
   "secrets",
   "vaults",
   "operators",
+  "buckets",
   "namespaces",
   "vars",
   "outputs",
@@ -110,6 +114,8 @@ export function readSpec(config: ValueMap, report: Report): Spec {
   scope.cluster = cluster
     ? { name: cluster.alias ?? cluster.name, labels: cluster.labels }
     : { name: INVALID, labels: INVALID };
+  const buckets = named("buckets", section("buckets"), bucketSchema);
+  scope.buckets = new Map([...buckets].map(([key, spec]) => [key, (path) => bucketName(key, spec, path)]));
   scope.varNames.forEach(scope.vars);
 
   const operators = new Map<string, OperatorSpec | undefined>();
@@ -129,6 +135,7 @@ export function readSpec(config: ValueMap, report: Report): Spec {
 
   return {
     cluster,
+    buckets,
     operators,
     secrets: named("secrets", secrets, secretSchema),
     vaults: named("vaults", section("vaults"), vaultSchema),

@@ -1,3 +1,4 @@
+import { planBuckets } from "../buckets/plan";
 import { planCluster, requireCluster } from "../cluster/plan";
 import { Report, type Origin } from "../config/problems";
 import { readSpec } from "../config/spec";
@@ -31,6 +32,7 @@ export function makePlan(
   const secrets: SecretPlanner = new SecretPlanner(draft, (...need) => operators.require(...need));
   const operators = new OperatorPlanner(draft, secrets);
 
+  planBuckets(draft, (unit) => new Binder(draft, secrets, unit));
   const workloads = planWorkloads({ draft, secrets, operators, growing });
   secrets.useListed();
   operators.plan(growing);
@@ -38,7 +40,9 @@ export function makePlan(
   secrets.plan((unit) => new Binder(draft, secrets, unit), !growing);
   planNamespaces(draft);
   const units = link(draft).filter(({ kind, steps }) => kind !== "cluster" || steps.length > 0);
-  if (!config.cluster) requireCluster(units, report);
+  // A refused bucket or secret has no steps to show that it needs no cluster.
+  const isRefused = [...spec.buckets.values(), ...spec.secrets.values()].includes(undefined);
+  if (!config.cluster && (spec.workloads.size > 0 || !isRefused)) requireCluster(units, report);
 
   report.throwIfFailed();
   const { access: planned } = draft.cluster;

@@ -3,19 +3,35 @@ import { derive, isPlain, stableJson, type Deferred, type Json, type ValueMap } 
 import type { WorkloadContext } from "../context";
 import { hclBlock } from "./hcl";
 import { readHcl, type Run } from "./run";
-import type { RunSpec } from "./schema";
+import type { RunSpec, S3Backend } from "./schema";
+import { settleBackend, type StateBucket } from "./state-bucket";
 
 export interface Backend {
   /** The `backend` block. Without one, both engines keep the state in a Secret. */
   hcl?: string | Deferred;
   /** What tells this state from any other, as far as it is known. */
   place: string;
+  /** Its bucket, if that is one of `buckets`. */
+  bucket?: StateBucket;
+  /** What the runner's environment needs for it. */
+  env?: Record<string, string>;
 }
+
+// AWS's SDK adds checksums that other stores refuse, whatever `skip_s3_checksum` says.
+const COMPATIBLE_ENV = {
+  AWS_REQUEST_CHECKSUM_CALCULATION: "when_required",
+  AWS_RESPONSE_CHECKSUM_VALIDATION: "when_required",
+};
 
 export function backendOf(run: Run, context: WorkloadContext): Backend {
   const { name, namespace, spec } = run;
-  const { backend = { type: "kubernetes" }, workspace = "default" } = spec;
+  const { workspace = "default" } = spec;
   const at = context.at("backend");
+  const settled = settleBackend(spec.backend ?? { type: "kubernetes" }, context);
+  if (!settled) return { place: "invalid" };
+  const { backend, bucket: ours } = settled;
+  // Its name is not known yet, but its key tells it from the others.
+  const known = ours && { bucket: ours.spec.name ?? `buckets.${ours.key}` };
   const result = (hcl: Backend["hcl"], where: ValueMap): Backend => {
     if (!isPlain(where)) return { hcl, place: `${backend.type} ${workspace}` };
     const place = stableJson({ ...where, type: backend.type, workspace: hcl === undefined ? undefined : workspace });
@@ -37,11 +53,14 @@ export function backendOf(run: Run, context: WorkloadContext): Backend {
       return result(hclBlock('backend "local"', {}), { namespace, name });
     case "gcs": {
       const settings = { bucket: backend.bucket, prefix: backend.prefix ?? `${namespace}/${name}` };
-      return result(block("gcs", settings), settings);
+      return { ...result(block("gcs", settings), { ...settings, ...known }), bucket: ours };
     }
     case "s3": {
       const { bucket, endpoint, key = `${namespace}/${name}/terraform.tfstate` } = backend;
-      return result(block("s3", { bucket, key, ...s3Settings(backend, spec, context) }), { bucket, key, endpoint });
+      // With `encrypt` alone, each write would ask for S3's own keys in place of the bucket's.
+      const hcl = block("s3", { bucket, key, ...s3Settings(backend, spec, context), kms_key_id: ours?.spec.kmsKey });
+      const env = endpoint === undefined ? undefined : COMPATIBLE_ENV;
+      return { ...result(hcl, { bucket, key, endpoint, ...known }), bucket: ours, env };
     }
     default:
       checkRaw(backend.hcl, context);
@@ -58,10 +77,8 @@ function block(type: string, settings: ValueMap): string | Deferred {
   return derive(given, (known) => hclBlock(`backend "${type}"`, known as Record<string, Json>));
 }
 
-type S3 = Extract<RunSpec["backend"], { type: "s3" }>;
-
 function s3Settings(
-  { region, endpoint, lockTable }: S3,
+  { region, endpoint, lockTable }: S3Backend,
   { terraformVersion }: RunSpec,
   context: WorkloadContext,
 ): ValueMap {

@@ -1,4 +1,3 @@
-import type { Path } from "../../config/problems";
 import type { ValueMap } from "../../config/values";
 import type { ObjectOptions } from "../../plan/types";
 import type { WorkloadContext } from "../context";
@@ -15,8 +14,8 @@ export interface Prepared {
   inputs: Inputs;
   /** Runs on the same engine that must finish first. */
   after: { name: string; namespace: string }[];
-  /** Annotations that give the runner's account its cloud role. */
-  identity?: { annotations: ValueMap; path: Path };
+  /** The runner's account, and the annotations that give it its cloud role. */
+  identity?: { account: string; annotations: ValueMap };
 }
 
 /** Adds what a run needs around it, and says what its Terraform object holds. */

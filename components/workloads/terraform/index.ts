@@ -7,6 +7,7 @@ import type { WorkloadType } from "../type";
 import { backendOf } from "./backend";
 import type { Prepared } from "./engine";
 import { itemsIn } from "./hcl";
+import { identityOf } from "./identity";
 import { inputsOf } from "./inputs";
 import { moduleOf } from "./module";
 import { appliesByItself, isRun, otherEngine, outputSecret, outputsOf, readHcl, runRef, type Run } from "./run";
@@ -39,9 +40,9 @@ export const terraform: WorkloadType<RunSpec> & { schema: typeof terraformSchema
       run,
       module,
       backend,
-      inputs: inputsOf(run, context),
+      inputs: inputsOf(run, backend.env, context),
       after: runsBefore(run, context),
-      identity: identityOf(run, context),
+      identity: identityOf(run, backend.bucket, context),
     };
 
     const planRun = spec.engine === "tofu-controller" ? planOnTofuController : planOnTerraformOperator;
@@ -147,12 +148,4 @@ function runsBefore(run: Run, context: WorkloadContext): Prepared["after"] {
     if (other.spec.engine === spec.engine) follow(other);
   }
   return [...found].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, other]) => other);
-}
-
-function identityOf({ spec }: Run, context: WorkloadContext): Prepared["identity"] {
-  if (!spec.identity) return undefined;
-  const { awsRole, gcpAccount } = spec.identity;
-  const path = context.at("identity");
-  if (!awsRole && !gcpAccount) context.error(path, "names no role; give it `awsRole` or `gcpAccount`, or remove it");
-  return { path, annotations: { "eks.amazonaws.com/role-arn": awsRole, "iam.gke.io/gcp-service-account": gcpAccount } };
 }

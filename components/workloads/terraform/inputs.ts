@@ -67,7 +67,7 @@ export function chained(reader: Run, producer: Run): [variable: string, output: 
   );
 }
 
-export function inputsOf(run: Run, context: WorkloadContext): Inputs {
+export function inputsOf(run: Run, defaultEnv: Record<string, string> | undefined, context: WorkloadContext): Inputs {
   const { name, namespace, spec } = run;
   const inputs: Inputs = {
     literals: {},
@@ -108,7 +108,7 @@ export function inputsOf(run: Run, context: WorkloadContext): Inputs {
     });
   }
 
-  for (const [key, value] of sortedEntries(spec.env)) {
+  for (const [key, value] of sortedEntries({ ...defaultEnv, ...spec.env })) {
     const path = context.at("env", key);
     if (key.startsWith("TF_VAR_"))
       context.error(path, `cannot set a variable on either engine; move it to \`variables.${key.slice(7)}\``);

@@ -13,6 +13,7 @@ import {
   secretReference,
   text,
 } from "../../config/fields";
+import { iamRole } from "../../plan/gcp";
 import { workloadSchema } from "../type";
 
 // Names are pasted into HCL unescaped by one engine.
@@ -48,26 +49,39 @@ const moduleSchema = z.strictObject({
 
 const filled = z.union([z.string().min(1), deferred]);
 
+const bucket = filled.describe("${buckets.NAME}, from which type, region and access follow, or a bucket's name.");
+
+const s3 = z.strictObject({
+  type: z.literal("s3"),
+  bucket,
+  region: filled.optional().describe("Required, unless the bucket is one of `buckets`."),
+  key: filled.optional().describe("Default: NAMESPACE/NAME/terraform.tfstate."),
+  endpoint: z
+    .union([address("https", "http"), deferred])
+    .optional()
+    .describe("For MinIO and other S3-compatible stores."),
+  lockTable: text.optional().describe("A DynamoDB table, in place of a lock file in the bucket."),
+});
+
+const gcs = z.strictObject({
+  type: z.literal("gcs"),
+  bucket,
+  prefix: text.optional().describe("Default: NAMESPACE/NAME."),
+});
+
 const backend = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("kubernetes") }),
   z.strictObject({ type: z.literal("local") }),
+  s3,
+  gcs,
+  // Which of these keys fit depends on the bucket, so backend.ts checks them.
   z.strictObject({
-    type: z.literal("s3"),
-    bucket: filled,
-    region: filled,
-    key: filled.optional().describe("Default: NAMESPACE/NAME/terraform.tfstate."),
-    endpoint: z
-      .union([address("https", "http"), deferred])
-      .optional()
-      .describe("For MinIO and other S3-compatible stores."),
-    lockTable: text.optional().describe("A DynamoDB table, in place of a lock file in the bucket."),
+    ...s3.shape,
+    ...gcs.shape,
+    type: z.undefined().optional(),
+    bucket: bucket.optional(),
+    hcl: z.string().optional().describe('One `backend "NAME" { … }` block.'),
   }),
-  z.strictObject({
-    type: z.literal("gcs"),
-    bucket: filled,
-    prefix: text.optional().describe("Default: NAMESPACE/NAME."),
-  }),
-  z.strictObject({ type: z.undefined().optional(), hcl: z.string().describe('One `backend "NAME" { … }` block.') }),
 ]);
 
 const output = z.strictObject({
@@ -139,10 +153,21 @@ export const terraformSchema = workloadSchema.extend({
   knownHosts: z.string().optional().describe("Host keys, for hosts but GitHub, GitLab and Bitbucket."),
   identity: z
     .strictObject({
-      awsRole: z.union([matching(/^arn:aws[\w-]*:iam::\d{12}:role\/\S+$/, "an IAM role's ARN"), deferred]).optional(),
+      awsPolicies: z
+        .array(z.union([matching(/^arn:aws[\w-]*:iam::(aws|\d{12}):policy\/\S+$/, "an IAM policy's ARN"), deferred]))
+        .min(1)
+        .optional()
+        .describe("On EKS: policies for a role that Slipway makes."),
+      gcpRoles: z.array(iamRole).min(1).optional().describe("On GKE: roles in the cluster's project."),
+      awsRole: z
+        .union([matching(/^arn:aws[\w-]*:iam::\d{12}:role\/\S+$/, "an IAM role's ARN"), deferred])
+        .optional()
+        .describe("A role of your own, which trusts the runner's account."),
       gcpAccount: z
         .union([matching(/^\S+@\S+\.gserviceaccount\.com$/, "a service account's email address"), deferred])
-        .optional(),
+        .optional()
+        .describe("An account of your own, which the runner's account may act as."),
+      ambient: z.boolean().optional().describe("The pod has credentials already, such as its node's."),
     })
     .optional()
     .describe("The cloud role that the runner takes."),
@@ -181,3 +206,5 @@ export const terraformSchema = workloadSchema.extend({
 
 export type RunSpec = z.output<typeof terraformSchema>;
 export type Engine = RunSpec["engine"];
+export type S3Backend = z.output<typeof s3>;
+export type GcsBackend = z.output<typeof gcs>;

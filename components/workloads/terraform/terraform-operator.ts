@@ -1,17 +1,6 @@
 // A run as kuptan's Terraform Operator takes it.
 import type { Path } from "../../config/problems";
-import {
-  asText,
-  derive,
-  replaceDeferred,
-  sourceKey,
-  sortedEntries,
-  stableJson,
-  unlessEmpty,
-  type Json,
-  type ValueMap,
-} from "../../config/values";
-import { RUNNER } from "../../operators/terraform-operator";
+import { asText, derive, sortedEntries, stableJson, unlessEmpty, type Json, type ValueMap } from "../../config/values";
 import { asEnvValue, configMapObject, serviceAccount, valueFrom } from "../../plan/objects";
 import type { WorkloadContext } from "../context";
 import type { PlanRun, Prepared } from "./engine";
@@ -248,13 +237,8 @@ function outputBlocks(run: Run, context: WorkloadContext): string[] {
 
 /** Every runner in a namespace has the same account. The operator makes it unless it is there first. */
 function planAccount({ run, identity }: Prepared, context: WorkloadContext): void {
-  const { annotations = {}, path = run.path } = identity ?? {};
-  context.claim(
-    `${RUNNER} ${run.namespace}`,
-    path,
-    (other) =>
-      `has another \`identity\` than ${other}, but terraform-operator gives a namespace's runs one account; give both the same, or move one`,
-    stableJson(replaceDeferred(annotations, sourceKey)),
+  if (!identity) return;
+  context.share(
+    serviceAccount({ name: identity.account, namespace: run.namespace, annotations: identity.annotations }),
   );
-  if (identity) context.share(serviceAccount({ name: RUNNER, namespace: run.namespace, annotations }));
 }

@@ -184,7 +184,7 @@ function canOverride({ name, block }: HclItem): boolean {
 
 /** The chart would grant runners every Secret in the cluster, so each namespace gets a binding of its own. */
 function planAccount({ run, identity }: Prepared, context: WorkloadContext): string {
-  const account = { name: identity ? `${run.name}-runner` : context.sharedName("tf-runner"), namespace: run.namespace };
+  const account = { name: identity?.account ?? context.sharedName("tf-runner"), namespace: run.namespace };
   for (const object of [
     serviceAccount({ ...account, annotations: identity?.annotations }),
     binding(account, RUNNER_ROLE, account),

@@ -1,0 +1,133 @@
+// Who the runner is in the cloud, and what it may do there.
+import type * as gcp from "@pulumi/gcp";
+import { STATE_ROLE } from "../../buckets/gcs";
+import type { Grant } from "../../cluster/type";
+import { replaceDeferred, sourceKey, stableJson, unlessEmpty, type ValueMap } from "../../config/values";
+import { RUNNER } from "../../operators/terraform-operator";
+import { accountMember } from "../../plan/gcp";
+import type { WorkloadContext } from "../context";
+import type { Prepared } from "./engine";
+import type { Run } from "./run";
+import type { StateBucket } from "./state-bucket";
+
+const CLOUDS = {
+  aws: {
+    cluster: "eks",
+    own: "awsRole",
+    extra: "awsPolicies",
+    env: /^AWS_(ACCESS_KEY_ID|PROFILE|SHARED_CREDENTIALS_FILE|WEB_IDENTITY_TOKEN_FILE|CONTAINER_CREDENTIALS_FULL_URI)$/,
+    envExample: "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY",
+    needs: "s3:ListBucket, s3:GetObject, s3:PutObject and s3:DeleteObject",
+  },
+  gcp: {
+    cluster: "gke",
+    own: "gcpAccount",
+    extra: "gcpRoles",
+    env: /^GOOGLE_((APPLICATION_|BACKEND_)?CREDENTIALS|OAUTH_ACCESS_TOKEN)$/,
+    envExample: "GOOGLE_CREDENTIALS",
+    needs: STATE_ROLE,
+  },
+} as const;
+
+type Cloud = keyof typeof CLOUDS;
+
+export function identityOf(run: Run, bucket: StateBucket | undefined, context: WorkloadContext): Prepared["identity"] {
+  const { identity, engine } = run.spec;
+  const path = identity || !bucket ? context.at("identity") : context.at("backend", "bucket");
+  if (identity && !Object.values(identity).some(Boolean)) {
+    context.error(path, "names no role; give it `awsPolicies`, `gcpRoles`, `awsRole` or `gcpAccount`, or remove it");
+  }
+  const grant = context.refs.bind(grantOf(run, bucket, context) as ValueMap | undefined);
+  const named = {
+    "eks.amazonaws.com/role-arn": identity?.awsRole,
+    "iam.gke.io/gcp-service-account": identity?.gcpAccount,
+  };
+
+  const shared = engine === "terraform-operator";
+  if (shared) {
+    context.claim(
+      `${RUNNER} ${run.namespace}`,
+      identity || grant ? path : run.path,
+      (other) =>
+        `has another \`identity\` than ${other}${context.stack.buckets.size > 0 ? ", or another bucket" : ""}, but terraform-operator gives a namespace's runs one account; give both the same, or move one`,
+      stableJson(replaceDeferred({ named, grant }, sourceKey)),
+    );
+  }
+  if (!identity && !grant) return undefined;
+  const account = shared ? RUNNER : `${run.name}-runner`;
+  const granted = grant && context.grant(account, grant, path);
+  return { account, annotations: { ...named, ...granted } };
+}
+
+/** What a role that Slipway makes for the runner may do. Undefined if it needs none. */
+function grantOf(run: Run, bucket: StateBucket | undefined, context: WorkloadContext): Grant | undefined {
+  const { awsPolicies, gcpRoles } = run.spec.identity ?? {};
+  for (const cloud of ["aws", "gcp"] as const) checkExtra(cloud, run, context);
+  const state = bucket && reachesByGrant(bucket, run, context) ? bucket : undefined;
+
+  if (context.cluster.cloud === "aws" && (state || awsPolicies))
+    return { aws: { policyArns: [...new Set(awsPolicies)].sort(), statements: state?.statements ?? [] } };
+  if (context.cluster.cloud !== "gcp" || !(state || gcpRoles)) return undefined;
+  const buckets = state && [{ key: state.key, name: state.name, role: STATE_ROLE }];
+  return { gcp: { projectRoles: unlessEmpty([...new Set(gcpRoles)].sort()), buckets } };
+}
+
+/** The setting through which the run brings credentials of its own for this cloud. */
+function ownCredentials(cloud: Cloud, { spec }: Run): [section: "identity" | "env", key: string] | undefined {
+  const { own, env } = CLOUDS[cloud];
+  // The environment wins over a pod's identity.
+  const variable = Object.keys(spec.env).find((name) => env.test(name));
+  if (variable) return ["env", variable];
+  if (spec.identity?.[own]) return ["identity", own];
+  return spec.identity?.ambient ? ["identity", "ambient"] : undefined;
+}
+
+function checkExtra(cloud: Cloud, run: Run, context: WorkloadContext): void {
+  const { cluster, own, extra, envExample } = CLOUDS[cloud];
+  if (!run.spec.identity?.[extra]) return;
+  const at = context.at("identity", extra);
+  const theirs = ownCredentials(cloud, run)?.join(".");
+  if (context.stack.cluster && context.cluster.cloud !== cloud) {
+    const fix = `grant them yourself, and name the holder in \`identity.${own}\` or pass ${envExample} in \`env\``;
+    context.error(at, `needs \`cluster.type: ${cluster}\`, where Slipway can make the runner an identity; ${fix}`);
+  } else if (theirs && theirs !== "env.GOOGLE_BACKEND_CREDENTIALS") {
+    context.error(at, `would go unused, as the runner signs in through \`${theirs}\`; remove one of them`);
+  }
+}
+
+/** Whether the runner reaches its bucket as an identity that Slipway makes. If not, it must bring its own. */
+function reachesByGrant(bucket: StateBucket, run: Run, context: WorkloadContext): boolean {
+  const cloud = bucket.spec.type === "s3" ? "aws" : "gcp";
+  const { cluster, own, envExample, needs } = CLOUDS[cloud];
+  const theirs = ownCredentials(cloud, run);
+  if (!theirs && context.cluster.cloud === cloud) return true;
+  if (!context.stack.cluster) return false;
+
+  // Only GKE acts on the annotation that names a Google account.
+  const canName = cloud === "aws" || context.cluster.cloud !== "aws";
+  if (!theirs || (theirs[1] === own && !canName)) {
+    const ways = `pass ${envExample} in \`env\`, from a secret${canName ? `, or set \`identity.${own}\`` : ""}`;
+    context.error(
+      context.at("backend", "bucket"),
+      `is out of the runner's reach, as Slipway gives access to ${bucket.spec.type} only on \`cluster.type: ${cluster}\`; ${ways} (or \`identity.ambient: true\` if its pod has credentials already)`,
+    );
+  } else if (theirs[1] === "gcpAccount") {
+    admitAccount(bucket, run, context);
+  } else if (bucket.spec.name === undefined) {
+    context.warn(
+      context.at(...theirs),
+      `gets no access to buckets.${bucket.key} from Slipway, and that bucket's name is random; give the bucket a \`name\`, and allow these credentials ${needs} on it`,
+    );
+  }
+  return false;
+}
+
+function admitAccount({ key, name }: StateBucket, { spec }: Run, context: WorkloadContext): void {
+  context.cloud<gcp.storage.BucketIAMMemberArgs>(
+    "gcp:storage/bucketIAMMember:BucketIAMMember",
+    `state/${key}`,
+    { bucket: name, role: STATE_ROLE, member: accountMember(spec.identity?.gcpAccount) },
+    // Another run may have the same account, and IAM keeps one grant for both.
+    { retainOnDelete: true },
+  );
+}
