@@ -1,13 +1,15 @@
 // Puts each secret in just the namespaces that use it.
 import { suggest, type Path } from "../config/problems";
-import { Deferred, INVALID, isMap, mapValues } from "../config/values";
+import { Deferred, INVALID, isMap, mapValues, type Value, type ValueMap } from "../config/values";
 import type { Binder } from "../plan/bind";
 import type { Draft, UnitDraft } from "../plan/draft";
 import { coreRef, objectId } from "../plan/names";
 import { secretObject } from "../plan/objects";
+import type { Unit } from "../plan/types";
 import { originOf } from "./origins";
 import type { Placement, SecretPlanners } from "./origins/type";
 import type { Generate, SecretSpec } from "./schema";
+import { planPublish } from "./stores/publish";
 import { planVaults } from "./vault-connection";
 
 export interface SecretUse {
@@ -26,6 +28,8 @@ interface Request {
   namespace?: string;
   user?: UnitDraft;
 }
+
+type SecretValue = NonNullable<Unit["secretValues"]>[string];
 
 export class SecretPlanner {
   private readonly placed = new Map<string, Set<string>>();
@@ -67,7 +71,7 @@ export class SecretPlanner {
   valueOf({ name, key }: { name: string; key: string }, path: Path, namespace?: string, user?: UnitDraft): Deferred {
     const secret = this.check(name, path, [key]);
     if (!secret) return INVALID;
-    if (secret.data) {
+    if (isKept(secret)) {
       user?.need(this.unit(name).unit.id, []);
       return new Deferred({ type: "secret", name, key }, path);
     }
@@ -92,15 +96,19 @@ export class SecretPlanner {
     // A secret's data can refer to another secret, which is one more use.
     for (const { name, secret } of secrets) {
       const unit = this.unit(name);
-      unit.unit.secretValues = mapValues(secret.data ?? {}, (value) =>
-        isGenerated(value) ? { ...value, protect: secret.protect } : { value: binderFor(unit).bind(value) },
+      const { data = {}, from, protect } = secret;
+      const values = (from && originOf(from).values?.(from, name, this.draft)) ?? data;
+      unit.unit.secretValues = mapValues<unknown, SecretValue>(values, (value) =>
+        isGenerated(value) ? { ...value, protect } : { value: binderFor(unit).bind(value as Value) },
       );
+      if (secret.publish) planPublish(secret, this.allValues(name, secret), unit, this.draft);
     }
     for (const { name, secret } of secrets) {
       const unit = this.unit(name);
       const namespaces = [...(this.placed.get(name) ?? [])].sort();
       unit.defaults = { wait: true, adopt: secret.adopt, protect: secret.protect };
       unit.unit.summary = `${secret.from?.type ?? `keys ${knownKeys(secret)?.join(", ")}`}; in ${namespaces.join(", ") || "no namespace"}`;
+      if (secret.publish) unit.unit.summary += `; published to ${secret.publish.type}`;
       for (const namespace of namespaces) place(this.placement(name, secret, namespace), isComplete);
       if (isComplete && namespaces.length === 0 && !this.used.has(name) && !this.draft.report.failed) {
         this.draft.report.warn(
@@ -109,6 +117,13 @@ export class SecretPlanner {
         );
       }
     }
+  }
+
+  /** A placeholder for each key, if the keys are known. */
+  private allValues(name: string, secret: SecretSpec): ValueMap | undefined {
+    const path = ["secrets", name, "publish"];
+    const entries = knownKeys(secret)?.map((key) => [key, this.valueOf({ name, key }, path)] as const);
+    return entries && Object.fromEntries(entries);
   }
 
   private placement(name: string, secret: SecretSpec, namespace: string): Placement {
@@ -147,11 +162,17 @@ export class SecretPlanner {
 
 function place(placement: Placement, isComplete: boolean): void {
   const { name, namespace, unit, secret } = placement;
-  const { data = {}, from, type, labels } = secret;
-  if (from) return originOf(from).place?.(from, placement, isComplete);
-  const { path } = unit.unit;
-  const values = mapValues(data, (_, key) => new Deferred({ type: "secret", name, key }, [...path, "data", key]));
+  const { from, type, labels } = secret;
+  if (from && !isKept(secret)) return originOf(from).place?.(from, placement, isComplete);
+  const { path, secretValues = {} } = unit.unit;
+  const pathOf = (key: string): Path => (from ? [...path, "from"] : [...path, "data", key]);
+  const values = mapValues(secretValues, (_, key) => new Deferred({ type: "secret", name, key }, pathOf(key)));
   unit.add(secretObject({ name, namespace, labels }, values, type));
+}
+
+/** Whether deployment has its values in hand, and writes the Secret itself. */
+function isKept({ from }: SecretSpec): boolean {
+  return !from || originOf(from).values !== undefined;
 }
 
 /** The id of the step that users of the Secret follow. */

@@ -1,4 +1,5 @@
 import type { Path } from "../../config/problems";
+import type { ValueMap } from "../../config/values";
 import type { OperatorPlanner } from "../../operators/plan";
 import type { Draft, UnitDraft } from "../../plan/draft";
 import type { ObjectRef } from "../../plan/types";
@@ -34,6 +35,8 @@ export interface Need {
 export interface SecretOrigin<From> {
   /** Every key, where they are known. */
   keys(from: From): string[] | undefined;
+  /** For an origin that deployment reads itself: the values, which are then kept and placed as `data` is. */
+  values?(from: From, name: string, draft: Draft): ValueMap;
   /** The Secret's name. Default: the secret's key. */
   nameOf?(from: From): string | undefined;
   /** The object whose readiness means that the Secret is there. Default: the Secret. */

@@ -1,0 +1,74 @@
+// Turns the text that a cloud's store holds into a secret's values.
+import type { Output } from "@pulumi/pulumi";
+import { z } from "zod";
+import { dataKey } from "../../config/fields";
+import { failWith, type Origin, type Path } from "../../config/problems";
+import { asText, Deferred, derive, isMap, mapValues, own, type Json, type ValueMap } from "../../config/values";
+
+/** How a stored value becomes keys. */
+export const selection = z.strictObject({
+  keys: z
+    .union([
+      z.array(dataKey).min(1),
+      z
+        .record(dataKey, z.string().min(1))
+        .refine((keys) => Object.keys(keys).length > 0, "is empty; name a key, or remove it"),
+    ])
+    .optional()
+    .describe("For a JSON object: the keys to take, or a map from this secret's key to the stored one."),
+  asKey: dataKey.optional().describe("For any text: the key that takes the whole value."),
+});
+
+type Selection = z.output<typeof selection>;
+
+export function checkSelection({ keys, asKey }: Selection, ctx: z.RefinementCtx): void {
+  if (keys && asKey) ctx.addIssue({ code: "custom", path: ["asKey"], message: "excludes `keys`; remove one of them" });
+  if (keys || asKey) return;
+  const message = "is required; list the JSON keys to take, or set `asKey` for a value that is not JSON";
+  ctx.addIssue({ code: "custom", path: ["keys"], message });
+}
+
+/** A program's `pulumi.Input`. Stores are read before anything is deployed, so no reference has a value yet. */
+export const callersInput = z.custom(
+  (value) => value instanceof Deferred && value.source.type === "input",
+) as z.ZodType<Deferred, Promise<string> | Output<string>>;
+
+/** By this secret's key: the stored one. */
+function storedKeys({ keys = [] }: Selection): Record<string, string> {
+  return Array.isArray(keys) ? Object.fromEntries(keys.map((key) => [key, key])) : keys;
+}
+
+export function selectedKeys(from: Selection): string[] {
+  return from.asKey ? [from.asKey] : Object.keys(storedKeys(from)).sort();
+}
+
+/** `path` is that of `from`. No message quotes what is stored, not even its keys. */
+export function selectedValues(from: Selection, stored: Deferred, path: Path, origin: Origin): ValueMap {
+  const fail = (key: string, message: string): never => failWith(origin, [...path, key], message);
+  const textOf = (value: Json): string =>
+    typeof value === "string" && value !== "" && !value.includes("\uFFFD")
+      ? value
+      : fail("id", "names a secret that is binary or empty; store it as text, in base64 if need be");
+  if (from.asKey) return { [from.asKey]: derive(stored, textOf) };
+
+  return mapValues(storedKeys(from), (key) =>
+    derive(stored, (value) => {
+      const fields =
+        fieldsOf(textOf(value)) ?? fail("keys", "needs a JSON object, but the store holds none; use `asKey` instead");
+      const field = own(fields, key) ?? fail("keys", `the stored secret has no value for "${key}"; check its name`);
+      if (typeof field === "number" && Math.abs(field) > Number.MAX_SAFE_INTEGER)
+        fail("keys", `"${key}" is a number too long to read exactly; store it in quotes`);
+      return asText(field);
+    }),
+  );
+}
+
+function fieldsOf(text: string): Record<string, Json> | undefined {
+  try {
+    const value: unknown = JSON.parse(text);
+    return isMap(value) ? (value as Record<string, Json>) : undefined;
+  } catch {
+    // The parser's message would quote the value.
+    return undefined;
+  }
+}
