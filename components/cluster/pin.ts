@@ -11,15 +11,15 @@ export async function pinCluster(
   { reached }: Connection,
   origin: Origin,
   parent: pulumi.Resource,
-): Promise<void> {
+): Promise<pulumi.Resource> {
   const pin = new pulumi.Stash(
     `${name}/${PIN}`,
     { input: reached.then((cluster) => cluster?.uid ?? "none") },
     { parent, protect: false },
   );
   const [cluster, pinned, urn] = await Promise.all([reached, settled<unknown>(pin.output), settled(pin.urn)]);
-  if (!cluster || pinned === undefined || pinned === cluster.uid) return;
-  failWith(origin, ["cluster"], anotherCluster({ server: cluster.api.server, uid: cluster.uid }, pinned, urn));
+  if (!cluster || pinned === undefined || pinned === cluster.uid) return pin;
+  return failWith(origin, ["cluster"], anotherCluster({ server: cluster.api.server, uid: cluster.uid }, pinned, urn));
 }
 
 export function anotherCluster(
@@ -29,6 +29,6 @@ export function anotherCluster(
 ): string {
   return (
     `${server} is not the cluster that this stack was deployed to (kube-system has UID ${uid}, not ${String(pinned)}); ` +
-    `point the context back or, to move on purpose and leave the old cluster as it is, run \`pulumi state delete '${urn}'\` and then \`pulumi up --refresh\``
+    `point the context back or, to move on purpose and leave the old cluster as it is, run \`pulumi state delete --force --target-dependents '${urn}'\` and then \`pulumi up --refresh\``
   );
 }

@@ -30,7 +30,7 @@ export class Deployment {
   readonly parts = new Map<string, Part>();
   readonly target: Target;
   /** Ends once the cluster is known to be the right one. */
-  readonly pinned: Promise<void> = Promise.resolve();
+  readonly pinned: Promise<pulumi.Resource | undefined> = Promise.resolve(undefined);
   private readonly transforms = new Map<string, Transform | undefined>();
   private readonly registrar: Registrar;
 
@@ -124,7 +124,9 @@ export class Deployment {
   /** Every resource, if any is protected. */
   guarded(): Promise<pulumi.Resource[]> | undefined {
     const { steps } = this.registrar;
-    return [...steps.values()].some((step) => step.protect) ? this.registrar.resourcesOf([...steps.keys()]) : undefined;
+    if (![...steps.values()].some((step) => step.protect)) return undefined;
+    const all = Promise.all([this.registrar.resourcesOf([...steps.keys()]), this.pinned]);
+    return all.then(([resources, pin]) => (pin ? [...resources, pin] : resources));
   }
 
   output(value: Value, inspected: Promise<Survey>): pulumi.Output<unknown> {

@@ -4,6 +4,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { Reached } from "../cluster/connection";
 import { failWith, type Origin } from "../config/problems";
 import type { ValueMap } from "../config/values";
+import { canImport } from "../plan/charts";
 import { describeObject, objectId, refOf, releaseRef } from "../plan/names";
 import { StandIns } from "../plan/stand-ins";
 import type { CloudStep, KustomizeStep, Manifest, ObjectStep, ReleaseStep, Step } from "../plan/types";
@@ -170,7 +171,7 @@ export class Registrar {
         parent: slot.part,
         dependsOn: options.dependsOn.then<pulumi.Resource[], never>((before) => [...before, ...crds]),
         // Helm has no upsert. This does nothing for a release that is in the state already.
-        import: (await slot.survey).live.has(step.id) ? `${namespace}/${name}` : undefined,
+        import: (await slot.survey).live.has(step.id) && canImport(step) ? `${namespace}/${name}` : undefined,
       },
     );
     slot.part.nodes[resourceName("", ref)] = release;

@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import { seconds } from "../config/fields";
 import { isSecret, merge, placeholders } from "../config/values";
 import { Binder } from "../plan/bind";
-import { locateChart } from "../plan/charts";
+import { locateChart, toAdopt } from "../plan/charts";
 import { unitId, type Draft, type UnitDraft } from "../plan/draft";
 import { mirrorImage } from "../plan/mirror";
 import { crdRef, describeObject, RBAC, refOf, releaseRef, STACK_LABEL } from "../plan/names";
@@ -84,8 +84,7 @@ export class OperatorPlanner {
     type.check?.(context);
     unit.defaults.adopt = spec.adopt ?? false;
 
-    // Cluster-wide, so that a second stack finds it whatever its namespace or method.
-    const marker: ObjectRef = { apiVersion: RBAC, kind: "ClusterRole", name: `slipway-operator-${type.name}` };
+    const marker = markerOf(type.name);
     const { path } = unit.unit;
     const message =
       "is installed by another method or in another namespace, and moving it at once would delete the new objects with the old; run `up` with `install: false`, then make this change";
@@ -122,10 +121,9 @@ export class OperatorPlanner {
     const binder = new Binder(this.draft, this.secrets, unit, namespace);
     const values = binder.bindHelmValues(merge(helm.values(context), spec.values ?? {}));
     const timeoutSeconds = seconds(spec.timeout ?? "5m");
-    unit.release(
-      { name, namespace, chart, values, atomic: true, timeoutSeconds, crdValues: helm.crdValues ?? {} },
-      { stage: 1 },
-    );
+    const release = { name, namespace, chart, values, atomic: true, timeoutSeconds, crdValues: helm.crdValues ?? {} };
+    unit.release(release, { stage: 1 });
+    if (spec.adopt) unit.unit.expectations.push(...toAdopt(release, markerOf(name), unit.unit.path));
     return versioned ? version : `from ${spec.chart}`;
   }
 
@@ -199,6 +197,11 @@ export class OperatorPlanner {
     const { namespace = name } = typeOf(name);
     return this.specOf(name).namespace ?? (typeof namespace === "string" ? namespace : this.namespaceOf(namespace.of));
   }
+}
+
+/** Says which stack owns an operator. Cluster-wide, so that a second stack finds it whatever its namespace or method. */
+function markerOf(operator: string): ObjectRef {
+  return { apiVersion: RBAC, kind: "ClusterRole", name: `slipway-operator-${operator}` };
 }
 
 function define(

@@ -1,6 +1,8 @@
 import { relative, resolve } from "node:path";
 import type { Origin, Path, Report } from "../config/problems";
-import type { ChartSource } from "./types";
+import { placeholders } from "../config/values";
+import { releaseRef } from "./names";
+import type { ChartSource, Expectation, ObjectRef, Release } from "./types";
 
 /** Reads a `chart` that stands alone: an `oci://` address, an archive's URL or a path. */
 export function locateChart(
@@ -24,4 +26,20 @@ export function locateChart(
   if (!found)
     report.error(path, `there is no chart at ${chart}; give a chart's folder or .tgz from this file, or its address`);
   return { path: location, inProject: `./${relative(origin.root, location)}` };
+}
+
+/** Pulumi's import of a release stores and prints its values in clear. */
+export function canImport({ values }: Pick<Release, "values">): boolean {
+  return placeholders(values).length === 0;
+}
+
+/** What must hold to adopt a release: one that cannot be imported is installed anew, over the objects that it has. */
+export function toAdopt(release: Release, marker: ObjectRef, path: Path): Expectation[] {
+  const { name, namespace } = release;
+  const message =
+    "cannot adopt its Helm release, as that would show secret values in clear; drop the release's history, which keeps " +
+    `its objects, with \`kubectl delete secret --namespace ${namespace} --selector owner=helm,name=${name}\`, and run this again`;
+  return canImport(release)
+    ? []
+    : [{ type: "absent-unless-ours", object: releaseRef(namespace, name), marker, path, message }];
 }

@@ -7,6 +7,7 @@ import { Deferred, merge, stableJson, type ValueMap } from "../config/values";
 import type { OperatorPlanner } from "../operators/plan";
 import type { OperatorSpec } from "../operators/type";
 import { Binder } from "../plan/bind";
+import { toAdopt } from "../plan/charts";
 import type { CloudOptions, CloudResource, Planned } from "../plan/cloud";
 import type { AddOptions, Draft, StepOptions, UnitDraft } from "../plan/draft";
 import { coreRef, describeObject, objectId, refOf, releaseRef, shortHash } from "../plan/names";
@@ -115,7 +116,7 @@ export class WorkloadContext {
       const object = releaseRef(namespace, name);
       const message = `Helm ${describeObject(object)} is already there, and is not this stack's; rename the workload, or set \`adopt: true\``;
       this.expect({ type: "absent-unless-ours", object, marker, path, message });
-    }
+    } else toAdopt(release, marker, path).forEach((expectation) => this.expect(expectation));
     const values = this.refs.bindHelmValues(release.values);
     this.unit.release({ ...release, values }, { ...options, stage, protect });
   }

@@ -118,22 +118,34 @@ describe("helm workloads, through the real engine", function () {
   });
 
   it("takes over a release only with `adopt: true`, and keeps its objects", async () => {
-    await helm("install", "theirs", local, "--namespace", "shop", "--server-side=false", "--set", `password=${MARKER}`);
-    const { metadata } = await cluster.get("v1", "Secret", "shop/theirs-values-seen");
-    const theirs = {
-      type: "helm",
-      namespace: "shop",
-      chart: local,
-      values: { password: "${secrets.admin.password}", ours: true },
+    const uids = () =>
+      Promise.all(
+        ["plain", "sealed"].map(
+          async (name) => (await cluster.get("v1", "Secret", `shop/${name}-values-seen`)).metadata.uid,
+        ),
+      );
+    const install = ["--namespace", "shop", "--server-side=false"];
+    await helm("install", "plain", local, ...install);
+    await helm("install", "sealed", local, ...install, "--set", `password=${MARKER}`);
+    const before = await uids();
+    const theirs = (plain, sealed) => {
+      const common = { type: "helm", namespace: "shop", chart: local };
+      const workloads = {
+        plain: { ...common, values: { ours: true }, ...plain },
+        sealed: { ...common, values: { password: "${secrets.admin.password}" }, ...sealed },
+      };
+      return stack.configure(config({ version: "2.0.0" }, workloads));
     };
 
-    await stack
-      .configure(config({ version: "2.0.0" }, { theirs }))
-      .refused(/workloads\.theirs: Helm Release shop\/theirs is already there.*`adopt: true`/);
-    await stack.configure(config({ version: "2.0.0" }, { theirs: { ...theirs, adopt: true } })).up();
-    assert.equal((await cluster.get("v1", "Secret", "shop/theirs-values-seen")).metadata.uid, metadata.uid);
-    assert.deepEqual(await valuesSeen(cluster, "shop/theirs"), { password: MARKER, ours: true });
-    assert.deepEqual(await stack.configure(config({ version: "2.0.0" }, { theirs })).up(), {});
+    const output = await theirs({}, { adopt: true }).refused(
+      /workloads\.plain: Helm Release shop\/plain is already there.*`adopt: true`/,
+    );
+    await cluster.kubectl(/workloads\.sealed: cannot adopt .*`kubectl (.*?)`/.exec(output)[1].split(" "));
+    await theirs({ adopt: true }, { adopt: true }).up();
+
+    assert.deepEqual(await uids(), before);
+    assert.deepEqual(await valuesSeen(cluster, "shop/plain"), { ours: true });
+    assert.deepEqual(await theirs().up(), {});
   });
 
   it("keeps secret values out of state and output", () => stack.assertHidden(MARKER));

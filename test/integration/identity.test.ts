@@ -131,6 +131,8 @@ describe("identity and ownership, through the real engine", function () {
     after(() => other.sandbox.down());
 
     it("stops, and moves once it is told to", async () => {
+      await stack.configure(config({ shop: shop({ protect: true }) })).up();
+      uids = await stack.assertNothingPruned();
       stack.configure(config({ shop: shop() }, { cluster: { ...SANDBOX, kubeconfig: other.sandbox.kubeconfig } }));
       const output = await stack.refused(/cluster: .* is not the cluster that this stack was deployed to/);
       assert.equal(await other.get("v1", "Namespace", "shop"), undefined);
@@ -139,7 +141,12 @@ describe("identity and ownership, through the real engine", function () {
       stack.configure(config({ shop: shop() }));
       const { env } = cluster;
       cluster.env = { ...env, KUBECONFIG: other.sandbox.kubeconfig };
-      await stack.pulumi("state", "delete", "--yes", /pulumi state delete '(.+?)'/.exec(output)[1]);
+      await stack.pulumi(
+        "state",
+        "delete",
+        "--yes",
+        .../pulumi state delete (\S+) (\S+) '(.+?)'/.exec(output).slice(1),
+      );
       await stack.up("--refresh");
       cluster.env = env;
       assert.ok(await other.get("apps/v1", "Deployment", "shop/web"));

@@ -199,6 +199,7 @@ describe("runs on tofu-controller, through the real engine", function () {
     const { code, output } = await stack.try("destroy", "--yes", "--skip-preview");
     assert.notEqual(code, 0);
     assert.match(output, /holds-protected-data.*protected/s);
+    assert.ok((await stack.state()).some(({ urn }) => urn.endsWith("/cluster-uid")));
     assert.deepEqual(await stack.assertNothingPruned(), uids);
   });
 
