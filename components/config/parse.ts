@@ -103,7 +103,7 @@ function defaultMessage(issue: z.core.$ZodRawIssue): string | undefined {
   switch (issue.code) {
     case "unrecognized_keys":
       // The finished issue forgets its schema, so the known keys travel in the message.
-      return Object.keys((issue.inst as z.ZodObject).shape).join(" ");
+      return Object.keys((issue.inst as Partial<z.ZodObject>).shape ?? {}).join(" ");
     case "invalid_value":
       return notAmong(issue.input, issue.values);
     case "invalid_union": {

@@ -15,9 +15,9 @@ import { z } from "zod";
 import { anyMap, dnsLabel, labels, matching } from "../../components/config/fields";
 import { folderOrigin } from "../../components/config/origin";
 import { parse } from "../../components/config/parse";
-import { Report, suggest, type Path, type Position } from "../../components/config/problems";
-import { sortedEntries, type Value } from "../../components/config/values";
-import { yamlFault } from "../../components/config/yaml";
+import { ConfigError, Report, suggest, type Path, type Position } from "../../components/config/problems";
+import { sortedEntries } from "../../components/config/values";
+import { readDocument, YAML_OPTIONS } from "../../components/config/yaml";
 import { shownFrom } from "../config-file";
 
 const memberSchema = z.strictObject({
@@ -57,7 +57,7 @@ export function readFleet(given: string, base = process.cwd()): Fleet {
   const file = resolve(given);
   const disk = folderOrigin(dirname(file));
   const lines = new LineCounter();
-  const document = parseDocument(disk.read(file) ?? "", { lineCounter: lines, merge: true, prettyErrors: false });
+  const document = parseDocument(disk.read(file) ?? "", { ...YAML_OPTIONS, lineCounter: lines });
   const position = (offset = 0): Position => {
     const { line, col } = lines.linePos(offset);
     return { file: shownFrom(base, file), line: Math.max(line, 1), column: Math.max(col, 1) };
@@ -65,9 +65,8 @@ export function readFleet(given: string, base = process.cwd()): Fleet {
   const locate = (path: Path): Position => position(offsetOf(document, path));
   const report = new Report({ locate });
 
-  const [fault] = document.errors;
-  if (fault) report.add({ ...position(fault.pos[0]), path: "", message: yamlFault(fault) });
-  report.throwIfFailed();
+  const read = readDocument(document);
+  if ("fault" in read) throw new ConfigError([{ ...position(read.offset), path: "", message: read.fault }]);
   visit(document, {
     Scalar(_, { value, source, range }) {
       if (typeof value !== "number" || String(value) === source) return;
@@ -78,7 +77,7 @@ export function readFleet(given: string, base = process.cwd()): Fleet {
       });
     },
   });
-  const fleet = parse(fleetSchema, contentOf(document, report), [], report);
+  const fleet = parse(fleetSchema, read.value ?? {}, [], report);
   report.throwIfFailed();
   const { clusters = {}, apps = {}, name = "", parallel = 1, maxFailures = 0 } = fleet ?? {};
 
@@ -105,19 +104,6 @@ function warnOfSelector(app: string, selector: Record<string, string>, members: 
   const fix =
     unknown === undefined ? "no cluster has all these labels" : suggest(unknown, known, "give a cluster this label");
   report.warn(["apps", app, "selector"], `matches no cluster, so \`up\` removes this app wherever it runs; ${fix}`);
-}
-
-function contentOf(document: Document, report: Report): Value {
-  try {
-    return JSON.parse(JSON.stringify(document.toJS({ maxAliasCount: 10_000 }) ?? {})) as Value;
-  } catch {
-    report.error(
-      [],
-      "not valid YAML: an alias is unknown, refers to what holds it, or repeats too often; check the anchors",
-    );
-    report.throwIfFailed();
-    return undefined;
-  }
 }
 
 /** The key that `path` names, or its nearest parent that is written out. */
