@@ -1,4 +1,5 @@
 // The way to a cluster, for the provider and for our own reads alike.
+import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
@@ -73,6 +74,17 @@ export function connectToCloud(
     providerArgs: { kubeconfig, clusterIdentifier },
     reached: isMocked() ? Promise.resolve(undefined) : reachCloud(),
   };
+}
+
+/** Otherwise its absence would show only once the cluster is made. */
+export function requirePlugin(
+  { command, installHint }: { command: string; installHint: string },
+  origin: Origin,
+): void {
+  if (isMocked()) return;
+  const error: NodeJS.ErrnoException | undefined = spawnSync(command, ["--version"], { stdio: "ignore" }).error;
+  if (error?.code === "ENOENT")
+    failWith(origin, ["cluster"], `is reached through ${command}, which is not on the PATH; ${installHint}`);
 }
 
 function isMocked(): boolean {

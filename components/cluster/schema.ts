@@ -2,14 +2,17 @@
 import { z } from "zod";
 import { eks } from "./eks";
 import { existing } from "./existing";
+import { gke } from "./gke";
 import type { ClusterType } from "./type";
 
-const types = { existing, eks };
+const types = { existing, eks, gke };
 
-export const clusterSchema = z.discriminatedUnion("type", [existing.schema, eks.schema]).transform((cluster) => ({
-  ...cluster,
-  name: cluster.name ?? ("context" in cluster ? cluster.context : undefined) ?? "in-cluster",
-}));
+export const clusterSchema = z
+  .discriminatedUnion("type", [existing.schema, eks.schema, gke.schema])
+  .transform((cluster) => ({
+    ...cluster,
+    name: cluster.name ?? ("context" in cluster ? cluster.context : undefined) ?? "in-cluster",
+  }));
 
 export type ClusterConfig = z.input<typeof clusterSchema>;
 export type ClusterSpec = z.output<typeof clusterSchema>;

@@ -31,6 +31,8 @@ export interface PlannedCluster {
     ready: CloudResource[];
     /** Whether to stop on meeting another cluster. One that the stack makes cannot be another. */
     pinned: boolean;
+    /** The program that the kubeconfig runs. `installHint` is a clause such as "run `…`". */
+    plugin?: { command: string; installHint: string };
   };
   /** What operators need to be told, such as `region` and `vpcId`. */
   facts: ValueMap;

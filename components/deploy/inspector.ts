@@ -1,5 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
-import { connect, type Connection } from "../cluster/connection";
+import { connect, requirePlugin, type Connection } from "../cluster/connection";
 import { formatWarnings, Report, type Origin, type Problem } from "../config/problems";
 import { stackLabel } from "../plan/names";
 import type { Plan, Unit } from "../plan/types";
@@ -17,6 +17,7 @@ export class Inspector {
     readonly origin: Origin,
   ) {
     if (plan.cluster?.type === "existing") this.connection = connect(plan.cluster, origin);
+    if (plan.access?.plugin) requirePlugin(plan.access.plugin, origin);
   }
 
   /** Checks the cluster for these units, once the caller's own dependencies are there. */

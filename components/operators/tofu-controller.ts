@@ -15,7 +15,10 @@ export const tofuController: OperatorType = {
   needs: ["flux"],
   crds: ["terraforms.infra.contrib.fluxcd.io", "gitrepositories.source.toolkit.fluxcd.io"],
   settings: {
-    podSubdomains: z.boolean().default(false).describe("Reach runners through a Service, for GKE Cloud DNS and IPv6."),
+    podSubdomains: z
+      .boolean()
+      .optional()
+      .describe("Reach runners through a Service, for GKE Cloud DNS and IPv6. Default: true on GKE."),
   },
   evidence: () => [{ apiVersion: RBAC, kind: "ClusterRole", name: RUNNER_ROLE }],
 
@@ -55,7 +58,7 @@ export const tofuController: OperatorType = {
       // It points at Flux's notification-controller, which is not installed.
       eventsAddress: "",
       [CROSS_NAMESPACE]: wants.has(CROSS_NAMESPACE),
-      usePodSubdomainResolution: spec.podSubdomains,
+      usePodSubdomainResolution: spec.podSubdomains ?? false,
       image: { repository: image("ghcr.io/flux-iac/tofu-controller") },
       runner: {
         image: { repository: image("ghcr.io/flux-iac/tf-runner") },

@@ -11,7 +11,7 @@ import { checkNewCluster } from "./check";
 import { planControlPlane } from "./control-plane";
 import { planRules } from "./firewall";
 import { granter, type Identities } from "./grant";
-import { kubeconfigOf } from "./kubeconfig";
+import { kubeconfigOf, plugin } from "./kubeconfig";
 import { planNetwork } from "./network";
 import { planNodes } from "./nodes";
 import { eksSchema, type EksSpec, type NewEksSpec } from "./schema";
@@ -65,6 +65,7 @@ function create(spec: NewEksSpec, unit: UnitDraft, draft: Draft): PlannedCluster
       identifier: server,
       ready: [...wayIn, ...nodes, dns, volumes],
       pinned: false,
+      plugin,
     },
     facts: factsOf(spec, network.vpcId, draft),
     grant: granter(spec, cluster, { issuer: () => issuer, agent: () => agent }, draft),
@@ -102,6 +103,7 @@ function find(spec: EksSpec, unit: UnitDraft, draft: Draft): PlannedCluster {
       identifier: "existing",
       ready: [],
       pinned: true,
+      plugin,
     },
     facts: factsOf(spec, cluster.get("vpcConfig", "vpcId"), draft),
     grant: granter(spec, cluster, identities, draft),

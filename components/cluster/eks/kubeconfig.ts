@@ -1,5 +1,8 @@
 import { derive, type Value } from "../../config/values";
+import { execKubeconfig } from "../exec-kubeconfig";
 import type { EksSpec } from "./schema";
+
+export const plugin = { command: "aws", installHint: "install the AWS CLI" };
 
 /** It holds no token, which would last 15 minutes: the AWS CLI makes one whenever it is needed. */
 export function kubeconfigOf(
@@ -14,14 +17,10 @@ export function kubeconfigOf(
     // Keys in the environment would beat AWS_PROFILE.
     ...(profile === undefined ? [] : ["--profile", profile]),
   ];
-  const exec = { apiVersion: "client.authentication.k8s.io/v1beta1", command: "aws", args };
-  const config = {
-    apiVersion: "v1",
-    kind: "Config",
-    "current-context": name,
-    clusters: [{ name, cluster: { server, "certificate-authority-data": authority } }],
-    users: [{ name, user: { exec } }],
-    contexts: [{ name, context: { cluster: name, user: name } }],
-  };
+  const config = execKubeconfig(
+    name,
+    { server, "certificate-authority-data": authority },
+    { command: plugin.command, args },
+  );
   return derive(config, (known) => JSON.stringify(known));
 }

@@ -2,6 +2,7 @@ import { asText, derive, type Deferred, type Value } from "../../config/values";
 import type { CloudResource } from "../../plan/cloud";
 import type { Draft } from "../../plan/draft";
 import { currentProject } from "../../plan/gcp";
+import { execKubeconfig } from "../exec-kubeconfig";
 import type { PlannedCluster } from "../type";
 import type { FoundGke, NewGke } from "./schema";
 
@@ -23,7 +24,7 @@ export interface Gke {
 }
 
 export function accessTo(spec: NewGke | FoundGke, gke: Gke, draft: Draft): PlannedCluster["access"] {
-  const access = {
+  return {
     kubeconfig: derive([gke.host, gke.authority], (known) => kubeconfigOf(spec.name, ...(known as [string, string]))),
     // Nothing here comes from the cluster, so a new address or certificate replaces no object.
     identifier: derive(currentProject(draft).id, (id) => `gke/${asText(id)}/${spec.location}/${spec.name}`),
@@ -31,7 +32,6 @@ export function accessTo(spec: NewGke | FoundGke, gke: Gke, draft: Draft): Plann
     pinned: !spec.create,
     plugin,
   };
-  return access;
 }
 
 function kubeconfigOf(name: string, host: string, authority: string): string {
@@ -39,17 +39,9 @@ function kubeconfigOf(name: string, host: string, authority: string): string {
   const trust = /\.gke\.goog$/.test(host) ? {} : { "certificate-authority-data": authority };
   const exec = {
     ...plugin,
-    apiVersion: "client.authentication.k8s.io/v1beta1",
     // As Pulumi's provider does. Otherwise it is whoever gcloud is logged in as.
     args: ["--use_application_default_credentials"],
     provideClusterInfo: true,
   };
-  return JSON.stringify({
-    apiVersion: "v1",
-    kind: "Config",
-    "current-context": name,
-    clusters: [{ name, cluster: { server: `https://${host}`, ...trust } }],
-    users: [{ name, user: { exec } }],
-    contexts: [{ name, context: { cluster: name, user: name } }],
-  });
+  return JSON.stringify(execKubeconfig(name, { server: `https://${host}`, ...trust }, exec));
 }

@@ -1,0 +1,13 @@
+import type { ValueMap } from "../config/values";
+
+/** A kubeconfig with one context, whose credentials a command makes whenever they are needed. */
+export function execKubeconfig(name: string, cluster: ValueMap, exec: ValueMap): ValueMap {
+  return {
+    apiVersion: "v1",
+    kind: "Config",
+    "current-context": name,
+    clusters: [{ name, cluster }],
+    users: [{ name, user: { exec: { apiVersion: "client.authentication.k8s.io/v1beta1", ...exec } } }],
+    contexts: [{ name, context: { cluster: name, user: name } }],
+  };
+}
