@@ -2,12 +2,12 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { Reached } from "../cluster/connection";
-import { failWith, type Origin } from "../config/problems";
+import { failWith, Report, type Origin } from "../config/problems";
 import type { ValueMap } from "../config/values";
 import { canImport } from "../plan/charts";
 import { describeObject, objectId, refOf, releaseRef } from "../plan/names";
 import { StandIns } from "../plan/stand-ins";
-import type { CloudStep, KustomizeStep, Manifest, ObjectStep, ReleaseStep, Step } from "../plan/types";
+import type { ChartStep, CloudStep, KustomizeStep, Manifest, ObjectStep, ReleaseStep, Step } from "../plan/types";
 import { createResource, isLookUp, lookUp } from "./cloud";
 import {
   isOthers,
@@ -19,10 +19,10 @@ import {
   type Transform,
 } from "./object";
 import type { Part } from "./part";
-import { chartArgs, chartCrds, kustomize } from "./render-tools";
+import { chartArgs, chartCrds, kustomize, mendedObjects } from "./render-tools";
 import { Resolver } from "./resolve";
 import { registered, settled } from "./settled";
-import type { Survey } from "./survey";
+import { survey as surveyCluster, type Survey } from "./survey";
 
 export interface Target {
   name: string;
@@ -87,6 +87,7 @@ export class Registrar {
 
   private kubernetes(step: Exclude<Step, CloudStep>, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
     if (step.type === "object") return this.object(step, slot, options);
+    if (step.type === "chart") return this.chart(step, slot, options);
     return step.type === "release" ? this.release(step, slot, options) : this.kustomization(step, slot, options);
   }
 
@@ -199,6 +200,25 @@ export class Registrar {
     });
     this.lastCrds = made;
     return made;
+  }
+
+  private async chart(step: ChartStep, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
+    const { provider, reached, label, origin } = this.target;
+    const values = this.resolver.resolve(step.values, { survey: slot.survey, as: "open" });
+    await registered(options.dependsOn);
+    const known = (await settled(values)) ?? new StandIns().fill(step.values);
+    const objects = await mendedObjects(step, known as ValueMap, provider).catch((error: unknown) =>
+      this.toolFailed(step, "Helm", error),
+    );
+    const { after, wait, protect, adopt, path } = step;
+    const steps = objects.map((manifest): ObjectStep => {
+      const ownership = ["CustomResourceDefinition", "Namespace"].includes(manifest.kind) ? "shared" : "owned";
+      return { type: "object", id: objectId(refOf(manifest)), manifest, ownership, after, wait, protect, adopt, path };
+    });
+    // The first survey could not name these objects.
+    const survey = surveyCluster((await reached)?.api, { steps, expectations: [], label, report: new Report(origin) });
+    await survey;
+    return (await Promise.all(steps.map((one) => this.object(one, { ...slot, survey }, options)))).flat();
   }
 
   private async kustomization(step: KustomizeStep, slot: Slot, options: Options): Promise<pulumi.Resource[]> {

@@ -5,7 +5,7 @@ import { isAbsolute, join, relative } from "node:path";
 import { getVersion } from "@pulumi/kubernetes/utilities";
 import * as pulumi from "@pulumi/pulumi";
 import { merge, stableJson, type ValueMap } from "../config/values";
-import type { ChartSource, KustomizeStep, ReleaseStep } from "../plan/types";
+import type { ChartSource, ChartStep, KustomizeStep, Manifest, ReleaseStep } from "../plan/types";
 import type { KubernetesManifest } from "./object";
 
 export function chartArgs(chart: ChartSource): { chart: string; version?: string; repositoryOpts?: { repo: string } } {
@@ -34,12 +34,14 @@ async function inTemporaryFolder<T>(work: (folder: string) => Promise<T>): Promi
   }
 }
 
-/** The CRDs that the release itself leaves out, and the names of those that stay in it and would go with it. */
-export function chartCrds(
-  step: ReleaseStep,
-  values: ValueMap,
-  provider?: pulumi.ProviderResource,
-): Promise<{ apart: KubernetesManifest[]; atRisk: string[] }> {
+type Template = (options: object) => Promise<KubernetesManifest[]>;
+
+/** Lends `work` a way to render the chart, which is downloaded at most once. */
+function withTemplate<T>(
+  step: ReleaseStep | ChartStep,
+  provider: pulumi.ProviderResource | undefined,
+  work: (template: Template) => Promise<T>,
+): Promise<T> {
   return inTemporaryFolder(async (folder) => {
     const { chart, version, repositoryOpts } = chartArgs(step.chart);
     // The provider's template call misreads an archive's URL when the chart's name has a hyphen.
@@ -50,12 +52,31 @@ export function chartCrds(
           ? await download(chart, join(folder, "chart.tgz"))
           : undefined;
     const source = path ? { path } : { chart, version, fetch_opts: repositoryOpts };
-    const crds = async (options: object): Promise<KubernetesManifest[]> => {
+    return work((options) => {
       const jsonOpts = JSON.stringify({ ...source, release_name: step.name, namespace: step.namespace, ...options });
-      return (await invoke("kubernetes:helm:template", { jsonOpts }, provider)).filter(
-        ({ kind }) => kind === "CustomResourceDefinition",
-      );
-    };
+      return invoke("kubernetes:helm:template", { jsonOpts }, provider);
+    });
+  });
+}
+
+/** A chart's objects, mended. Each that takes a namespace has one. */
+export function mendedObjects(
+  step: ChartStep,
+  values: ValueMap,
+  provider?: pulumi.ProviderResource,
+): Promise<Manifest[]> {
+  return withTemplate(step, provider, async (template) => step.mend((await template({ values })) as Manifest[]));
+}
+
+/** The CRDs that the release itself leaves out, and the names of those that stay in it and would go with it. */
+export function chartCrds(
+  step: ReleaseStep,
+  values: ValueMap,
+  provider?: pulumi.ProviderResource,
+): Promise<{ apart: KubernetesManifest[]; atRisk: string[] }> {
+  return withTemplate(step, provider, async (template) => {
+    const crds = async (options: object): Promise<KubernetesManifest[]> =>
+      (await template(options)).filter(({ kind }) => kind === "CustomResourceDefinition");
 
     const all = await crds({ values: merge(values, step.crdValues || {}) });
     const inRelease = all.length === 0 ? [] : await crds({ values, skip_crd_rendering: true });
