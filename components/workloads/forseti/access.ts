@@ -1,0 +1,54 @@
+// Who may reach the server and the database's proxy. The server has neither TLS nor a login.
+import type { ValueMap } from "../../config/values";
+import type { Manifest } from "../../plan/types";
+import type { Backing } from "./pods";
+import { DATABASE_PORT, SERVER_PORT } from "./server";
+import { join } from "./text";
+
+const labelsOf = (part: string): ValueMap => ({ component: `forseti-${part}` });
+const pods = (part: string): ValueMap => ({ podSelector: { matchLabels: labelsOf(part) } });
+
+/** What makes the server's Service an internal load balancer for the client VM alone. Empty without that VM. */
+export function exposure({ addresses }: Backing): { metadata?: ValueMap; spec?: ValueMap } {
+  if (!addresses) return {};
+  return {
+    metadata: { annotations: { "networking.gke.io/load-balancer-type": "Internal" } },
+    spec: {
+      type: "LoadBalancer",
+      loadBalancerIP: addresses.server,
+      loadBalancerSourceRanges: [join`${addresses.client}/32`],
+      // Keeps the VM's address on its packets, for the NetworkPolicy to see.
+      externalTrafficPolicy: "Local",
+    },
+  };
+}
+
+interface Place {
+  name: string;
+  namespace: string;
+}
+
+export function services({ name, namespace }: Place, backing: Backing): Manifest[] {
+  const service = (part: string, port: number, { metadata, spec }: ReturnType<typeof exposure> = {}): Manifest => ({
+    apiVersion: "v1",
+    kind: "Service",
+    metadata: { name: `${name}-${part}`, namespace, ...metadata },
+    spec: { type: "ClusterIP", selector: labelsOf(part), ports: [{ port, protocol: "TCP" }], ...spec },
+  });
+  return [service("database", DATABASE_PORT), service("server", SERVER_PORT, exposure(backing))];
+}
+
+/** Ingress only: a rule on egress would have to let Workload Identity's metadata calls through. */
+export function networkPolicies({ name, namespace }: Place, { addresses }: Backing): Manifest[] {
+  const policy = (part: string, port: number, from: ValueMap[]): Manifest => ({
+    apiVersion: "networking.k8s.io/v1",
+    kind: "NetworkPolicy",
+    metadata: { name: `${name}-${part}`, namespace },
+    spec: { ...pods(part), policyTypes: ["Ingress"], ingress: [{ from, ports: [{ port, protocol: "TCP" }] }] },
+  });
+  const clientVm = addresses ? [{ ipBlock: { cidr: join`${addresses.client}/32` } }] : [];
+  return [
+    policy("database", DATABASE_PORT, [pods("server")]),
+    policy("server", SERVER_PORT, [pods("orchestrator"), ...clientVm]),
+  ];
+}

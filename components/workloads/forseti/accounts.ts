@@ -1,0 +1,102 @@
+// Forseti's two service accounts, and what they may do.
+import type * as gcp from "@pulumi/gcp";
+import type { Deferred } from "../../config/values";
+import type { CloudResource } from "../../plan/cloud";
+import { accountMember, currentProject } from "../../plan/gcp";
+import type { WorkloadContext } from "../context";
+import type { Site } from "./foundation";
+import { parseRoot, rootsOf, type ForsetiSpec } from "./schema";
+import type { Text } from "./text";
+
+const HOME_ROLES = ["cloudsql.client", "logging.logWriter", "monitoring.metricWriter"];
+const READER_ROLES = [
+  "appengine.appViewer",
+  "bigquery.metadataViewer",
+  "browser",
+  "cloudasset.viewer",
+  "cloudsql.viewer",
+  "compute.networkViewer",
+  "iam.securityReviewer",
+  "orgpolicy.policyViewer",
+  "servicemanagement.quotaViewer",
+  "serviceusage.serviceUsageConsumer",
+];
+
+export interface Account {
+  key: "server" | "client";
+  /** Its full resource name. */
+  name: Deferred;
+  email: Deferred;
+  member: Text;
+}
+
+export type Accounts = Record<Account["key"], Account>;
+
+/** The accounts follow `apis`, and so does all that runs as one of them. */
+export function planAccounts(spec: ForsetiSpec, site: Site, apis: CloudResource[], context: WorkloadContext): Accounts {
+  const server = planAccount("server", site, apis, context);
+  // With or without a client VM, since the orchestrator runs as it too.
+  const client = planAccount("client", site, apis, context);
+
+  for (const role of HOME_ROLES) grantAtHome(role, server, context);
+  if (spec.clientVm) grantAtHome("logging.logWriter", client, context);
+  for (const root of rootsOf(spec)) {
+    for (const role of [...READER_ROLES, ...(spec.enforcer ? ["compute.securityAdmin"] : [])])
+      grantOnRoot(root, role, server, context);
+  }
+  const source = spec.notify.securityCenterSource;
+  if (source) grantOnRoot(source.replace(/\/sources.*/, ""), "securitycenter.findingsEditor", server, context);
+  // It signs its own requests to Workspace. On the project, this role would let it act as any account there.
+  if (spec.adminEmail) grantOnAccount(server, "iam.serviceAccountTokenCreator", server.member, context);
+  return { server, client };
+}
+
+function planAccount(key: Account["key"], site: Site, apis: CloudResource[], context: WorkloadContext): Account {
+  const account = context.cloud<gcp.serviceaccount.AccountArgs>(
+    "gcp:serviceaccount/account:Account",
+    key,
+    { accountId: site.named(`${key}-gcp`), displayName: `Forseti ${key}` },
+    { after: apis },
+  );
+  const email = account.get("email");
+  return { key, name: account.get("name"), email, member: accountMember(email) };
+}
+
+function grantAtHome(role: string, { key, member }: Account, context: WorkloadContext): void {
+  context.cloud<gcp.projects.IAMMemberArgs>("gcp:projects/iAMMember:IAMMember", `${key}/${role}`, {
+    project: currentProject(context).id,
+    role: `roles/${role}`,
+    member,
+  });
+}
+
+function grantOnRoot(root: string, role: string, { key, member }: Account, context: WorkloadContext): void {
+  const { type, id } = parseRoot(root);
+  const name = `${key}/${root}/${role}`;
+  const grant = { role: `roles/${role}`, member };
+  if (type === "organization") {
+    const token = "gcp:organizations/iAMMember:IAMMember";
+    context.cloud<gcp.organizations.IAMMemberArgs>(token, name, { ...grant, orgId: id });
+  } else if (type === "folder") {
+    context.cloud<gcp.folder.IAMMemberArgs>("gcp:folder/iAMMember:IAMMember", name, { ...grant, folder: root });
+  } else {
+    const token = "gcp:projects/iAMMember:IAMMember";
+    context.cloud<gcp.projects.IAMMemberArgs>(token, name, { ...grant, project: id });
+  }
+}
+
+export function grantOnAccount({ key, name }: Account, role: string, member: Text, context: WorkloadContext): void {
+  context.cloud<gcp.serviceaccount.IAMMemberArgs>("gcp:serviceaccount/iAMMember:IAMMember", `${key}/${role}`, {
+    serviceAccountId: name,
+    role: `roles/${role}`,
+    member,
+  });
+}
+
+export function grantOnBucket(key: string, bucket: Text, role: string, to: Account, context: WorkloadContext): void {
+  context.cloud<gcp.storage.BucketIAMMemberArgs>(
+    "gcp:storage/bucketIAMMember:BucketIAMMember",
+    `${to.key}/${key}/${role}`,
+    { bucket, role: `roles/storage.${role}`, member: to.member },
+  );
+}

@@ -1,0 +1,130 @@
+// `method: helm`: the values for upstream's chart, and the mending of what it renders.
+import { base64, isMap, merge, own, valueAt, type Value, type ValueMap } from "../../config/values";
+import { locateChart } from "../../plan/charts";
+import type { ChartSource, Manifest } from "../../plan/types";
+import type { WorkloadContext } from "../context";
+import type { Workload } from "../type";
+import { exposure } from "./access";
+import { DEFAULT_IMAGE, NAMES, proxyContainer, serverCommand, type Backing } from "./pods";
+import type { ForsetiSpec } from "./schema";
+import { DATABASE, STAGE } from "./server";
+
+const UPSTREAM = {
+  repository: "https://forseti-security-charts.storage.googleapis.com/release",
+  name: "forseti-security",
+};
+const UPSTREAM_VERSION = "2.2.0";
+
+type Forseti = Workload<ForsetiSpec>;
+
+/** `annotations` go on the server's pods. */
+export function planChart(workload: Forseti, backing: Backing, annotations: ValueMap, context: WorkloadContext): void {
+  const { name, namespace, spec } = workload;
+  const ours = valuesOf(spec, backing);
+  for (const keys of overlaps(spec.values ?? {}, ours)) {
+    context.error(context.at("values", ...keys), "is set by Slipway; remove it, and use the workload's own settings");
+  }
+  context.chart(
+    {
+      name,
+      namespace,
+      chart: sourceOf(spec, context),
+      values: merge(spec.values ?? {}, ours),
+      mend: (objects) => mend(objects, workload, backing, annotations),
+    },
+    { stage: STAGE.server },
+  );
+}
+
+function sourceOf({ chart, chartVersion }: ForsetiSpec, context: WorkloadContext): ChartSource {
+  const version = chartVersion ?? UPSTREAM_VERSION;
+  if (chart === undefined) return { ...UPSTREAM, version };
+  const source = locateChart(chart, version, context.at("chart"), context.origin, context);
+  if (chartVersion !== undefined && !("version" in source))
+    context.error(context.at("chartVersion"), "has no effect, as `chart` is one fixed chart; remove it");
+  return source;
+}
+
+function valuesOf(spec: ForsetiSpec, backing: Backing): ValueMap {
+  const image = { image: spec.image ?? DEFAULT_IMAGE, imageTag: spec.version };
+  // The chart sees no secret: the two objects that would hold them give way to Secrets of ours.
+  const unused = base64("unused");
+  return {
+    // Otherwise the chart runs a throwaway MySQL with no password, and never scans.
+    production: true,
+    database: { name: DATABASE, connectionName: backing.connectionName, username: unused, password: unused },
+    server: {
+      ...image,
+      config: { bucket: backing.serverBucket, contents: unused },
+      logLevel: spec.logLevel,
+      cloudProfilerEnabled: false,
+      loadBalancer: "none",
+      workloadIdentity: backing.serverEmail,
+    },
+    orchestrator: { ...image, enabled: true, runFrequency: spec.schedule, workloadIdentity: backing.clientEmail },
+    networkPolicy: { enabled: false },
+    configValidator: { enabled: false },
+  };
+}
+
+/** The keys that both set. */
+function overlaps(given: ValueMap, ours: ValueMap): string[][] {
+  return Object.entries(given).flatMap(([key, value]) => {
+    const mine = own(ours, key);
+    if (isMap(value) && isMap(mine)) return overlaps(value, mine).map((keys) => [key, ...keys]);
+    return mine === undefined ? [] : [[key]];
+  });
+}
+
+function mend(objects: Manifest[], { name, spec }: Forseti, backing: Backing, annotations: ValueMap): Manifest[] {
+  const config = `${name}-server-conf`;
+  const mends: Record<string, (object: Manifest) => ValueMap> = {
+    [`Deployment/${name}-server`]: (object) =>
+      inPod(annotations, {
+        containers: editContainer(object, "forseti-server", (container) => ({
+          ...container,
+          ...serverCommand(name, spec),
+        })),
+        volumes: listInPod(object, "volumes").map((volume) =>
+          valueAt(volume, ["configMap", "name"]) === config
+            ? { name: volume.name, secret: { secretName: config } }
+            : volume,
+        ),
+      }),
+    // The chart's proxy is whatever `latest` is, and has no value to pin it.
+    [`Deployment/${name}-database`]: (object) =>
+      inPod(undefined, { containers: editContainer(object, "cloudsql-proxy", () => proxyContainer(spec, backing)) }),
+    [`Service/${name}-server`]: () => exposure(backing),
+  };
+  const idOf = ({ kind, metadata }: Manifest): string => `${kind}/${metadata.name}`;
+  const missing = Object.keys(mends).filter((id) => !objects.some((object) => idOf(object) === id));
+  if (missing.length > 0) throw new Error(`it has no ${missing.join(" or ")}, as upstream's chart has`);
+
+  const superseded = [`Secret/${NAMES.databaseSecret}`, `ConfigMap/${config}`];
+  return objects
+    .filter((object) => !superseded.includes(idOf(object)) && !isValidator(object, name))
+    .map((object) => merge(object, mends[idOf(object)]?.(object) ?? {}) as Manifest)
+    .map((object) => (object.kind === "CronJob" ? { ...object, apiVersion: "batch/v1" } : object));
+}
+
+/** Helm installs this subchart although it is disabled, if its version is not the one that the chart asks for. */
+function isValidator({ metadata }: Manifest, release: string): boolean {
+  const names = ["config-validator", "pod-deleter", "git-sync-ssh-key"];
+  return names.includes(metadata.name) || metadata.name.startsWith(`${release}-config-validator`);
+}
+
+function inPod(annotations: Value, pod: ValueMap): ValueMap {
+  return { spec: { template: { metadata: { annotations }, spec: pod } } };
+}
+
+function listInPod(deployment: Manifest, key: string): ValueMap[] {
+  const list = valueAt(deployment, ["spec", "template", "spec", key]);
+  return Array.isArray(list) ? list.filter(isMap) : [];
+}
+
+function editContainer(deployment: Manifest, name: string, edit: (container: ValueMap) => ValueMap): ValueMap[] {
+  const containers = listInPod(deployment, "containers");
+  if (!containers.some((container) => container.name === name))
+    throw new Error(`its Deployment ${deployment.metadata.name} has no container ${name}, as upstream's has`);
+  return containers.map((container) => (container.name === name ? edit(container) : container));
+}

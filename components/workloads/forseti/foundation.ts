@@ -1,0 +1,156 @@
+// What Forseti needs in Google Cloud wherever its server runs.
+import type * as gcp from "@pulumi/gcp";
+import type { RandomIdArgs } from "@pulumi/random";
+import type { Deferred } from "../../config/values";
+import type { CloudResource } from "../../plan/cloud";
+import { enableApi } from "../../plan/gcp";
+import type { WorkloadContext } from "../context";
+import { grantOnBucket, planAccounts, type Accounts } from "./accounts";
+import { rulesOf } from "./rules";
+import { SCANNERS } from "./scanners";
+import type { ForsetiSpec } from "./schema";
+import { DATABASE, DATABASE_USER } from "./server";
+import { serverConfig, yamlFile } from "./server-config";
+import { join, type Text } from "./text";
+
+const SERVER_APIS = [
+  "admin",
+  "appengine",
+  "bigquery",
+  "cloudasset",
+  "cloudbilling",
+  "cloudresourcemanager",
+  "compute",
+  "container",
+  "groupssettings",
+  "iam",
+  "iamcredentials",
+  "logging",
+  "servicemanagement",
+  "serviceusage",
+  "sql-component",
+  "sqladmin",
+  "storage-api",
+];
+const EXPORT_DAYS = 14;
+
+export interface Site {
+  region: Text;
+  /** A name in Google Cloud, such as `forseti-server-1a2b3c4d`. */
+  named(part: string): Text;
+}
+
+export interface Foundation extends Site {
+  accounts: Accounts;
+  connectionName: Text;
+  password: Deferred;
+  /** The server's config file. */
+  config: Text;
+  serverBucket: Text;
+}
+
+export function planFoundation(spec: ForsetiSpec, region: Text, context: WorkloadContext): Foundation {
+  // Random, since bucket names are global and Cloud SQL may hold a deleted instance's name for a week.
+  const suffix = context.cloud<RandomIdArgs>(
+    "random:index/randomId:RandomId",
+    "suffix",
+    { byteLength: 4 },
+    { protect: context.protect },
+  );
+  const site: Site = { region, named: (part) => join`forseti-${part}-${suffix.get("hex")}` };
+  const apis = [...SERVER_APIS, ...(spec.notify.securityCenterSource ? ["securitycenter"] : [])];
+  const enabled = apis.map((api) => enableApi(context, api));
+  const accounts = planAccounts(spec, site, enabled, context);
+
+  const server = planBucket("server", site, context, { holdsData: true }).get("name");
+  const assets = planBucket("cai-export", site, context, { keepDays: EXPORT_DAYS }).get("name");
+  for (const [key, bucket] of Object.entries({ server, "cai-export": assets })) {
+    for (const role of ["objectViewer", "objectCreator"]) grantOnBucket(key, bucket, role, accounts.server, context);
+  }
+  for (const [scanner, rules] of rulesOf(spec)) {
+    const name = `rules/${SCANNERS[scanner].file}.yaml`;
+    planFile(name, server, yamlFile(rules), context);
+  }
+
+  const password = context.generate("database-password");
+  const connectionName = planDatabase(spec, site, password, context);
+  const config = serverConfig(spec, { server, assets });
+  return { ...site, accounts, connectionName, password, config, serverBucket: server };
+}
+
+export function planBucket(
+  key: string,
+  { named, region }: Site,
+  context: WorkloadContext,
+  { holdsData = false, keepDays }: { holdsData?: boolean; keepDays?: number } = {},
+): CloudResource {
+  const protect = holdsData && context.protect;
+  return context.cloud<gcp.storage.BucketArgs>(
+    "gcp:storage/bucket:Bucket",
+    key,
+    {
+      name: named(key),
+      location: region,
+      storageClass: "STANDARD",
+      uniformBucketLevelAccess: true,
+      publicAccessPrevention: "enforced",
+      forceDestroy: !protect,
+      lifecycleRules: keepDays ? [{ action: { type: "Delete" }, condition: { age: keepDays } }] : undefined,
+    },
+    { protect, after: [enableApi(context, "storage-api")] },
+  );
+}
+
+export function planFile(name: string, bucket: Text, content: Text, context: WorkloadContext): void {
+  context.cloud<gcp.storage.BucketObjectArgs>(
+    "gcp:storage/bucketObject:BucketObject",
+    name,
+    { bucket, name, content },
+    // Otherwise deleting the old object would delete the new one, which has its name.
+    { deleteBeforeReplace: true },
+  );
+}
+
+function planDatabase({ database }: ForsetiSpec, site: Site, password: Deferred, context: WorkloadContext): Text {
+  const { protect } = context;
+  const server = context.cloud<gcp.sql.DatabaseInstanceArgs>(
+    "gcp:sql/databaseInstance:DatabaseInstance",
+    "database",
+    {
+      name: site.named("server-db"),
+      region: site.region,
+      databaseVersion: database.version,
+      deletionProtection: protect,
+      settings: {
+        edition: "ENTERPRISE",
+        tier: database.tier,
+        availabilityType: database.highAvailability ? "REGIONAL" : "ZONAL",
+        deletionProtectionEnabled: protect,
+        diskType: "PD_SSD",
+        diskSize: database.diskSizeGb,
+        diskAutoresize: true,
+        backupConfiguration: { enabled: true, binaryLogEnabled: true },
+        databaseFlags: [{ name: "net_write_timeout", value: "240" }],
+        // No network is authorized, so only the proxy gets in.
+        ipConfiguration: { ipv4Enabled: true, sslMode: "TRUSTED_CLIENT_CERTIFICATE_REQUIRED" },
+      },
+    },
+    // Going back to the first size, once the disk has grown, would replace the instance.
+    { protect, ignoreChanges: ["settings.diskSize"], after: [enableApi(context, "sqladmin")] },
+  );
+  const instance = server.get("name");
+  // A destroy drops the database before it meets the instance's protection.
+  const schema = context.cloud<gcp.sql.DatabaseArgs>(
+    "gcp:sql/database:Database",
+    "database",
+    { instance, name: DATABASE },
+    { protect },
+  );
+  context.cloud<gcp.sql.UserArgs>(
+    "gcp:sql/user:User",
+    "database",
+    { instance, name: DATABASE_USER, host: "%", password },
+    { after: [schema] },
+  );
+  return server.get("connectionName");
+}

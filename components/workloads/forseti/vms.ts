@@ -1,0 +1,118 @@
+// The server VM and the client VM.
+import type * as gcp from "@pulumi/gcp";
+import { derive } from "../../config/values";
+import { enableApi } from "../../plan/gcp";
+import type { WorkloadContext } from "../context";
+import { grantOnBucket, type Account } from "./accounts";
+import { planBucket, planFile, type Foundation } from "./foundation";
+import { planFirewall, type Network } from "./network";
+import type { ForsetiSpec } from "./schema";
+import { clientScript, serverScript, type ClientSettings, type ServerSettings } from "./scripts";
+import { PROXY_VERSION, STAGE } from "./server";
+import { yamlFile } from "./server-config";
+import { join, type Text } from "./text";
+
+const SOURCE_URL = "https://github.com/forseti-security/forseti-security.git";
+const PROXY_URL = `https://storage.googleapis.com/cloud-sql-connectors/cloud-sql-proxy/v${PROXY_VERSION}/cloud-sql-proxy.linux.amd64`;
+const CLIENT_CONFIG = "configs/forseti_conf_client.yaml";
+
+interface Machine {
+  account: Account;
+  address: Text;
+  machineType: string;
+  disk: { size: number; type: string };
+  script: Text;
+  stage: number;
+}
+
+export class Vms {
+  constructor(
+    private readonly spec: ForsetiSpec,
+    private readonly foundation: Foundation,
+    private readonly network: Network,
+    private readonly context: WorkloadContext,
+  ) {}
+
+  server(address: Text): void {
+    const { spec, foundation, network, context } = this;
+    const { sourceUrl = SOURCE_URL, proxyUrl = PROXY_URL, version, schedule, logLevel } = spec;
+    const { server, client } = foundation.accounts;
+    planFirewall(server, spec.clientVm ? client : undefined, network, foundation, context);
+    const settings = {
+      ...{ sourceUrl, proxyUrl, version, schedule, logLevel },
+      connectionName: foundation.connectionName,
+      passwordSecret: this.serverSecret("database-password", foundation.password),
+      configSecret: this.serverSecret("server-config", foundation.config),
+    };
+    this.machine({
+      account: server,
+      address,
+      machineType: spec.serverMachineType ?? "n1-standard-8",
+      disk: { size: 100, type: "pd-ssd" },
+      script: derive(settings, (known) => serverScript(known as ServerSettings)),
+      stage: STAGE.server,
+    });
+  }
+
+  client(addresses: { server: Text; client: Text }): void {
+    const { spec, foundation, network, context } = this;
+    const { sourceUrl = SOURCE_URL, version } = spec;
+    const { client } = foundation.accounts;
+    planFirewall(client, undefined, network, foundation, context);
+    const bucket = planBucket("client", foundation, context).get("name");
+    grantOnBucket("client", bucket, "objectViewer", client, context);
+    planFile(CLIENT_CONFIG, bucket, yamlFile({ server_ip: addresses.server }), context);
+    const settings = { sourceUrl, version, configUrl: join`gs://${bucket}/${CLIENT_CONFIG}` };
+    this.machine({
+      account: client,
+      address: addresses.client,
+      machineType: spec.clientMachineType ?? "n1-standard-2",
+      disk: { size: 20, type: "pd-balanced" },
+      script: derive(settings, (known) => clientScript(known as ClientSettings)),
+      stage: STAGE.clients,
+    });
+  }
+
+  /** Keeps a value in Secret Manager, for the server's account alone. Returns the secret's id. */
+  private serverSecret(key: string, secretData: Text): Text {
+    const { context, foundation } = this;
+    const secret = context.cloud<gcp.secretmanager.SecretArgs>(
+      "gcp:secretmanager/secret:Secret",
+      key,
+      { secretId: foundation.named(key), replication: { auto: {} }, deletionProtection: false },
+      { after: [enableApi(context, "secretmanager")] },
+    );
+    context.cloud<gcp.secretmanager.SecretVersionArgs>("gcp:secretmanager/secretVersion:SecretVersion", key, {
+      secret: secret.get("id"),
+      secretData,
+    });
+    context.cloud<gcp.secretmanager.SecretIamMemberArgs>("gcp:secretmanager/secretIamMember:SecretIamMember", key, {
+      secretId: secret.get("id"),
+      role: "roles/secretmanager.secretAccessor",
+      member: foundation.accounts.server.member,
+    });
+    return secret.get("secretId");
+  }
+
+  private machine({ account, address, machineType, disk, script, stage }: Machine): void {
+    const { spec, foundation } = this;
+    this.context.cloud<gcp.compute.InstanceArgs>(
+      "gcp:compute/instance:Instance",
+      account.key,
+      {
+        name: foundation.named(`${account.key}-vm`),
+        zone: spec.zone ?? join`${foundation.region}-c`,
+        machineType,
+        allowStoppingForUpdate: true,
+        bootDisk: { initializeParams: { image: spec.vmImage, ...disk } },
+        networkInterfaces: [{ subnetwork: this.network.subnetwork, networkIp: address }],
+        serviceAccount: { email: account.email, scopes: ["cloud-platform"] },
+        metadata: { "enable-oslogin": "TRUE", "block-project-ssh-keys": "TRUE" },
+        // Unlike the key in `metadata`, this replaces the VM, so that a new script runs. A VM holds no data.
+        metadataStartupScript: script,
+      },
+      // Its name and address cannot be held twice.
+      { stage, deleteBeforeReplace: true },
+    );
+  }
+}
