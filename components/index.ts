@@ -7,6 +7,7 @@ export { Secret, type SecretArgs } from "./secrets/secret";
 export { Akhq, type AkhqArgs } from "./workloads/akhq/component";
 export { Certificate, type CertificateArgs } from "./workloads/certificate/component";
 export { CsiSecrets, type CsiSecretsArgs } from "./workloads/csi-secrets/component";
+export { Forseti, type ForsetiArgs } from "./workloads/forseti/component";
 export { HelmChart, type HelmChartArgs } from "./workloads/helm/component";
 export { Issuer, type IssuerArgs } from "./workloads/issuer/component";
 export { Kafka, type KafkaArgs } from "./workloads/kafka/component";

@@ -36,6 +36,12 @@ export function render(plan: Plan): Rendered {
       notes.add("Cloud resources are left out; `pulumi up` makes them.");
       return [];
     }
+    if (step.type === "chart") {
+      notes.add(
+        `The objects of the chart ${step.namespace}/${step.name} are left out, as Helm renders them and Slipway mends them at deployment.`,
+      );
+      return [];
+    }
     if (step.type === "object") return renderObject(step, notes);
     return step.type === "release" ? renderRelease(step, labels, notes) : renderKustomization(step, labels, notes);
   });

@@ -11,6 +11,7 @@ import type {
   Identity,
   Kustomization,
   Manifest,
+  MendedChart,
   ObjectOptions,
   ObjectRef,
   ObjectStep,
@@ -150,6 +151,19 @@ export class UnitDraft {
     }
     const chart = mirrorChart(release.chart, this.draft.spec.mirror);
     return this.push(ref, { ...this.base(ref, options), type: "release", ...release, chart }, options);
+  }
+
+  chart(given: MendedChart, options: StepOptions = {}): Step {
+    const { mirror } = this.draft.spec;
+    const ref = releaseRef(given.namespace, given.name);
+    for (const { path } of placeholders(given.values).filter(isSecret))
+      this.draft.report.error(path, "would put a secret in clear in the chart's objects; write a plain value");
+    const mend = (objects: Manifest[]): Manifest[] =>
+      given
+        .mend(objects)
+        .map((object) => withMetadata(mirrorContainers(object, mirror), "labels", { [STACK_LABEL]: this.draft.label }));
+    const chart = mirrorChart(given.chart, mirror);
+    return this.push(ref, { ...this.base(ref, options), type: "chart", ...given, chart, mend }, options);
   }
 
   kustomize(kustomization: Kustomization, options: StepOptions = {}): Step {

@@ -84,6 +84,16 @@ export interface ReleaseStep extends StepBase, Release {
   type: "release";
 }
 
+/** A chart that Helm only renders. Its objects are mended and then applied one by one, with no release. */
+export interface MendedChart extends Pick<Release, "name" | "namespace" | "chart" | "values"> {
+  /** Pure. It may add placeholders of steps that come earlier, and throws if the chart is not what it expects. */
+  mend(objects: Manifest[]): Manifest[];
+}
+
+export interface ChartStep extends StepBase, MendedChart {
+  type: "chart";
+}
+
 export interface Kustomization {
   name: string;
   namespace: string;
@@ -105,7 +115,7 @@ export interface CloudStep extends StepBase {
   options: ResourceOptions;
 }
 
-export type Step = ObjectStep | ReleaseStep | KustomizeStep | CloudStep;
+export type Step = ObjectStep | ReleaseStep | ChartStep | KustomizeStep | CloudStep;
 
 /** What must hold in the cluster before a unit is deployed. */
 export type Expectation = { object: ObjectRef; path: Path } & (

@@ -12,7 +12,7 @@ import type { CloudOptions, CloudResource, Planned } from "../plan/cloud";
 import type { AddOptions, Draft, StepOptions, UnitDraft } from "../plan/draft";
 import { coreRef, describeObject, objectId, refOf, releaseRef, shortHash } from "../plan/names";
 import { manifestOf, withMetadata } from "../plan/objects";
-import type { Expectation, Manifest, ObjectRef, Release } from "../plan/types";
+import type { Expectation, Manifest, MendedChart, ObjectRef, Release } from "../plan/types";
 import type { SecretPlanner } from "../secrets/plan";
 import type { Workload } from "./type";
 
@@ -60,6 +60,11 @@ export class WorkloadContext {
 
   error(path: Path, message: string, inner?: InnerPosition): void {
     this.planners.draft.report.error(path, message, inner);
+  }
+
+  /** Whether any error has been reported so far. */
+  get failed(): boolean {
+    return this.planners.draft.report.failed;
   }
 
   warn(path: Path, message: string): void {
@@ -119,6 +124,13 @@ export class WorkloadContext {
     } else toAdopt(release, marker, path).forEach((expectation) => this.expect(expectation));
     const values = this.refs.bindHelmValues(release.values);
     this.unit.release({ ...release, values }, { ...options, stage, protect });
+  }
+
+  /** For a chart that cannot be installed as it is. Its objects take the user's labels, but no patches. */
+  chart(chart: MendedChart, options: StepOptions = {}): void {
+    const mend = (objects: Manifest[]): Manifest[] =>
+      chart.mend(objects).map((object) => withMetadata(object, "labels", this.workload.spec.labels));
+    this.unit.chart({ ...chart, values: this.refs.bind(chart.values), mend }, options);
   }
 
   /** Adds an object that all of a namespace's workloads have in common. `combine` joins it with an earlier one. */

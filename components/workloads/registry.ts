@@ -1,6 +1,7 @@
 import { akhq } from "./akhq";
 import { certificate } from "./certificate";
 import { csiSecrets } from "./csi-secrets";
+import { forseti } from "./forseti";
 import { helm } from "./helm";
 import { issuer } from "./issuer";
 import { kafka } from "./kafka";
@@ -9,7 +10,18 @@ import { nifi } from "./nifi";
 import { terraform } from "./terraform";
 import type { WorkloadType } from "./type";
 
-const builtIn = { akhq, certificate, "csi-secrets": csiSecrets, helm, issuer, kafka, manifests, nifi, terraform };
+const builtIn = {
+  akhq,
+  certificate,
+  "csi-secrets": csiSecrets,
+  forseti,
+  helm,
+  issuer,
+  kafka,
+  manifests,
+  nifi,
+  terraform,
+};
 
 const types = new Map<string, WorkloadType>(Object.entries(builtIn));
 
