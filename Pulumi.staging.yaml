@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=dist/schema.json
 config:
   slipway:include: [stacks/configurations/queues.yaml]
   slipway:cluster:

@@ -1,9 +1,14 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
+import { approveCommand } from "./approve";
 import { checkCommand } from "./check";
+import { graphCommand } from "./graph";
 import { reportFailure } from "./output";
+import { rehearseCommand } from "./rehearse";
 import { renderCommand } from "./render";
 import { sandboxCommand } from "./sandbox/command";
+import { schemaCommand } from "./schema";
+import { statusCommand } from "./status";
 
 const WRONG_CALL = 2;
 
@@ -13,6 +18,11 @@ const program = new Command("slipway")
   .version((require("../../package.json") as { version: string }).version)
   .addCommand(checkCommand())
   .addCommand(renderCommand())
+  .addCommand(graphCommand())
+  .addCommand(schemaCommand())
+  .addCommand(rehearseCommand())
+  .addCommand(statusCommand())
+  .addCommand(approveCommand())
   .addCommand(sandboxCommand());
 
 function throwOnWrongCall(command: Command): void {

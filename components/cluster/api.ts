@@ -1,7 +1,8 @@
-// The few reads of a cluster that Pulumi's provider cannot make for us.
+// The few calls to a cluster that Pulumi's provider cannot make for us.
 import { request as requestHttp } from "node:http";
 import { request as requestHttps, type RequestOptions } from "node:https";
 import { text } from "node:stream/consumers";
+import type { Json } from "../config/values";
 import type { ObjectRef } from "../plan/types";
 
 export interface LiveMetadata {
@@ -9,10 +10,13 @@ export interface LiveMetadata {
   namespace?: string;
   uid?: string;
   resourceVersion?: string;
+  generation?: number;
+  deletionTimestamp?: string;
+  ownerReferences?: { uid: string }[];
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
   finalizers?: string[];
-  managedFields?: { manager?: string; fieldsV1?: Record<string, unknown> }[];
+  managedFields?: { manager?: string; operation?: string; fieldsV1?: Record<string, unknown> }[];
 }
 
 export interface LiveObject {
@@ -26,12 +30,26 @@ export interface ServedKind {
   namespaced: boolean;
 }
 
+/** One field that the API server objects to. */
+export interface Cause {
+  field?: string;
+  message?: string;
+}
+
+interface Call {
+  method?: "POST" | "PATCH";
+  headers?: Record<string, string>;
+  query?: Record<string, string>;
+  body?: unknown;
+}
+
 type Collection = Omit<ObjectRef, "name">;
 
 export class ApiError extends Error {
   constructor(
     message: string,
     readonly status?: number,
+    readonly causes: Cause[] = [],
   ) {
     super(message);
   }
@@ -58,20 +76,21 @@ export class ClusterApi {
   /** The metadata of every object of one kind, in one namespace or in all. */
   async list(collection: Collection): Promise<LiveMetadata[]> {
     const path = await this.pathOf(collection);
-    const list = path ? await this.call<{ items: LiveObject[] | null }>(path, { accept: METADATA_ONLY }) : undefined;
+    const list = path
+      ? await this.call<{ items: LiveObject[] | null }>(path, { headers: { accept: METADATA_ONLY } })
+      : undefined;
     return list?.items?.map((item) => item.metadata) ?? [];
   }
 
-  /** Every object of one kind in one namespace, whole. */
-  async listWhole(collection: Collection): Promise<LiveObject[]> {
+  /** Whole objects, where `list` gives only their metadata. */
+  async listWhole<Item = LiveObject>(collection: Collection, query?: Call["query"]): Promise<Item[]> {
     const path = await this.pathOf(collection);
-    const list = path ? await this.call<{ items: LiveObject[] | null }>(path) : undefined;
-    return list?.items ?? [];
+    return (path ? (await this.call<{ items: Item[] | null }>(path, { query }))?.items : undefined) ?? [];
   }
 
-  async get(ref: ObjectRef): Promise<LiveObject | undefined> {
+  async get<Live extends LiveObject = LiveObject>(ref: ObjectRef): Promise<Live | undefined> {
     const path = await this.pathOf(ref);
-    return path ? this.call<LiveObject>(`${path}/${encodeURIComponent(ref.name)}`) : undefined;
+    return path ? this.call<Live>(`${path}/${encodeURIComponent(ref.name)}`) : undefined;
   }
 
   async removeFinalizer(ref: ObjectRef, finalizer: string): Promise<void> {
@@ -82,11 +101,41 @@ export class ClusterApi {
       { op: "test", path, value: finalizer },
       { op: "remove", path },
     ];
-    await this.call(
-      `${await this.pathOf(ref)}/${encodeURIComponent(ref.name)}`,
-      { "content-type": "application/json-patch+json" },
-      patch,
-    );
+    await this.patch(ref, "json-patch+json", patch);
+  }
+
+  /** Undefined if there is no such object. */
+  async patch<Live = LiveObject>(
+    ref: ObjectRef,
+    format: "json-patch+json" | "merge-patch+json" | "apply-patch+yaml",
+    body: object,
+    query?: Call["query"],
+  ): Promise<Live | undefined> {
+    const path = await this.pathOf(ref);
+    const headers = { "content-type": `application/${format}` };
+    if (path === undefined) return undefined;
+    return this.call<Live>(`${path}/${encodeURIComponent(ref.name)}`, { method: "PATCH", headers, query, body });
+  }
+
+  /** Undefined if there is no such kind or namespace. */
+  async create(collection: Collection, body: Json, query?: Call["query"]): Promise<LiveObject | undefined> {
+    const path = await this.pathOf(collection);
+    const headers = { "content-type": "application/json" };
+    return path ? this.call<LiveObject>(path, { method: "POST", headers, query, body }) : undefined;
+  }
+
+  /** The names of the API groups that it serves, but for the core one. */
+  async groups(): Promise<string[]> {
+    return (await this.call<{ groups: { name: string }[] }>("/apis"))?.groups.map(({ name }) => name) ?? [];
+  }
+
+  async version(): Promise<string | undefined> {
+    return (await this.call<{ gitVersion: string }>("/version"))?.gitVersion;
+  }
+
+  /** Call it after adding a CRD. */
+  forgetKinds(): void {
+    this.discovered.clear();
   }
 
   private async pathOf(collection: Collection): Promise<string | undefined> {
@@ -97,12 +146,12 @@ export class ClusterApi {
 
   private async call<Result>(
     path: string,
-    headers: Record<string, string> = {},
-    patch?: object,
+    { method, headers = {}, query, body: sent }: Call = {},
   ): Promise<Result | undefined> {
     const url = new URL(this.server.replace(/\/$/, "") + path);
+    url.search = new URLSearchParams(query).toString();
     const options: RequestOptions = {
-      method: patch ? "PATCH" : "GET",
+      method: method ?? "GET",
       headers,
       signal: AbortSignal.timeout(TIMEOUT_MS),
     };
@@ -115,18 +164,24 @@ export class ClusterApi {
           status = response.statusCode;
           resolve(text(response));
         });
-        request.on("error", reject).end(patch && JSON.stringify(patch));
+        request.on("error", reject).end(sent === undefined ? undefined : JSON.stringify(sent));
       });
     } catch (error) {
       const { name, message, code } = error as NodeJS.ErrnoException;
       throw new ApiError(name === "AbortError" ? `no answer in ${TIMEOUT_MS / 1000} s` : message || (code ?? name));
     }
     if (status === 404) return undefined;
-    if (status === 200) return JSON.parse(body) as Result;
-    throw new ApiError(
-      /"message":\s*"((?:[^"\\]|\\.)*)"/.exec(body)?.[1]?.replaceAll('\\"', '"') ?? `status ${status}`,
-      status,
-    );
+    if (status === 200 || status === 201) return JSON.parse(body) as Result;
+    throw refusal(body, status);
+  }
+}
+
+function refusal(body: string, status?: number): ApiError {
+  try {
+    const { message, details } = JSON.parse(body) as { message?: string; details?: { causes?: Cause[] } };
+    return new ApiError(message ?? `status ${status}`, status, details?.causes);
+  } catch {
+    return new ApiError(`status ${status}`, status);
   }
 }
 

@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../dist/schema.included.json
 # A small platform that needs no network: an operator from plain manifests, a generated secret, and two runs.
 config:
   slipway:vars:

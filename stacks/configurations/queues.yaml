@@ -1,3 +1,4 @@
+# yaml-language-server: $schema=../../dist/schema.included.json
 # A network and its queues on tofu-controller, shared by the staging and production stacks.
 # Each stack sets `environment` and `cidr`, and overrides whatever else differs.
 config:

@@ -1,0 +1,83 @@
+// From a field of a planned object back to the line that set it.
+import { isMap as isYamlMap, isNode, isScalar, LineCounter, parseAllDocuments, type Document } from "yaml";
+import type { InnerPosition, Path } from "../../components/config/problems";
+import { isMap, valueAt, type Value } from "../../components/config/values";
+import { YAML_OPTIONS } from "../../components/config/yaml";
+import type { Manifest } from "../../components/plan/types";
+import type { LoadedConfig } from "../../stacks/load";
+
+export interface Place {
+  path: Path;
+  inner?: InnerPosition;
+}
+
+type Config = Pick<LoadedConfig, "config" | "origin">;
+
+/** `entry` is the config entry that the object belongs to. */
+export function locateField(loaded: Config, entry: Path, object: Manifest, field: Path): Place | undefined {
+  const settings = valueAt(loaded.config, entry);
+  const patched = inPatch(valueAt(settings, ["patches", object.kind]), field);
+  if (patched) return { path: [...entry, "patches", object.kind, ...patched] };
+  if (valueAt(settings, ["type"]) === "manifests") return inManifests(loaded, entry, object, field);
+  const setting = passedThrough(settings, field);
+  return setting && { path: [...entry, ...setting] };
+}
+
+/** As much of the field as the patch has, if the patch decides it. Anything but a map replaces all below it. */
+function inPatch(patch: Value, field: Path): Path | undefined {
+  const prefixes = field.map((_, index) => field.slice(0, index + 1)).filter((at) => valueAt(patch, at) !== undefined);
+  const decides = prefixes.some((at) => at.length === field.length || !isMap(valueAt(patch, at)));
+  return decides ? prefixes.at(-1) : undefined;
+}
+
+/** The one setting whose path ends most like the field's, as `runner.resources.limits` does. */
+export function passedThrough(settings: Value, field: Path): Path | undefined {
+  const pathsIn = (value: Value, at: Path): Path[] => {
+    const entries = Array.isArray(value) ? [...value.entries()] : isMap(value) ? Object.entries(value) : [];
+    return [at, ...entries.flatMap(([key, item]) => pathsIn(item, [...at, key]))];
+  };
+  const paths = pathsIn(settings, []).filter(([first]) => first !== "patches");
+  for (let count = field.length; count > 0; count--) {
+    const found = paths.filter((path) => path.slice(-count).join("\n") === field.slice(-count).join("\n"));
+    // One key in common, deep in another setting, is chance.
+    if (found.length > 0) return found.length === 1 && (count > 1 || found[0]?.length === 1) ? found[0] : undefined;
+  }
+  return undefined;
+}
+
+function inManifests({ config, origin }: Config, entry: Path, object: Manifest, field: Path): Place | undefined {
+  const [yaml, files] = ["yaml", "files"].map((key) => valueAt(config, [...entry, key]));
+  const texts: { path: Path; text: string; file?: string }[] = [
+    ...(typeof yaml === "string" ? [{ path: [...entry, "yaml"], text: yaml }] : []),
+    ...(Array.isArray(files) ? files : []).flatMap((pattern, index) => {
+      const path = [...entry, "files", index];
+      return origin
+        .glob(String(pattern), origin.directory(path))
+        .map((file) => ({ path, file, text: origin.read(file) ?? "" }));
+    }),
+  ];
+  const candidates = texts.flatMap(({ path, text, file }) => {
+    const lines = new LineCounter();
+    const documents = [...parseAllDocuments(text, { ...YAML_OPTIONS, lineCounter: lines })];
+    return documents
+      .filter((document) => document.get("kind") === object.kind)
+      .map((document) => {
+        const { line, col } = lines.linePos(offsetOf(document, field));
+        return { name: String(document.getIn(["metadata", "name"])), path, inner: { file, line, column: col } };
+      });
+  });
+  const exact = candidates.filter(({ name }) => name === object.metadata.name);
+  const found = exact.length > 0 ? exact : candidates.filter(({ name }) => name.includes("${"));
+  if (found.length === 1) return found[0];
+  return { path: [...entry, files === undefined ? "yaml" : "files"] };
+}
+
+/** Where the field's key is or, if it is not written, its nearest parent's. */
+function offsetOf(document: Document, field: Path): number {
+  if (field.length === 0) return document.contents?.range?.[0] ?? 0;
+  const parent: unknown = field.length === 1 ? document.contents : document.getIn(field.slice(0, -1), true);
+  const node: unknown = isYamlMap(parent)
+    ? parent.items.find(({ key }) => isScalar(key) && String(key.value) === field.at(-1))?.key
+    : document.getIn(field, true);
+  return isNode(node) ? (node.range?.[0] ?? 0) : offsetOf(document, field.slice(0, -1));
+}
