@@ -1,3 +1,4 @@
+export { Bucket, type BucketArgs } from "./buckets/bucket";
 export { Cluster, type ClusterArgs, type ComponentArgs } from "./cluster/cluster";
 export { ConfigError, type Problem } from "./config/problems";
 export type { KubernetesManifest, Transform } from "./deploy/object";

@@ -1,5 +1,6 @@
 import type * as pulumi from "@pulumi/pulumi";
 import type { z } from "zod";
+import type { BucketConfig } from "./buckets/schema";
 import { Cluster } from "./cluster/cluster";
 import type { ClusterConfig } from "./cluster/schema";
 import type { AnyInput } from "./config/fields";
@@ -34,6 +35,7 @@ export interface PlatformArgs {
   workloads?: Record<string, WorkloadConfig>;
   secrets?: Record<string, SecretConfig>;
   vaults?: Record<string, VaultConfig>;
+  buckets?: Record<string, BucketConfig>;
   operators?: Record<string, OperatorConfig & Record<string, unknown>>;
   namespaces?: Record<string, z.input<typeof namespaceSchema>>;
   vars?: Record<string, AnyInput>;

@@ -95,6 +95,8 @@ export class UnitDraft {
   defaults: Required<Pick<StepOptions, "wait" | "protect" | "adopt">>;
   /** Labels and annotations for the Namespace, if this unit is one. */
   namespaceMetadata: ValueMap = {};
+  /** If this unit is a namespace: the annotations of each shared account that has its cloud access already. */
+  readonly granted = new Map<string, ValueMap>();
   /** Objects that it expects may come from a chart or controller that it depends on. */
   lenient = false;
 

@@ -162,6 +162,17 @@ export class WorkloadContext {
     );
   }
 
+  /** As `grant`, for an account that a namespace's workloads share. All must ask for the same. */
+  shareGrant(account: string, grant: Grant, path: Path): ValueMap {
+    const { draft } = this.planners;
+    const { namespace } = this.workload;
+    const unit = draft.namespace(namespace);
+    const annotations =
+      unit.granted.get(account) ?? draft.cluster.grant?.(unit, { namespace, name: account }, grant, path) ?? {};
+    unit.granted.set(account, annotations);
+    return annotations;
+  }
+
   /** Adds a cloud resource or look-up of its own. */
   cloud<Args extends object>(
     token: string,

@@ -68,6 +68,11 @@ export function ensureShellCheck(context: ToolContext = toolContext()): Promise<
   return locate(context, condaEntry(context, [`shellcheck=${VERSIONS.shellcheck}`], ["shellcheck"]), "shellcheck");
 }
 
+/** SeaweedFS, which one test runs as an S3 server. */
+export function ensureS3Server(context: ToolContext = toolContext()): Promise<string> {
+  return locate(context, condaEntry(context, [`seaweedfs=${VERSIONS.seaweedfs}`], ["weed"]), "weed");
+}
+
 async function locate(context: ToolContext, conda: CacheEntry, name: string): Promise<string> {
   const registriesOnly = context.ways.every((way) => way === "registries");
   return (registriesOnly ? undefined : findOnPath(context, name)) ?? join(await conda.install(), "bin", name);

@@ -11,6 +11,7 @@ export const VERSIONS = {
   helm: "4.2.0",
   kustomize: "5.8.1",
   shellcheck: "0.11.0",
+  seaweedfs: "4.18",
 } as const;
 
 export type PluginName = "kubernetes" | "random";

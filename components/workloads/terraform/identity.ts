@@ -55,7 +55,7 @@ export function identityOf(run: Run, bucket: StateBucket | undefined, context: W
   }
   if (!identity && !grant) return undefined;
   const account = shared ? RUNNER : `${run.name}-runner`;
-  const granted = grant && context.grant(account, grant, path);
+  const granted = grant && (shared ? context.shareGrant(account, grant, path) : context.grant(account, grant, path));
   return { account, annotations: { ...named, ...granted } };
 }
 
