@@ -27,11 +27,13 @@ export function checkCommand(): Command {
 
 export function describePlan({ cluster, units }: Plan): string {
   if (units.length === 0) return "It makes nothing.";
-  const rows = units.map((unit) => [unit.kind, unit.key, [unit.summary, reasonFor(unit)].filter(Boolean).join("; ")]);
+  const listed = units.filter(({ kind }) => cluster !== undefined || kind !== "cluster");
+  const rows = listed.map((unit) => [unit.kind, unit.key, [unit.summary, reasonFor(unit)].filter(Boolean).join("; ")]);
   return `${cluster ? `On the cluster ${cluster.name}` : "Without a cluster"}, in this order:\n\n${table(rows)}`;
 }
 
 function reasonFor({ kind, neededBy, dependsOn }: Unit): string {
+  if (kind === "cluster") return "";
   const [lead, ids] =
     kind === "workload" ? ["after", dependsOn.filter((id) => id.startsWith("workload "))] : ["for", neededBy];
   const names = ids.map((id) => id.replace(/^(workload|operator) /, ""));

@@ -2,6 +2,7 @@
 import { Command, CommanderError } from "commander";
 import { approveCommand } from "./approve";
 import { checkCommand } from "./check";
+import { fleetCommand } from "./fleet";
 import { graphCommand } from "./graph";
 import { reportFailure } from "./output";
 import { rehearseCommand } from "./rehearse";
@@ -23,6 +24,7 @@ const program = new Command("slipway")
   .addCommand(rehearseCommand())
   .addCommand(statusCommand())
   .addCommand(approveCommand())
+  .addCommand(fleetCommand())
   .addCommand(sandboxCommand());
 
 function throwOnWrongCall(command: Command): void {

@@ -1,5 +1,6 @@
 import { styleText } from "node:util";
 import { ConfigError, formatWarnings, type Problem } from "../components/config/problems";
+import { DeploymentError } from "../stacks/automation/errors";
 import { SandboxError } from "./sandbox/error";
 
 export function styled(format: Parameters<typeof styleText>[0], text: string, stream: NodeJS.WriteStream): string {
@@ -16,7 +17,8 @@ export function printJson(value: unknown): void {
 
 /** Prints a user's fault as its message, and ours with its stack. */
 export function reportFailure(error: unknown): void {
-  console.error(error instanceof ConfigError || error instanceof SandboxError ? error.message : error);
+  const isUsers = [ConfigError, DeploymentError, SandboxError].some((type) => error instanceof type);
+  console.error(isUsers && error instanceof Error ? error.message : error);
   process.exitCode = 1;
 }
 

@@ -11,7 +11,7 @@ import { identify, kubeconfigPath, newKubeConfig, POD_ACCOUNT, reach, type Reach
 export { SANDBOX_CONTEXT, type Reached } from "./reach";
 
 // Without a kubeconfig of its own, the provider would prefer any that it finds in the pod.
-const IN_CLUSTER = JSON.stringify({
+export const IN_CLUSTER = JSON.stringify({
   apiVersion: "v1",
   kind: "Config",
   "current-context": "pod",

@@ -11,7 +11,7 @@ export function planCluster(draft: Draft): void {
 /** Only a stack of nothing but cloud resources can do without a cluster. */
 export function requireCluster(units: Unit[], report: Report): void {
   const steps = units.flatMap((unit) => unit.steps);
-  // A workload that was refused has no steps, and may have needed no cluster.
+  // What was refused has no steps, and may have needed no cluster.
   if ((steps.length > 0 || report.failed) && steps.every(({ type }) => type === "cloud")) return;
   report.error(["cluster"], "is required; add `slipway:cluster` with `type: existing` and a `context`");
 }

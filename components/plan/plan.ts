@@ -40,9 +40,7 @@ export function makePlan(
   secrets.plan((unit) => new Binder(draft, secrets, unit), !growing);
   planNamespaces(draft);
   const units = link(draft).filter(({ kind, steps }) => kind !== "cluster" || steps.length > 0);
-  // A refused bucket or secret has no steps to show that it needs no cluster.
-  const isRefused = [...spec.buckets.values(), ...spec.secrets.values()].includes(undefined);
-  if (!config.cluster && (spec.workloads.size > 0 || !isRefused)) requireCluster(units, report);
+  if (!config.cluster) requireCluster(units, report);
 
   report.throwIfFailed();
   const { access: planned } = draft.cluster;

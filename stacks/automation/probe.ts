@@ -1,6 +1,6 @@
 // Prints which cluster a provider's stored settings reach. It is a program, so that it has the call's own environment.
 import { text } from "node:stream/consumers";
-import { connect, connectToCloud } from "../../components/cluster/connection";
+import { connect, connectToCloud, IN_CLUSTER } from "../../components/cluster/connection";
 import { existing } from "../../components/cluster/existing";
 import { folderOrigin } from "../../components/config/origin";
 import { ConfigError, type Problem } from "../../components/config/problems";
@@ -8,16 +8,15 @@ import { ConfigError, type Problem } from "../../components/config/problems";
 export interface ProviderInputs {
   kubeconfig?: string;
   context?: string;
-  clusterIdentifier?: string;
 }
 
 export type Probed = { server: string; uid: string } | { problems: readonly Problem[] };
 
-async function probe({ kubeconfig = "", context, clusterIdentifier }: ProviderInputs): Promise<Probed> {
+async function probe({ kubeconfig = "", context }: ProviderInputs): Promise<Probed> {
   const origin = folderOrigin(process.cwd());
   const given = context === undefined ? { inCluster: true } : { context, kubeconfig: kubeconfig || undefined };
   const { reached } =
-    clusterIdentifier === "existing"
+    context !== undefined || kubeconfig === IN_CLUSTER
       ? connect(existing.schema.parse({ type: "existing", ...given }), origin)
       : connectToCloud(kubeconfig, "", Promise.resolve([]), origin);
   try {

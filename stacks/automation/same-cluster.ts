@@ -33,7 +33,6 @@ export async function assertSameCluster(stack: Stack, env: Record<string, string
   const inputs: ProviderInputs = {
     kubeconfig: stored("kubeconfig"),
     context: stored("context"),
-    clusterIdentifier: stored("clusterIdentifier"),
   };
   const running = promisify(execFile)(process.execPath, [join(__dirname, "probe.js")], {
     env: { ...process.env, ...env },

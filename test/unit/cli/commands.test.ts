@@ -31,17 +31,14 @@ describe("slipway check and render", () => {
   it("exits with 1 and no stack trace on a fault in the config", () => {
     const { status, stdout, stderr } = slipway(["render", "bad.yaml"]);
     assert.deepEqual([status, stdout], [1, ""]);
-    assert.match(
-      stderr,
-      /^bad.yaml:1:1: cluster: is required.*\nbad.yaml:2:3: clustr: unknown key; did you mean "cluster"\?\n$/,
-    );
+    assert.match(stderr, /^bad.yaml:2:3: clustr: unknown key; did you mean "cluster"\?\n$/);
   });
 
   it("reports as JSON", () => {
     assert.equal(JSON.parse(slipway(["check", "--json", "good.yaml"]).stdout).items.at(-1).name, "web");
     const { status, stdout } = slipway(["check", "--json", "bad.yaml"]);
     const { valid, problems } = JSON.parse(stdout);
-    assert.deepEqual([status, valid, problems[1].path, problems[1].line], [1, false, "clustr", 2]);
+    assert.deepEqual([status, valid, problems[0].path, problems[0].line], [1, false, "clustr", 2]);
   });
 
   it("exits with 2 on a wrong call", () => {
