@@ -29,6 +29,6 @@ export function anotherCluster(
 ): string {
   return (
     `${server} is not the cluster that this stack was deployed to (kube-system has UID ${uid}, not ${String(pinned)}); ` +
-    `point `cluster` back or, to move on purpose and leave the old cluster as it is, run \`pulumi state delete --force --target-dependents '${urn}'\` and then \`pulumi up --refresh\``
+    `point it back or, to move on purpose and leave the old cluster as it is, run \`pulumi state delete --force --target-dependents '${urn}'\` and then \`pulumi up --refresh\``
   );
 }
