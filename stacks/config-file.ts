@@ -31,7 +31,7 @@ export class ConfigFile {
   /** Without the prefix. Undefined if the file cannot be read as config. */
   readonly config?: values.ValueMap;
   readonly directory: string;
-  private readonly document: Document;
+  protected readonly document: Document;
   private readonly lines = new LineCounter();
   private readonly pairs = new WeakMap<object, Map<string, Pair>>();
 
@@ -53,12 +53,13 @@ export class ConfigFile {
   find(path: Path): { depth: number; key?: unknown; node?: unknown } {
     let found: { depth: number; key?: unknown; node?: unknown } = { depth: 0 };
     let node: unknown = this.document.contents;
-    for (const [depth, step] of ["config", ...path.map((key, index) => (index === 0 ? PREFIX + key : key))].entries()) {
+    const steps = this.stepsTo(path);
+    for (const [index, step] of steps.entries()) {
       if (isAlias(node)) node = node.resolve(this.document);
       const pair = this.pairsOf(node).get(String(step));
       node = isSeq(node) ? node.items[Number(step)] : pair?.value;
       if (node === undefined) break;
-      found = { depth, key: pair?.key ?? node, node };
+      found = { depth: index + 1 + path.length - steps.length, key: pair?.key ?? node, node };
     }
     return found;
   }
@@ -82,6 +83,20 @@ export class ConfigFile {
     return depth === path.length && isScalar(target) ? target : undefined;
   }
 
+  /** Whether a key at the top of the file may be there only for other keys to refer to. */
+  holdsAnchors(key: string): boolean {
+    const pair = this.pairsOf(this.document.contents).get(key);
+    return /(^|\s)&\S/.test(this.text.slice(startOf(pair?.key), rangeOf(pair?.value)?.[1]));
+  }
+
+  protected stepsTo(path: Path): Path {
+    return ["config", ...path.map((key, index) => (index === 0 ? PREFIX + key : key))];
+  }
+
+  protected fail(offset: number, path: string, message: string): undefined {
+    return void this.report.add({ ...this.position(offset), path, message });
+  }
+
   private position(offset: number): Position {
     const { line, col } = this.lines.linePos(offset);
     return { file: this.shown, line: Math.max(line, 1), column: Math.max(col, 1) };
@@ -103,9 +118,8 @@ export class ConfigFile {
     return pairs;
   }
 
-  private read(): values.ValueMap | undefined {
-    const fail = (offset: number, path: string, message: string): undefined =>
-      void this.report.add({ ...this.position(offset), path, message });
+  protected read(): values.ValueMap | undefined {
+    const fail = this.fail.bind(this);
     const read = readDocument(this.document);
     if ("fault" in read) return fail(read.offset, "", read.fault);
 
@@ -115,10 +129,7 @@ export class ConfigFile {
     const top = this.pairsOf(this.document.contents);
     for (const key of Object.keys(content).filter((key) => !STACK_FILE_KEYS.includes(key))) {
       const fix = key.startsWith(PREFIX) ? shape : suggest(key, ["config"], shape);
-      const holdsAnchors = /(^|\s)&\S/.test(
-        this.text.slice(startOf(top.get(key)?.key), rangeOf(top.get(key)?.value)?.[1]),
-      );
-      if (!holdsAnchors || key.startsWith(PREFIX))
+      if (!this.holdsAnchors(key) || key.startsWith(PREFIX))
         fail(startOf(top.get(key)?.key), key, `unknown key; ${fix.startsWith("use") ? shape : fix}`);
     }
     const config = content.config ?? {};
@@ -141,6 +152,20 @@ export class ConfigFile {
       if (fix) fail(startOf(pairs.get(key)?.key), key, `is not read by Slipway; ${fix}`);
     }
     return withoutPrefix(config);
+  }
+}
+
+/** A file whose keys start at its top: a template, or values for one. */
+export class DataFile extends ConfigFile {
+  protected override stepsTo(path: Path): Path {
+    return path;
+  }
+
+  protected override read(): values.ValueMap | undefined {
+    const read = readDocument(this.document);
+    if ("fault" in read) return this.fail(read.offset, "", read.fault);
+    const content = read.value ?? {};
+    return values.isMap(content) ? content : this.fail(0, "", "is not a map; write `NAME: VALUE` lines");
   }
 }
 

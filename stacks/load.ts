@@ -2,7 +2,7 @@
 import { basename, dirname, join, resolve } from "node:path";
 import { parse } from "yaml";
 import { folderOrigin, folderWith } from "../components/config/origin";
-import { formatPath, Report, type Origin, type Path } from "../components/config/problems";
+import { formatPath, type Origin, type Path, type Report } from "../components/config/problems";
 import {
   INVALID,
   isMap,
@@ -18,6 +18,8 @@ import { makePlan } from "../components/plan/plan";
 import type { Plan } from "../components/plan/types";
 import { ConfigFile, shownFrom } from "./config-file";
 import { vetted } from "./scalars";
+import { withTemplates } from "./templates/expand";
+import { TracingReport } from "./templates/trace";
 
 export interface LoadedConfig {
   config: ValueMap;
@@ -54,9 +56,9 @@ export function stackFileOf(stack: string, directory: string): string {
   return [yaml, ...others].find(folderOrigin(directory).exists) ?? yaml;
 }
 
-/** The plan of a stack file, made without Pulumi, a passphrase or the network. */
-export function planFile(file: string): Plan {
-  const { config, origin, report } = loadConfig(resolve(file), { shownFrom: process.cwd() });
+/** The plan of a stack file, made without Pulumi, a passphrase or the network. `text` stands in for the file's own. */
+export function planFile(file: string, text?: string): Plan {
+  const { config, origin, report } = loadConfig(resolve(file), { shownFrom: process.cwd(), text });
   const stack = basename(file)
     .replace(/^Pulumi\.(?=.*\.)/, "")
     .replace(/\.(ya?ml|json)$/, "");
@@ -68,6 +70,8 @@ interface LoadOptions {
   shownFrom: string;
   /** Pulumi's values for the stack's own file, which then gives only positions. It need not exist. */
   values?: ValueMap;
+  /** In place of what the stack's own file holds. */
+  text?: string;
 }
 
 interface Layer {
@@ -76,7 +80,17 @@ interface Layer {
   files: ConfigFile[];
 }
 
+/** The folder whose `templates/` and `modules/` a stack file uses. */
+export function homeOf(stackFile: string): string {
+  return findProject(dirname(stackFile))?.directory ?? dirname(stackFile);
+}
+
 export function loadConfig(stackFile: string, options: LoadOptions): LoadedConfig {
+  return withTemplates(loadFiles(stackFile, options), { home: homeOf(stackFile), shownFrom: options.shownFrom });
+}
+
+/** The config as its files have it, before templates are filled in. */
+export function loadFiles(stackFile: string, options: LoadOptions): LoadedConfig & { report: TracingReport } {
   const disk = folderOrigin(dirname(stackFile), (file) => shownFrom(options.shownFrom, file));
   let files: ConfigFile[] = [];
   const origin: Origin = {
@@ -87,12 +101,12 @@ export function loadConfig(stackFile: string, options: LoadOptions): LoadedConfi
         : { ...inner, file: shownFrom(options.shownFrom, inner.file) },
     directory: (path) => holderOf(files, path)?.directory ?? disk.directory(path),
   };
-  const report = new Report(origin);
+  const report = new TracingReport(origin);
   let isReadable = true;
 
   const load = (path: string, trail: string[]): Layer => {
     const isStackFile = trail.length === 0;
-    const text = disk.read(path);
+    const text = (isStackFile ? options.text : undefined) ?? disk.read(path);
     const file = new ConfigFile(path, text ?? "", shownFrom(options.shownFrom, path), report, !isStackFile);
     isReadable &&= file.config !== undefined;
     const actual = (isStackFile ? options.values : undefined) ?? file.config ?? {};
