@@ -8,7 +8,7 @@ import { readValueFile } from "../stacks/add/value-files";
 import { shownFrom } from "../stacks/config-file";
 import type { Param } from "../stacks/templates/params";
 import { printWarnings } from "./output";
-import { targetCommand, targetFile } from "./target";
+import { targetFile } from "./target";
 
 interface Options {
   name?: string;
@@ -22,7 +22,10 @@ interface Options {
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function addCommand(): Command {
-  return targetCommand("add", new Command().argument("<type>", "the type of workload, such as terraform"))
+  return new Command("add")
+    .argument("<type>", "the type of workload, such as terraform")
+    .argument("[file]", "a stack file's path")
+    .option("-s, --stack <name>", "a stack of the nearest Pulumi project (default: dev)")
     .description("add a workload to a stack file, keeping its comments")
     .option("--name <key>", "the workload's key (required, unless a TerraformResourceSet gives it)")
     .option("--template <name>", "aurora, s3-bucket, web-app, one in templates/, or a path")
@@ -31,6 +34,8 @@ export function addCommand(): Command {
     .option("--namespace <name>", "default: the workload's key")
     .option("--repository <url>", "this project's Git URL, if the stack has none (default: the remote origin)")
     .action(async (type: string, _, options: Options, command: Command) => {
+      // What follows the type is the target.
+      command.args.shift();
       const file = targetFile(command);
       const files = (options.varFile ?? []).map(readValueFile);
       const chosen = (key: "name" | "namespace" | "template"): string | undefined =>
@@ -57,7 +62,8 @@ async function ask(name: string, { description, allowed }: Param, fault?: string
   const terminal = createInterface({ input: process.stdin, output: process.stderr });
   try {
     return await new Promise<string>((resolve, reject) => {
-      const stop = (): void => reject(new ConfigError([{ path: name, message: "was not given, so nothing was written" }]));
+      const stop = (): void =>
+        reject(new ConfigError([{ path: name, message: "was not given, so nothing was written" }]));
       terminal.once("close", stop);
       terminal.question(`${name}${allowed ? ` (${allowed.join(", ")})` : ""}: `).then(resolve, stop);
     });

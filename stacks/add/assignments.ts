@@ -34,7 +34,8 @@ function enclosed(text: string): { value: string; bare: boolean; length: number 
 }
 
 const opens = (text: string): boolean => /^["'[{]/.test(text);
-const UNCLOSED = "has a quote or bracket that does not close at the value's end; close it, or put the whole value in quotes";
+const UNCLOSED =
+  "has a quote or bracket that does not close at the value's end; close it, or put the whole value in quotes";
 
 /** `a=b,c=d`. A comma ends a value only before the next `name=`, and never inside quotes or brackets. */
 export function parseVars(text: string): Given[] {
@@ -42,7 +43,8 @@ export function parseVars(text: string): Given[] {
   let rest = text;
   do {
     const [head, name = ""] = HEAD.exec(rest) ?? [];
-    if (head === undefined) throw new ConfigError([{ path: "--var", message: "has a part that is not NAME=VALUE; write a=b,c=d" }]);
+    if (head === undefined)
+      throw new ConfigError([{ path: "--var", message: "has a part that is not NAME=VALUE; write a=b,c=d" }]);
     rest = rest.slice(head.length);
     if (opens(rest)) {
       const read = enclosed(rest);
@@ -69,13 +71,16 @@ export function parseLines(text: string, locate: (line: number) => Position): Gi
     const at = locate(text.slice(0, text.length - rest.length).split("\n").length);
     const [head, name = ""] = HEAD.exec(rest.split("\n", 1)[0] ?? "") ?? [];
     if (head === undefined)
-      throw new ConfigError([{ ...at, path: "", message: "is not NAME=VALUE; write it so, or start a comment with #" }]);
+      throw new ConfigError([
+        { ...at, path: "", message: "is not NAME=VALUE; write it so, or start a comment with #" },
+      ]);
     rest = rest.slice(head.length);
     const [line = ""] = rest.split("\n", 1);
     const bare = line.replace(/\s+$/, "").replace(/\s#.*/, "").trim();
     const isComment = /\s$/.test(head) && line.startsWith("#");
     const read = opens(rest) ? enclosed(rest) : { value: isComment ? "" : bare, bare: true, length: line.length };
-    if (!read || !/^[ \t]*(#.*)?(\n|$)/.test(rest.slice(read.length))) throw new ConfigError([{ ...at, path: name, message: UNCLOSED }]);
+    if (!read || !/^[ \t]*(#.*)?(\n|$)/.test(rest.slice(read.length)))
+      throw new ConfigError([{ ...at, path: name, message: UNCLOSED }]);
     found.push({ name, value: read.value, bare: read.bare, at });
     rest = rest.slice(read.length);
   }
@@ -85,5 +90,7 @@ export function parseLines(text: string, locate: (line: number) => Position): Gi
 export function once(given: Given[]): Given[] {
   const twice = given.find(({ name }, index) => given.findIndex((other) => other.name === name) !== index);
   if (!twice) return given;
-  throw new ConfigError([{ ...twice.at, path: twice.at ? twice.name : `--var ${twice.name}`, message: "is given twice; remove one" }]);
+  throw new ConfigError([
+    { ...twice.at, path: twice.at ? twice.name : `--var ${twice.name}`, message: "is given twice; remove one" },
+  ]);
 }

@@ -27,7 +27,11 @@ export function paramValue(param: Param | undefined, { value, bare }: Pick<Given
   if (!param || isReference(value)) return value;
   if (typeof value === "string" && (param.type === "list" || param.type === "map")) {
     if (/^[[{]/.test(value)) return structured(value);
-    if (param.type === "list") return value.split(",").map((item) => item.trim()).filter(Boolean);
+    if (param.type === "list")
+      return value
+        .split(",")
+        .map((item) => item.trim())
+        .filter(Boolean);
   }
   return typed(param.type, value) ?? (bare && value === "" ? null : value);
 }
@@ -48,7 +52,9 @@ export function paramsOf(params: Params, given: Given[], holder: string): { valu
 export function settingsOf(given: Given[]): ValueMap {
   return given.reduce<ValueMap>((settings, { name, value, bare }) => {
     const isTyped = bare && typeof value === "string" && /^([[{]|(true|false|-?[\d.]+)$)/.test(value);
-    const setting = name.split(".").reduceRight<Value>((inner, key) => ({ [key]: inner }), isTyped ? structured(value) : value);
+    const setting = name
+      .split(".")
+      .reduceRight<Value>((inner, key) => ({ [key]: inner }), isTyped ? structured(value) : value);
     return merge(settings, setting as ValueMap);
   }, {});
 }

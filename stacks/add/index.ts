@@ -56,7 +56,9 @@ export async function addWorkload(request: AddRequest): Promise<Added> {
   const { config, origin, report } = loadFiles(file, { shownFrom: process.cwd() });
   const templates = new Templates(origin, { home: homeOf(file), shownFrom: process.cwd() }, report);
   const template =
-    request.template === undefined ? undefined : templates.find(request.template, process.cwd(), (message) => refuse("--template", message));
+    request.template === undefined
+      ? undefined
+      : templates.find(request.template, process.cwd(), (message) => refuse("--template", message));
   report.throwIfFailed();
   if (template && template.main.type !== type)
     refuse("TYPE", `the template makes no ${type} workload; write \`add ${String(template.main.type)}\``);
@@ -64,7 +66,8 @@ export async function addWorkload(request: AddRequest): Promise<Added> {
   const module = template?.module && !existsSync(template.module.copy) ? template.module : undefined;
 
   const existing = valueAt(config, ["workloads", name]);
-  const onlyModule = module !== undefined && valueAt(existing, ["template"]) === reference && request.values.length === 0 && !namespace;
+  const onlyModule =
+    module !== undefined && valueAt(existing, ["template"]) === reference && request.values.length === 0 && !namespace;
   if (existing !== undefined && !onlyModule) {
     report.error(["workloads", name], "is there already; choose another --name, or edit it here");
     report.throwIfFailed();
@@ -81,18 +84,26 @@ export async function addWorkload(request: AddRequest): Promise<Added> {
   const additions: [string[], Value][] = [];
   const { path, sourceRef } = (template?.main.module ?? workload.module ?? {}) as ValueMap;
   if (config.repository && request.repository) refuse("--repository", "the stack has one already; leave this out");
-  const repository = request.repository ?? (!config.repository && path && !sourceRef ? remoteOf(dirname(file)) : undefined);
+  const repository =
+    request.repository ?? (!config.repository && path && !sourceRef ? remoteOf(dirname(file)) : undefined);
   if (repository) additions.push([["repository"], { url: repository }]);
   if (secretKeys.length > 0) {
     if (valueAt(config, ["secrets", holder]) !== undefined)
-      refuse(`--var ${secretKeys[0]}`, `would go into the secret "${holder}", which is there already; give it as \${secrets.NAME.KEY}`);
-    additions.push([["secrets", holder], { data: Object.fromEntries(secretKeys.map((key) => [key, { generate: { length: 32 } }])) }]);
+      refuse(
+        `--var ${secretKeys[0]}`,
+        `would go into the secret "${holder}", which is there already; give it as \${secrets.NAME.KEY}`,
+      );
+    additions.push([
+      ["secrets", holder],
+      { data: Object.fromEntries(secretKeys.map((key) => [key, { generate: { length: 32 } }])) },
+    ]);
   }
   if (!onlyModule) additions.push([["workloads", name], JSON.parse(JSON.stringify(workload)) as Value]);
 
   const before = readFileSync(file, "utf8");
   const after = additions.reduce((text, [[section, ...keys], value]) => {
-    const message = "cannot be added to without changing other keys, as it is an alias, has one or is no map; write it out as a map";
+    const message =
+      "cannot be added to without changing other keys, as it is an alias, has one or is no map; write it out as a map";
     return inserted(text, ["config", PREFIX + section, ...keys], value) ?? refuse(PREFIX + section, message);
   }, before);
   const base = ["workloads", name, ...(template ? ["params"] : [])];
@@ -101,14 +112,23 @@ export async function addWorkload(request: AddRequest): Promise<Added> {
   if (module) cpSync(module.source, module.copy, { recursive: true });
   if (after !== before) writeFileSync(file, after);
   const secrets = secretKeys.map((key) => PREFIX + formatPath(["secrets", holder, "data", key]));
-  const isMended = ({ message }: Problem): boolean => message.startsWith(MODULE_NOT_COPIED) && message.includes(`--template ${reference}\``);
-  return { written: !onlyModule, module: module?.copy, repository, secrets, warnings: warnings.filter((one) => !isMended(one)) };
+  const isMended = ({ message }: Problem): boolean =>
+    message.startsWith(MODULE_NOT_COPIED) && message.includes(`--template ${reference}\``);
+  return {
+    written: !onlyModule,
+    module: module?.copy,
+    repository,
+    secrets,
+    warnings: warnings.filter((one) => !isMended(one)),
+  };
 }
 
 /** How the stack file names the template. */
 function referenceTo({ file }: Template, given: string, stackFile: string, templates: Templates): string {
   if (templates.named().get(given) === file.file) return given;
-  return relative(dirname(stackFile), file.file).replaceAll("\\", "/").replace(/^(?!\.\.\/)/, "./");
+  return relative(dirname(stackFile), file.file)
+    .replaceAll("\\", "/")
+    .replace(/^(?!\.\.\/)/, "./");
 }
 
 async function missingValues({ params }: Template, given: Given[], ask: AddRequest["ask"]): Promise<Given[]> {
@@ -123,7 +143,8 @@ async function missingValues({ params }: Template, given: Given[], ask: AddReque
     do {
       answer = { name, value: (await ask(name, param, fault)).trim(), bare: true };
       fault = answer.value === "" ? "is required; give it a value" : undefined;
-      if (!isReference(answer.value)) checked(param, paramValue(param, answer), [], { error: (_, message) => void (fault ??= message) });
+      if (!isReference(answer.value))
+        checked(param, paramValue(param, answer), [], { error: (_, message) => void (fault ??= message) });
     } while (fault !== undefined);
     found.push(answer);
   }
@@ -140,7 +161,9 @@ function remoteOf(directory: string): string | undefined {
 function checkText(file: string, text: string, place: (problem: Problem) => Problem): Problem[] {
   try {
     const { warnings } = planFile(file, text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n"));
-    const leaks = warnings.filter((warning) => warning.message === SENSITIVE_IN_CLEAR && place(warning).path !== warning.path);
+    const leaks = warnings.filter(
+      (warning) => warning.message === SENSITIVE_IN_CLEAR && place(warning).path !== warning.path,
+    );
     if (leaks.length > 0) throw new ConfigError(leaks);
     return [...warnings];
   } catch (error) {
@@ -149,7 +172,12 @@ function checkText(file: string, text: string, place: (problem: Problem) => Prob
 }
 
 /** Moves a problem from the text that was not written to where the user can mend it. */
-function atSource(problem: Problem, base: Path, given: Given[], texts: Record<"file" | "before" | "after", string>): Problem {
+function atSource(
+  problem: Problem,
+  base: Path,
+  given: Given[],
+  texts: Record<"file" | "before" | "after", string>,
+): Problem {
   const { message } = problem;
   const prefix = `${formatPath(base)}.`;
   const path = problem.path.slice(prefix.length);
@@ -160,7 +188,8 @@ function atSource(problem: Problem, base: Path, given: Given[], texts: Record<"f
   let isNew = false;
   for (const text of texts.after.split(/\r?\n/).slice(0, problem.line)) {
     // A section that was empty lost its `{}`.
-    isNew = text !== kept[line] && !(text.trim().startsWith(PREFIX) && kept[line]?.startsWith(text.split(": ", 1).join()));
+    isNew =
+      text !== kept[line] && !(text.trim().startsWith(PREFIX) && kept[line]?.startsWith(text.split(": ", 1).join()));
     if (!isNew) line++;
   }
   if (!problem.path.startsWith(prefix)) return isNew ? { path: problem.path, message } : { ...problem, line };

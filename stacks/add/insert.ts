@@ -1,5 +1,16 @@
 // Adds a key to a YAML text by inserting lines, so that comments, quotes, spacing and line ends stay as they were.
-import { Document, isCollection, isMap, isNode, isPair, isScalar, parseDocument, visit, type Node, type Pair } from "yaml";
+import {
+  Document,
+  isCollection,
+  isMap,
+  isNode,
+  isPair,
+  isScalar,
+  parseDocument,
+  visit,
+  type Node,
+  type Pair,
+} from "yaml";
 import { merge, stableJson, type Value, type ValueMap } from "../../components/config/values";
 import { YAML_OPTIONS } from "../../components/config/yaml";
 

@@ -17,7 +17,8 @@ export interface ValueFile {
 
 export function readValueFile(file: string): ValueFile {
   const text = folderOrigin(process.cwd(), () => file).read(resolve(file));
-  if (text === undefined) throw new ConfigError([{ path: "--var-file", message: `there is no file ${file}; check the path` }]);
+  if (text === undefined)
+    throw new ConfigError([{ path: "--var-file", message: `there is no file ${file}; check the path` }]);
   if (file.endsWith(".tfvars")) return { values: fromTfvars(text, file) };
   const firstLine = text.split("\n").find((line) => !/^\s*(#|---|%|$)/.test(line)) ?? "";
   if (/\.(ya?ml|json)$/.test(file) || /^\s*(\{|[\w.-]+:(\s|$))/.test(firstLine)) return fromYaml(text, file);
@@ -26,8 +27,10 @@ export function readValueFile(file: string): ValueFile {
 
 function fromTfvars(text: string, file: string): Given[] {
   const [parsed = { body: {} }] = parseHcl([text]);
-  if ("fault" in parsed) throw new ConfigError([{ file, line: parsed.line, column: parsed.column, path: "", message: parsed.fault }]);
-  const lineOf = (name: string): number => text.split("\n").findIndex((line) => line.split("=", 1)[0]?.trim() === name) + 1 || 1;
+  if ("fault" in parsed)
+    throw new ConfigError([{ file, line: parsed.line, column: parsed.column, path: "", message: parsed.fault }]);
+  const lineOf = (name: string): number =>
+    text.split("\n").findIndex((line) => line.split("=", 1)[0]?.trim() === name) + 1 || 1;
   const given = Object.entries(parsed.body).map(([name, value]) => {
     const at = { file, line: lineOf(name), column: 1 };
     // The parser leaves `$${` escaped, as config wants it, and wraps what it cannot evaluate in `${}`.
@@ -36,7 +39,9 @@ function fromTfvars(text: string, file: string): Given[] {
       if (isMap(item)) return mapValues(item, literal);
       if (typeof item !== "string") return item;
       if (!/(?<!\$)\$\{/.test(item)) return item.replaceAll("%%{", "%{");
-      throw new ConfigError([{ ...at, path: name, message: "is an expression; write a value, with text in double quotes" }]);
+      throw new ConfigError([
+        { ...at, path: name, message: "is an expression; write a value, with text in double quotes" },
+      ]);
     };
     return { name, value: literal(value), bare: false, at };
   });
@@ -86,5 +91,10 @@ function fromYaml(text: string, shown: string): ValueFile {
     : isMap(values)
       ? entries(path)
       : lines(values, path);
-  return { values: once(given), template: textAt("spec", "template"), name: textAt("metadata", "name"), namespace: textAt("metadata", "namespace") };
+  return {
+    values: once(given),
+    template: textAt("spec", "template"),
+    name: textAt("metadata", "name"),
+    namespace: textAt("metadata", "namespace"),
+  };
 }

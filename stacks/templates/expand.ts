@@ -1,11 +1,21 @@
 // Replaces each workload that has a `template` with the workloads and secrets that the template makes.
 import { relative } from "node:path";
-import { clusterSchema } from "../../components/cluster/schema";
+import { bucketName } from "../../components/buckets/plan";
 import { anyMap, dnsLabel } from "../../components/config/fields";
 import { parse } from "../../components/config/parse";
-import { formatPath, type Path } from "../../components/config/problems";
+import { formatPath, Report, type Path } from "../../components/config/problems";
 import { baseScope, expand, expandKey, type Scope } from "../../components/config/references";
-import { INVALID, isMap, merge, own, sortedEntries, valueAt, type Value, type ValueMap } from "../../components/config/values";
+import { readSpec } from "../../components/config/spec";
+import {
+  INVALID,
+  isMap,
+  merge,
+  own,
+  sortedEntries,
+  valueAt,
+  type Value,
+  type ValueMap,
+} from "../../components/config/values";
 import type { LoadedConfig } from "../load";
 import { paramValues } from "./params";
 import { bound, escaped, PARAMS_VAR, withoutUnset } from "./substitute";
@@ -95,7 +105,8 @@ class Expansion {
     const at = [...path, "template"];
     const fail = (message: string, where = at): undefined => void this.report.error(where, message);
     const name = expand(config.template, at, scope, this.report);
-    if (typeof name !== "string") return name === INVALID ? undefined : fail("is not text; give it a template's name or path");
+    if (typeof name !== "string")
+      return name === INVALID ? undefined : fail("is not text; give it a template's name or path");
     const template = this.templates.find(name, this.report.traced.directory(at), fail);
     if (!template || config.type === undefined || config.type === template.main.type) return template;
     return fail(`differs from the template's, which is ${String(template.main.type)}; remove it`, [...path, "type"]);
@@ -107,7 +118,8 @@ class Expansion {
     // Planning expands these again, and reports their faults.
     const setting = (name: string): Value => expand(taken[name], [...use.path, name], scope, SILENT);
     report.made.set(`workloads/${key}`, { template, from: ["main"], use, taken });
-    if (setting("enabled") === false) return void this.sections.workloads.set(key, { type: template.main.type, enabled: false });
+    if (setting("enabled") === false)
+      return void this.sections.workloads.set(key, { type: template.main.type, enabled: false });
 
     const at = [...use.path, "params"];
     const given = expand(use.config.params === "" ? {} : (use.config.params ?? {}), at, scope, report);
@@ -136,7 +148,8 @@ class Expansion {
           report.error(use.path, `its template makes ${formatPath([section, made])}, which is there already; ${fix}`);
           continue;
         }
-        const inherits = (name: string): boolean => SHARED_KEYS.includes(name) && (name !== "namespace" || !body.namespace);
+        const inherits = (name: string): boolean =>
+          SHARED_KEYS.includes(name) && (name !== "namespace" || !body.namespace);
         const shared = section === "workloads" ? pick(taken, inherits) : {};
         const settings = escaped(expand(shared, use.path, scope, SILENT)) as ValueMap;
         const namespace = section === "workloads" && { namespace: self.namespace };
@@ -176,7 +189,10 @@ function pick(map: ValueMap, wanted: (key: string) => boolean): ValueMap {
 /** The user's settings over the template's, whose own order must still hold. */
 function joined(body: ValueMap, settings: ValueMap): ValueMap {
   const [theirs, ours] = [settings.dependsOn, body.dependsOn];
-  return { ...merge(body, settings), ...(Array.isArray(theirs) && Array.isArray(ours) && { dependsOn: [...theirs, ...ours] }) };
+  return {
+    ...merge(body, settings),
+    ...(Array.isArray(theirs) && Array.isArray(ours) && { dependsOn: [...theirs, ...ours] }),
+  };
 }
 
 /** Templates make secrets too, so it is left to planning to say which do not exist. */
@@ -186,12 +202,16 @@ class AnyName extends Set<string> {
   }
 }
 
-/** What references mean in this config. Planning reports the faults of `vars` and `cluster`. */
+/** What references mean in this config. Planning reports the faults of the sections read here. */
 function scopeOf(config: ValueMap): Scope {
   const scope = baseScope(mapAt(config.vars), [], SILENT);
   scope.secretNames = new AnyName();
-  const cluster = parse(clusterSchema, expand(config.cluster, ["cluster"], scope, SILENT), ["cluster"], SILENT);
-  scope.cluster = cluster ? { name: cluster.name, labels: cluster.labels } : { name: INVALID, labels: INVALID };
+  const { cluster, buckets } = readSpec(
+    pick(config, (key) => ["vars", "cluster", "buckets"].includes(key)),
+    new Report(),
+  );
+  scope.cluster = { name: cluster?.alias ?? cluster?.name ?? INVALID, labels: cluster?.labels ?? INVALID };
+  scope.buckets = new Map([...buckets].map(([key, spec]) => [key, (path) => bucketName(key, spec, path)]));
   return scope;
 }
 

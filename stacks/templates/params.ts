@@ -57,7 +57,7 @@ function isPattern(pattern: string): boolean {
 }
 
 /** The value as this type, however it was quoted. Undefined if it is not one. */
-export function typed(type: Param["type"], value: Value): Value {
+export function typed(type: keyof typeof NOUNS, value: Value): Value {
   if (type === "list") return Array.isArray(value) ? value : undefined;
   if (type === "map") return isMap(value) ? value : undefined;
   if (typeof value === "object" || value === undefined) return undefined;
@@ -92,7 +92,8 @@ export function checked(param: Param, given: Value, path: Path, report: Pick<Rep
 }
 
 function rangeFault({ min = -Infinity, max = Infinity }: Param, value: Value): string | undefined {
-  const size = typeof value === "number" ? value : [...(typeof value === "string" ? value : Object.keys(value ?? {}))].length;
+  const size =
+    typeof value === "number" ? value : [...(typeof value === "string" ? value : Object.keys(value ?? {}))].length;
   if (size >= min && size <= max) return undefined;
   const bound = size < min ? `at least ${min}` : `at most ${max}`;
   if (typeof value === "number") return `${value} is too ${size < min ? "small" : "large"}; use ${bound}`;
@@ -114,7 +115,10 @@ export function paramValues(params: Params, given: ValueMap, supplied: string[],
   for (const name of Object.keys(given).filter((name) => !names.includes(name))) {
     const fix = suggest(name, names, `use one of: ${names.join(", ")}`);
     meant.add(fix);
-    report.error([...path, name], `unknown parameter; ${names.length > 0 ? fix : "remove it, as the template has none"}`);
+    report.error(
+      [...path, name],
+      `unknown parameter; ${names.length > 0 ? fix : "remove it, as the template has none"}`,
+    );
   }
   const found = new Map<string, Value>();
   for (const [name, param] of Object.entries(params)) {

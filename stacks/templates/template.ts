@@ -5,7 +5,8 @@ import { anyMap, matching } from "../../components/config/fields";
 import { folderWith } from "../../components/config/origin";
 import { parse } from "../../components/config/parse";
 import { suggest, type Origin, type Path, type Report } from "../../components/config/problems";
-import { isMap, mapValues, type ValueMap } from "../../components/config/values";
+import { baseScope, expand } from "../../components/config/references";
+import { isMap, isPlain, mapValues, type ValueMap } from "../../components/config/values";
 import { DataFile, shownFrom } from "../config-file";
 import { vetted } from "../scalars";
 import { checked, paramSchema, type Params } from "./params";
@@ -56,7 +57,9 @@ export class Templates {
 
   /** Files by name. The project's hide the built-in ones. */
   named(): Map<string, string> {
-    const files = [BUILT_IN, join(this.places.home, "templates")].flatMap((folder) => this.origin.glob("*.{yaml,yml}", folder));
+    const files = [BUILT_IN, join(this.places.home, "templates")].flatMap((folder) =>
+      this.origin.glob("*.{yaml,yml}", folder),
+    );
     return new Map(files.map((file) => [basename(file).replace(/\.ya?ml$/, ""), resolve(file)]));
   }
 
@@ -84,7 +87,9 @@ export class Templates {
         this.report.add(file.problem(path, message));
       },
     };
-    const entries = Object.entries(file.config).filter(([key]) => key in templateSchema.shape || !file.holdsAnchors(key));
+    const entries = Object.entries(file.config).filter(
+      ([key]) => key in templateSchema.shape || !file.holdsAnchors(key),
+    );
     const written = Object.fromEntries(entries);
     const content = vetted(written, written, [], { file, report: this.report, isStackFile: false });
     const template = parse(templateSchema, content, [], errors);
@@ -97,7 +102,8 @@ export class Templates {
     const builtIn = dirname(file.file) === BUILT_IN;
     const { home } = this.places;
     const folder = isMap(template.main.module) ? template.main.module.path : undefined;
-    const module = builtIn && typeof folder === "string" ? { source: join(BUILT_IN, folder), copy: join(home, folder) } : undefined;
+    const module =
+      builtIn && typeof folder === "string" ? { source: join(BUILT_IN, folder), copy: join(home, folder) } : undefined;
     return { ...template, params, file, builtIn, module, directory: builtIn ? home : file.directory };
   }
 }
@@ -109,7 +115,10 @@ function checkedParams(params: Params, errors: Pick<Report, "error">): Params {
     for (const other of Object.keys(param.requires ?? {}).filter((other) => !Object.hasOwn(params, other)))
       errors.error([...path, "requires", other], `unknown parameter; ${suggest(other, Object.keys(params))}`);
     if (param.default === undefined) return param;
-    return { ...param, default: checked(param, param.default, [...path, "default"], errors) };
+    const at = [...path, "default"];
+    const value = expand(param.default, at, baseScope({}, [], { error() {} }), { error() {} });
+    if (!isPlain(value)) errors.error(at, "cannot hold a reference; write a value, or $${ for the text");
+    return { ...param, default: checked(param, value, at, errors) };
   });
 }
 

@@ -1,5 +1,12 @@
 // From a key of the filled-in config back to where it was written: in a stack's files, or in a template.
-import { formatPath, Report, type InnerPosition, type Origin, type Path, type Problem } from "../../components/config/problems";
+import {
+  formatPath,
+  Report,
+  type InnerPosition,
+  type Origin,
+  type Path,
+  type Problem,
+} from "../../components/config/problems";
 import { isMap, valueAt, type Value, type ValueMap } from "../../components/config/values";
 import { unbound, wholeParam } from "./substitute";
 import type { Template } from "./template";
@@ -33,7 +40,9 @@ export class TracingReport extends Report {
         const { at, made } = this.trace(path);
         if (!made) return written.locate(at, inner);
         // Nobody can edit a built-in template, so what it cannot do is said where it is used.
-        return made.template.builtIn ? written.locate([...made.use.path, "template"]) : made.template.file.locate(at, inner);
+        return made.template.builtIn
+          ? written.locate([...made.use.path, "template"])
+          : made.template.file.locate(at, inner);
       },
       directory: (path) => {
         const { at, made } = this.trace(path);
@@ -41,6 +50,7 @@ export class TracingReport extends Report {
       },
       glob: (pattern, directory) => written.glob(pattern, this.standIns.get(directory) ?? directory),
     };
+    this.origin = this.traced;
   }
 
   override error(path: Path, message: string, inner?: InnerPosition): void {
@@ -58,7 +68,7 @@ export class TracingReport extends Report {
   private tracedProblem(path: Path, message: string, inner?: InnerPosition): Problem {
     const { at, made } = this.trace(path);
     const shown = made?.template.builtIn ? [...made.use.path, ...path.slice(2)] : at;
-    return { ...this.traced.locate(path, inner), path: formatPath(shown), message: unbound(message) };
+    return { ...this.origin?.locate(path, inner), path: formatPath(shown), message: unbound(message) };
   }
 
   /** With `made`, `at` is a path in its template. */

@@ -33,6 +33,7 @@ export function parseHcl(texts: string[]): ParsedHcl[] {
 
 /** Only the summary, as the detail may quote a secret. */
 function faultIn(message: string): ParsedHcl {
-  const [, line = 1, column = 1, summary = "it cannot be read"] = /file:(\d+),(\d+)[-\d,]*: ([^;]+)/.exec(message) ?? [];
+  const [, line = 1, column = 1, summary = "it cannot be read"] =
+    /file:(\d+),(\d+)[-\d,]*: ([^;]+)/.exec(message) ?? [];
   return { fault: `not valid HCL: ${summary}; mend this line`, line: Number(line), column: Number(column) };
 }

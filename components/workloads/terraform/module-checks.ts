@@ -49,7 +49,10 @@ function checkVariables({ spec }: Run, inputs: Inputs, module: ModuleInterface, 
   // terraform-operator calls the module from one of its own, so what lies beside the module is not part of it.
   const isRoot = spec.engine === "tofu-controller";
   const beside = isRoot && typeof spec.providers === "string" ? itemsIn(spec.providers) : [];
-  const names = [...module.variables.keys(), ...beside.flatMap(({ name, block }) => (name === "variable" ? (block?.labels ?? []) : []))];
+  const names = [
+    ...module.variables.keys(),
+    ...beside.flatMap(({ name, block }) => (name === "variable" ? (block?.labels ?? []) : [])),
+  ];
   const fixes = new Set<string>();
   const unknown = (name: string): string => {
     const fix = suggest(name, names);
@@ -72,7 +75,10 @@ function checkVariables({ spec }: Run, inputs: Inputs, module: ModuleInterface, 
     for (const name of sets) if (!names.includes(name)) context.warn(path, unknown(name));
   }
 
-  const others = [...inputs.objects.map(({ keys }) => keys && Object.keys(keys)), ...inputs.files.map(({ sets }) => sets)];
+  const others = [
+    ...inputs.objects.map(({ keys }) => keys && Object.keys(keys)),
+    ...inputs.files.map(({ sets }) => sets),
+  ];
   if (others.includes(undefined)) return;
   const given = new Set([...Object.keys(spec.variables), ...others.flat(), ...(isRoot ? module.preset : [])]);
   for (const [name, variable] of module.variables) {

@@ -39,7 +39,8 @@ export function interfaceOf(files: ModuleFile[]): ModuleInterface {
   parseAhead(files);
   for (const { file, text } of files) {
     const [parsed = { body: {} }] = file.endsWith(".json") ? [parseJson(text)] : parseHcl([text]);
-    if ("fault" in parsed) module.faults.push({ message: parsed.fault, at: { file, line: parsed.line, column: parsed.column } });
+    if ("fault" in parsed)
+      module.faults.push({ message: parsed.fault, at: { file, line: parsed.line, column: parsed.column } });
     else if (/\.tfvars(\.json)?$/.test(file)) Object.keys(parsed.body).forEach((name) => module.preset.add(name));
     else {
       collect((parsed.body as ValueMap).variable, module.variables);

@@ -13,7 +13,9 @@ const TOKEN = /"(?:\\.|[^"\\])*"|(?:#|\/\/).*|\/\*[^]*?\*\/|[\w-]+|\S/g;
 
 /** Reads an expression that the parser has accepted. What is no type takes any value, and is Terraform's to refuse. */
 export function readType(expression: string): VariableType {
-  const tokens = (expression.replace(/^\$\{([^]*)\}$/, "$1").match(TOKEN) ?? []).filter((token) => !/^(#|\/[/*])/.test(token));
+  const tokens = (expression.replace(/^\$\{([^]*)\}$/, "$1").match(TOKEN) ?? []).filter(
+    (token) => !/^(#|\/[/*])/.test(token),
+  );
   const take = (token: string): boolean => tokens[0] === token && tokens.shift() !== undefined;
   const until = (closer: string, read: () => void): void => {
     while (tokens.length > 0 && !take(closer)) if (!take(",")) read();
@@ -28,7 +30,8 @@ export function readType(expression: string): VariableType {
     if (!take("(")) return name === "list" || name === "map" ? { kind: name, of: ANY } : ANY;
     let found: ReturnType<typeof type> = ANY;
     if (name === "optional") found = { ...type(), optional: true };
-    else if (name === "list" || name === "set" || name === "map") found = { kind: name === "map" ? name : "list", of: type() };
+    else if (name === "list" || name === "set" || name === "map")
+      found = { kind: name === "map" ? name : "list", of: type() };
     else if (name === "tuple" && take("[")) {
       const items: VariableType[] = [];
       until("]", () => items.push(type()));
@@ -44,17 +47,30 @@ export function readType(expression: string): VariableType {
   return type();
 }
 
-export function checkType(type: VariableType, value: Value, path: Path, fail: (path: Path, message: string) => void): void {
+export function checkType(
+  type: VariableType,
+  value: Value,
+  path: Path,
+  fail: (path: Path, message: string) => void,
+): void {
   if (value === null || value === undefined || value instanceof Deferred) return;
   const wrong = (wanted: string): void => {
-    const found = Array.isArray(value) ? "a list" : isMap(value) ? "a map" : typeof value === "string" ? "text" : `a ${typeof value}`;
+    const found = Array.isArray(value)
+      ? "a list"
+      : isMap(value)
+        ? "a map"
+        : typeof value === "string"
+          ? "text"
+          : `a ${typeof value}`;
     fail(path, `is ${found}, but the module wants ${wanted}; write that`);
   };
   switch (type.kind) {
     case "string":
       return typeof value === "object" ? wrong("text") : undefined;
     case "number":
-      return typeof value !== "object" && /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(String(value)) ? undefined : wrong("a number");
+      return typeof value !== "object" && /^[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?$/i.test(String(value))
+        ? undefined
+        : wrong("a number");
     case "bool":
       return [true, false, "true", "false", "1", "0"].includes(value as string) ? undefined : wrong("true or false");
     case "list":
@@ -71,7 +87,11 @@ export function checkType(type: VariableType, value: Value, path: Path, fail: (p
       for (const [key, item] of Object.entries(value)) {
         const attribute = type.attributes.get(key);
         if (attribute) checkType(attribute, item, [...path, key], fail);
-        else fail([...path, key], `is not in the module's type, so Terraform would drop it; ${suggest(key, type.attributes.keys())}`);
+        else
+          fail(
+            [...path, key],
+            `is not in the module's type, so Terraform would drop it; ${suggest(key, type.attributes.keys())}`,
+          );
       }
       for (const [key, { optional }] of type.attributes) {
         if (!optional && !Object.hasOwn(value, key)) fail([...path, key], "is required by the module; give it a value");
