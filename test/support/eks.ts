@@ -18,7 +18,7 @@ export const NEW = {
   zones: ["eu-central-1a", "eu-central-1b", "eu-central-1c"],
   admins: [ADMIN],
   authorizedNetworks: ["203.0.113.0/24"],
-  nodePools: { general: { machineType: "m7i.large", min: 2, max: 6 } },
+  nodePools: { general: { machineType: "m7i.large", min: 2 } },
   allow: [{ ports: [443, 80, 8080], from: ["10.0.0.0/16"] }],
 };
 

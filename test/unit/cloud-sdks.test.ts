@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { stringify } from "yaml";
+import { FOUND, NEW } from "../support/eks";
 import { CLUSTER, folderOf } from "../support/plan";
 
 const ROOT = join(__dirname, "../..");
@@ -11,9 +12,10 @@ const workloads = { app: { type: "manifests", yaml: "{ apiVersion: v1, kind: Con
 const folder = folderOf({
   "spy.cjs": 'process.on("exit", () => require("fs").writeSync(3, Object.keys(require.cache).join("\\n")));',
   "gke.yaml": stringify({ config: { "slipway:cluster": GKE, "slipway:workloads": workloads } }),
+  "eks.yaml": stringify({ config: { "slipway:cluster": NEW, "slipway:workloads": workloads } }),
   "program.cjs": `
 const pulumi = require(${JSON.stringify(require.resolve("@pulumi/pulumi"))});
-const mocks = { newResource: ({ name, inputs }) => ({ id: name, state: inputs }), call: () => ({ endpoint: "192.0.2.1" }) };
+const mocks = { newResource: ({ name, inputs }) => ({ id: name, state: inputs }), call: () => ({ endpoint: "192.0.2.1", region: "eu-central-1" }) };
 pulumi.runtime.setMocks(mocks).then(() => new (require(${JSON.stringify(ROOT)}).Platform)("p", JSON.parse(process.argv[2])));`,
 });
 
@@ -32,11 +34,15 @@ describe("the clouds' SDKs", function () {
 
   it("are not loaded for a stack with no cloud", () => assert.deepEqual(deploying(CLUSTER), ["kubernetes"]));
 
-  it("are loaded only for their own cloud", () =>
+  it("are Google's alone on GKE", () =>
     assert.deepEqual(deploying({ ...GKE, create: false, endpoint: undefined }), ["gcp", "kubernetes"]));
 
+  it("are Amazon's alone on EKS", () => assert.deepEqual(deploying(FOUND), ["aws", "kubernetes"]));
+
   for (const command of ["check", "render"]) {
-    it(`are not loaded to ${command} a cloud's stack`, () =>
-      assert.deepEqual(sdksLoadedBy(join(ROOT, "dist/cli/main.js"), command, "gke.yaml"), []));
+    for (const file of ["gke.yaml", "eks.yaml"]) {
+      it(`are not loaded to ${command} ${file}`, () =>
+        assert.deepEqual(sdksLoadedBy(join(ROOT, "dist/cli/main.js"), command, file), []));
+    }
   }
 });

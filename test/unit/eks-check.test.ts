@@ -25,9 +25,16 @@ describe("EKS config", () => {
     "no admin": [{ admins: undefined }, /cluster.admins: nobody/],
     "an account's number for an admin": [{ admins: [111122223333] }, /admins\[0\]: is read as a number/],
     "a session for an admin": [{ admins: ["arn:aws:sts::111122223333:assumed-role/a/b"] }, /not of a session/],
-    "an admin twice": [{ admins: [ADMIN, ADMIN] }, /admins\[1\]: repeats/],
+    "an admin twice": [{ admins: [ADMIN, ADMIN] }, /admins\[1\]: .* listed twice/],
     "a deployer who is no admin": [{ roleArn: `${ADMIN}2` }, /roleArn: .*add it to `admins`/],
-    "no way in": [{ authorizedNetworks: undefined }, /authorizedNetworks: there is no way in/],
+    "no way in": [{ authorizedNetworks: undefined }, /authorizedNetworks: is not set, so there is no way in/],
+    "a private endpoint for nobody": [{ endpoint: "private", authorizedNetworks: [] }, /only nodes could reach/],
+    "a range that only Google routes": [
+      { endpoint: "private", authorizedNetworks: ["240.0.0.0/8"] },
+      /reserved in AWS/,
+    ],
+    "an autoscaler without a limit": [pool({ autoscaled: true }), /extra.max: is required with `autoscaled`/],
+    "a taint's key of 64 characters": [pool({ taints: { [`a.b/${"c".repeat(60)}`]: {} } }), /too long for EKS/],
     "an address for a range": [{ authorizedNetworks: ["203.0.113.5"] }, /203.0.113.5\/32/],
     "a loopback range": [{ authorizedNetworks: ["127.0.0.1/32"] }, /is reserved/],
     "41 public ranges": [
@@ -36,7 +43,7 @@ describe("EKS config", () => {
     ],
     "no zones": [{ zones: undefined }, /zones: EKS needs two/],
     "one zone": [{ zones: ["eu-central-1a"] }, /zones: EKS needs two/],
-    "a zone twice": [{ zones: ["eu-central-1a", "eu-central-1a"] }, /zones\[1\]: repeats/],
+    "a zone twice": [{ zones: ["eu-central-1a", "eu-central-1a"] }, /zones\[1\]: .* listed twice/],
     "zones of two regions": [{ zones: ["eu-central-1a", "eu-west-1b"] }, /zones\[1\]: is not in eu-central-1/],
     "a zone's id": [{ zones: ["eu-central-1a", "euc1-az2"] }, /zones\[1\]: .*a zone's name/],
     "a VPC above /16": [{ network: { cidr: "10.0.0.0/8" } }, /network.cidr: .*too large/],
@@ -88,8 +95,13 @@ describe("EKS config", () => {
     assert.match(errors, /:2:.*cluster.authorizedNetworks/);
   });
 
+  it("warns of a `max` that no autoscaler would reach", () => {
+    const warnings = (settings) => warningsOf(planOf(changed(pool(settings))));
+    assert.match(warnings({ min: 2, max: 6 }), /extra.max: has no effect.*stays at `min` \(2\)/);
+    for (const settings of [{}, { min: 2, max: 2 }, { max: 6, autoscaled: true }]) assert.equal(warnings(settings), "");
+  });
+
   it("warns of an API server that is open to all, and of more rules than a group takes", () => {
-    assert.equal(warningsOf(planOf(changed({}))), "");
     assert.match(warningsOf(planOf(changed({ authorizedNetworks: ["0.0.0.0/0"] }))), /whole internet/);
     const ports = Array.from({ length: 61 }, (_, n) => n + 1);
     assert.match(warningsOf(planOf(changed({ allow: [{ ports, from: ["10.0.0.0/8"] }] }))), /makes 61 rules/);

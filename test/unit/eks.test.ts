@@ -65,7 +65,7 @@ describe("a new EKS cluster, under mocks", () => {
     });
 
     it("CIS 5.4.2: has no public endpoint when every range is private", async () => {
-      const closed = await deployed({ ...NEW, authorizedNetworks: ["10.8.0.0/16"] });
+      const closed = await deployed({ ...NEW, endpoint: "private", authorizedNetworks: ["10.8.0.0/16"] });
       const { endpointPublicAccess, publicAccessCidrs } = closed.named("Cluster/cluster").inputs.vpcConfig;
       assert.deepEqual([endpointPublicAccess, publicAccessCidrs], [false, undefined]);
       const rule = closed.named("endpoint/tcp/443/10.8.0.0/16");
@@ -223,12 +223,16 @@ describe("a new EKS cluster, under mocks", () => {
       assert.deepEqual([...parents], ["slipway:index:Platform$slipway:index:Cluster::p"]);
     });
 
-    it("protects the cluster and its key until `protect: false`", async () => {
+    it("protects the cluster, its key, pools and network until `protect: false`", async () => {
       const protection = (made) => [
-        ofKind(made, "\\w+").flatMap(({ name, protect }) => (protect ? [name] : [])),
+        ofKind(made, "\\w+")
+          .flatMap(({ name, protect }) => (protect ? [name] : []))
+          .sort(),
         made.named("Cluster/cluster").inputs.deletionProtection,
       ];
-      assert.deepEqual(protection(resources), [["p/Key/secrets", "p/Cluster/cluster"], true]);
+      const subnets = ["private", "public"].flatMap((kind) => NEW.zones.map((zone) => `p/Subnet/${kind}-${zone}`));
+      const kept = ["p/Cluster/cluster", "p/Key/secrets", "p/NodeGroup/general", ...subnets, "p/Vpc/cluster"];
+      assert.deepEqual(protection(resources), [kept, true]);
       assert.deepEqual(protection(await deployed({ ...NEW, protect: false })), [[], false]);
     });
   });
@@ -252,7 +256,7 @@ describe("a new EKS cluster, under mocks", () => {
   });
 
   it("passes on a pool's settings, and takes pools and add-ons along on an upgrade", async () => {
-    const taints = { batch: { value: "yes" } };
+    const taints = { batch: { value: "yes" }, gpu: {} };
     const batch = { min: 0, max: 9, spot: true, autoscaled: true, taints, labels: { team: "data" } };
     const addonVersions = { coredns: "v1.12.0-eksbuild.1" };
     const made = await deployed({ ...NEW, version: "1.35", nodePools: { general: {}, batch }, addonVersions });
@@ -264,7 +268,10 @@ describe("a new EKS cluster, under mocks", () => {
         "SPOT",
         { minSize: 0, desiredSize: 0, maxSize: 9 },
         batch.labels,
-        [{ key: "batch", value: "yes", effect: "NO_SCHEDULE" }],
+        [
+          { key: "batch", value: "yes", effect: "NO_SCHEDULE" },
+          { key: "gpu", effect: "NO_SCHEDULE" },
+        ],
       ],
     );
     assert.deepEqual(ignoreChanges, ["scalingConfig.desiredSize"]);

@@ -1,52 +1,20 @@
 import assert from "node:assert/strict";
-import { z } from "zod";
-import { Cluster, Manifests, Platform, registerWorkload, workloadSchema } from "../../components";
-import { Deferred, valueAt } from "../../components/config/values";
-import { revealed, underMocks } from "../support/mocks";
-import { assertRefused, errorsOf, objectOf, planOf, stepOf } from "../support/plan";
-
-const FOUND = { type: "gke", create: false, name: "main", location: "europe-west1" };
-const NEW = { ...FOUND, create: true, authorizedNetworks: ["203.0.113.0/24"] };
-const DNS_NAME = "gke-1.europe-west1.gke.goog";
-const GKE_AGENT = "serviceAccount:service-42@container-engine-robot.iam.gserviceaccount.com";
-const NODE_ACCOUNT = "gke-main-43418591@acme.iam.gserviceaccount.com";
-const nodesWith = (mode) => [{ nodeConfigs: [{ workloadMetadataConfigs: [{ mode }] }] }];
-const LIVE = {
-  endpoint: "198.51.100.1",
-  masterAuths: [{ clusterCaCertificate: "Q0E=" }],
-  privateClusterConfigs: [{ privateEndpoint: "10.0.0.2", publicEndpoint: "198.51.100.1" }],
-  controlPlaneEndpointsConfigs: [{ dnsEndpointConfigs: [{ allowExternalTraffic: true, endpoint: DNS_NAME }] }],
-  workloadIdentityConfigs: [{ workloadPool: "acme.svc.id.goog" }],
-  nodePools: [...nodesWith("GCE_METADATA"), ...nodesWith("GKE_METADATA")],
-};
-
-function state({ type, inputs }) {
-  const email = `${inputs.accountId}@acme.iam.gserviceaccount.com`;
-  return {
-    "random:index/randomId:RandomId": { hex: "0a1b2c3d" },
-    "gcp:projects/serviceIdentity:ServiceIdentity": { member: GKE_AGENT },
-    "gcp:serviceaccount/account:Account": { email, name: `projects/acme/serviceAccounts/${email}` },
-    "gcp:container/cluster:Cluster": {
-      endpoint: LIVE.endpoint,
-      masterAuth: LIVE.masterAuths[0],
-      privateClusterConfig: LIVE.privateClusterConfigs[0],
-      controlPlaneEndpointsConfig: { dnsEndpointConfig: { endpoint: DNS_NAME } },
-    },
-  }[type];
-}
-const call = ({ token }) =>
-  ({
-    "gcp:organizations/getProject:getProject": { projectId: "acme", number: "42" },
-    "gcp:container/getCluster:getCluster": LIVE,
-  })[token];
-
-const YAML = "{ apiVersion: v1, kind: ConfigMap, metadata: { name: a } }";
-const deploy = (cluster, workloads = { app: { type: "manifests", yaml: YAML } }) =>
-  underMocks(() => new Platform("p", { cluster, workloads }), { state, call });
-const providerOf = (resources) => revealed(resources.ofType("pulumi:providers:kubernetes")[0].inputs);
-const serverOf = (resources) => JSON.parse(providerOf(resources).kubeconfig).clusters[0].cluster;
-const at = (resource, path) => valueAt(revealed(resource.inputs), path.split("."));
-const protectedIn = (resources) => [...resources].flatMap(({ name, protect }) => (protect ? [name] : [])).sort();
+import { Cluster, Manifests } from "../../components";
+import {
+  NEW,
+  DNS_NAME,
+  GKE_AGENT,
+  NODE_ACCOUNT,
+  state,
+  call,
+  YAML,
+  deploy,
+  providerOf,
+  serverOf,
+  at,
+  protectedIn,
+} from "../support/gke";
+import { underMocks } from "../support/mocks";
 
 describe("a new GKE cluster, under mocks", function () {
   this.timeout(120_000);
@@ -297,109 +265,5 @@ describe("a new GKE cluster, under mocks", function () {
     const program = () => new Manifests("app", { cluster: new Cluster("p", NEW), yaml: YAML });
     const resources = await underMocks(program, { state, call });
     assert.ok(resources.follows(resources.named("ConfigMap/app/a"), resources.named("NodePool/gke/general")));
-  });
-});
-
-describe("GKE, for workloads", function () {
-  this.timeout(120_000);
-  before(() =>
-    registerWorkload({
-      name: "gke-robot",
-      component: "GkeRobot",
-      schema: workloadSchema.extend({ grant: z.any() }),
-      plan({ name, namespace, spec }, context) {
-        const annotations = context.grant("robot", spec.grant, context.at("grant"));
-        context.add({ apiVersion: "v1", kind: "ServiceAccount", metadata: { name, namespace, annotations } });
-        return { summary: "an account" };
-      },
-    }),
-  );
-  const buckets = [{ key: "state", name: "ab12-state", role: "roles/storage.objectAdmin" }];
-  const robot = { type: "gke-robot", namespace: "infra", grant: { gcp: { projectRoles: ["roles/viewer"], buckets } } };
-
-  /** What a placeholder comes to when the look-up gives `live`. */
-  const given = (live, value) => {
-    if (Array.isArray(value)) return value.map((item) => given(live, item));
-    if (!(value instanceof Deferred)) return value;
-    const { source } = value;
-    return source.type === "derived" ? source.make(given(live, source.from)) : valueAt(live, source.keys);
-  };
-
-  for (const [kind, cluster] of Object.entries({ new: NEW, found: FOUND })) {
-    it(`gives an account its roles on a ${kind} cluster, before the account and until after it`, async () => {
-      const all = await deploy(cluster, { robot });
-      const email = "robot-infra-a1d35a62@acme.iam.gserviceaccount.com";
-      const member = `serviceAccount:${email}`;
-      const account = all.named("ServiceAccount/infra/robot");
-      const grants = ["", "/roles/viewer", "/state/roles/storage.objectAdmin"].map((end) =>
-        all.named(`identity/infra/robot${end}`, "IAMMember"),
-      );
-      assert.equal(account.inputs.metadata.annotations["iam.gke.io/gcp-service-account"], email);
-      assert.deepEqual(
-        grants.map(({ inputs }) => inputs),
-        [
-          {
-            serviceAccountId: `projects/acme/serviceAccounts/${email}`,
-            role: "roles/iam.workloadIdentityUser",
-            member: "serviceAccount:acme.svc.id.goog[infra/robot]",
-          },
-          { project: "acme", role: "roles/viewer", member },
-          { bucket: "ab12-state", role: "roles/storage.objectAdmin", member },
-        ],
-      );
-      for (const grant of [...grants, all.named("iamcredentials.googleapis.com")])
-        assert.ok(all.follows(account, grant), grant.name);
-      if (cluster.create) assert.ok(all.follows(grants[0], all.named("Cluster/gke")), "the pool needs the cluster");
-    });
-  }
-
-  it("makes a grant once for two workloads that share an account", async () => {
-    const all = await deploy(FOUND, { a: robot, b: robot });
-    assert.ok(all.follows(all.named("ServiceAccount/infra/b"), all.named("identity/infra/robot/roles/viewer")));
-  });
-
-  it("refuses an identity in AWS", () => {
-    const workloads = { robot: { ...robot, grant: { aws: { policyArns: [] } } } };
-    assertRefused({ cluster: FOUND, workloads }, /workloads.robot.grant: asks for an identity in AWS/);
-  });
-
-  it("makes nothing in Google Cloud for a found cluster, and pins it", async () => {
-    const all = await deploy(FOUND);
-    assert.doesNotMatch([...all].map(({ type }) => type).join(), /gcp:/);
-    assert.deepEqual(serverOf(all), { server: "https://198.51.100.1", "certificate-authority-data": "Q0E=" });
-    assert.equal(all.named("cluster-uid").type, "pulumi:index:Stash");
-  });
-
-  it("picks a found cluster's endpoint, without its authority for a DNS name", () => {
-    const reached = (endpoint, live = {}) =>
-      JSON.parse(given({ ...LIVE, ...live }, planOf({ cluster: { ...FOUND, endpoint } }).access.kubeconfig)).clusters[0]
-        .cluster;
-    assert.deepEqual(reached("dns"), { server: `https://${DNS_NAME}` });
-    assert.deepEqual(reached(undefined, { endpoint: DNS_NAME }), { server: `https://${DNS_NAME}` });
-    assert.equal(reached("private").server, "https://10.0.0.2");
-    assert.equal(reached("public", { privateClusterConfigs: [] }).server, "https://198.51.100.1");
-    const closed = {
-      dns: { controlPlaneEndpointsConfigs: [{ dnsEndpointConfigs: [{ endpoint: DNS_NAME }] }] },
-      private: { privateClusterConfigs: [] },
-      public: { privateClusterConfigs: [{ enablePrivateEndpoint: true, publicEndpoint: "198.51.100.1" }] },
-    };
-    for (const [endpoint, live] of Object.entries(closed))
-      assert.match(errorsOf(() => reached(endpoint, live))[0], RegExp(`cluster.endpoint: main has no ${endpoint} `));
-  });
-
-  it("refuses to bind an account where a found cluster could not honour it", () => {
-    const plan = planOf({ cluster: FOUND, workloads: { robot } });
-    const { member } = stepOf(plan, "gcp:serviceaccount/iAMMember:IAMMember/identity/infra/robot").inputs;
-    const errorWith = (live) => errorsOf(() => given({ ...LIVE, ...live }, member))[0];
-    assert.match(errorWith({ workloadIdentityConfigs: [] }), /main has no Workload Identity.*--workload-pool/);
-    assert.match(errorWith({ nodePools: nodesWith("GCE_METADATA") }), /no node pool of main runs GKE's metadata/);
-  });
-
-  it("has tofu-controller find its runners under Cloud DNS, unless told otherwise", () => {
-    const setting = (settings) => {
-      const plan = planOf({ cluster: FOUND, operators: { "tofu-controller": { install: true, ...settings } } });
-      return objectOf(plan, "Release/flux-system/tofu-controller").usePodSubdomainResolution;
-    };
-    assert.deepEqual([setting({}), setting({ podSubdomains: false })], [true, false]);
   });
 });

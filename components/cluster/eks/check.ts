@@ -1,28 +1,42 @@
 // What AWS would refuse, or what would lock everyone out, long after `up` has begun.
 import { contains, overlaps } from "../../config/cidr";
-import type { Path, Report } from "../../config/problems";
-import { isPrivate, PRIVATE_RANGES, rulesOf } from "./firewall";
+import type { Report } from "../../config/problems";
+import { takesAnyPod } from "../node-pool";
+import {
+  checkWayIn,
+  CLASS_E,
+  isPrivate,
+  PRIVATE_RANGES,
+  refuseRepeats,
+  RESERVED_RANGES,
+  warnIfOpenToAll,
+  type Say,
+} from "../way-in";
+import { rulesOf } from "./firewall";
 import { amiTypeOf, isArm, machineTypesOf } from "./nodes";
 import { DEFAULT_VPC, type NewEksSpec, type NodePoolSpec } from "./schema";
 
 const MOST_PUBLIC_RANGES = 40;
 const RULES_QUOTA = 60;
-const RESERVED_RANGES = ["0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "224.0.0.0/3"];
 const RESERVED_LABEL = /^(kubernetes\.io|k8s\.io|eks\.amazonaws\.com)\//;
-
-type Say = (path: Path, message: string) => void;
 
 export function checkNewCluster(spec: NewEksSpec, report: Report): void {
   const error: Say = (path, message) => report.error(["cluster", ...path], message);
   const warn: Say = (path, message) => report.warn(["cluster", ...path], message);
   checkNetwork(spec, error);
-  checkWayIn(spec, error, warn);
+  checkAdmins(spec, error);
+  checkAuthorized(spec, error);
+  warnIfOpenToAll(spec, report);
 
-  for (const [key, pool] of Object.entries(spec.nodePools))
-    checkPool(pool, (path, message) => error(["nodePools", key, ...path], message));
-  const takesAnyPod = ({ min, taints }: NodePoolSpec): boolean =>
-    min > 0 && Object.values(taints).every(({ effect }) => effect === "PreferNoSchedule");
-  if (!Object.values(spec.nodePools).some(takesAnyPod)) {
+  for (const [key, pool] of Object.entries(spec.nodePools)) {
+    const inPool =
+      (say: Say): Say =>
+      (path, message) =>
+        say(["nodePools", key, ...path], message);
+    checkPool(pool, inPool(error));
+    checkScaling(pool, inPool(error), inPool(warn));
+  }
+  if (!Object.values(spec.nodePools).some((pool) => pool.min > 0 && takesAnyPod(pool))) {
     error(["nodePools"], "leaves the add-ons no node to run on; give one pool a `min` of 1 or more, and no taints");
   }
 
@@ -58,32 +72,42 @@ function checkNetwork({ network, zones, serviceCidr }: NewEksSpec, error: Say): 
   });
 }
 
-function checkWayIn({ admins, roleArn, authorizedNetworks }: NewEksSpec, error: Say, warn: Say): void {
+function checkAdmins({ admins, roleArn }: NewEksSpec, error: Say): void {
   if (admins.length === 0)
     error(["admins"], "nobody could use the cluster; list the ARN of the IAM role or user that deploys it");
   else if (roleArn !== undefined && !admins.includes(roleArn))
     error(["roleArn"], "would be refused by the new cluster; add it to `admins`");
   refuseRepeats(admins, ["admins"], error);
+}
 
+function checkAuthorized(spec: NewEksSpec, error: Say): void {
+  const { endpoint, authorizedNetworks } = spec;
   const at = ["authorizedNetworks"];
-  if (authorizedNetworks.length === 0)
-    error(
-      at,
-      "there is no way in; list the public ranges that you deploy from or, for a private cluster, private ones",
-    );
+  checkWayIn(spec, "`endpoint: private` and list private ones (from inside its network)", error);
+  if (endpoint === "private" && authorizedNetworks.length === 0)
+    error(at, "is not set, so only nodes could reach the API; list the private range that you deploy from");
   if (authorizedNetworks.filter((range) => !isPrivate(range)).length > MOST_PUBLIC_RANGES)
     error(at, `has more than the ${MOST_PUBLIC_RANGES} public ranges that EKS allows; join some`);
-  refuseRepeats(authorizedNetworks, at, error);
   authorizedNetworks.forEach((range, index) => {
-    if (range === "0.0.0.0/0") warn([...at, index], "opens the API server to the whole internet; list your own ranges");
-    else if (RESERVED_RANGES.some((reserved) => contains(reserved, range)))
-      error([...at, index], "is reserved, so nothing comes from it; list the range that AWS sees you come from");
+    if (contains(CLASS_E, range)) error([...at, index], `${range} is reserved in AWS; remove it`);
   });
 }
 
-function checkPool(pool: NodePoolSpec, error: Say): void {
-  if (pool.max !== undefined && pool.max < pool.min) error(["max"], `is less than \`min\` (${pool.min}); raise it`);
+/** Unlike GKE, EKS has no autoscaler of its own. */
+function checkScaling({ min, max, autoscaled }: NodePoolSpec, error: Say, warn: Say): void {
+  if (max === undefined) {
+    if (autoscaled)
+      error(["max"], "is required with `autoscaled`; give the most nodes that the autoscaler may ask for");
+  } else if (max < min) error(["max"], `is less than \`min\` (${min}); raise it`);
+  else if (max > min && !autoscaled) {
+    warn(
+      ["max"],
+      `has no effect, as EKS has no autoscaler and the pool stays at \`min\` (${min}); install one and set \`autoscaled: true\`, or remove \`max\``,
+    );
+  }
+}
 
+function checkPool(pool: NodePoolSpec, error: Say): void {
   const types = machineTypesOf(pool);
   if (new Set(types.map(isArm)).size > 1)
     error(["machineType"], "mixes Arm and x86 machines, which need different images; give each kind a pool");
@@ -95,10 +119,6 @@ function checkPool(pool: NodePoolSpec, error: Say): void {
     if (key.length > 63) error(["labels", key], "is too long for EKS; use at most 63 characters, with the prefix");
     if (value === "") error(["labels", key], "is empty, which EKS refuses; give it a value");
   }
-}
-
-function refuseRepeats(items: string[], path: Path, error: Say): void {
-  items.forEach((item, index) => {
-    if (items.indexOf(item) < index) error([...path, index], `repeats ${item}; remove it`);
-  });
+  for (const key of Object.keys(pool.taints).filter((key) => key.length > 63))
+    error(["taints", key], "is too long for EKS; use at most 63 characters, with the prefix");
 }

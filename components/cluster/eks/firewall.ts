@@ -1,23 +1,14 @@
 // Security group rules: one resource for each port and source, and never inline, as the two forms undo each other.
 import type * as aws from "@pulumi/aws";
-import { contains } from "../../config/cidr";
 import { sortedEntries, type Deferred } from "../../config/values";
 import type { CloudResource } from "../../plan/cloud";
 import type { UnitDraft } from "../../plan/draft";
 import type { NewEksSpec } from "./schema";
 
-export const PRIVATE_RANGES = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16"];
-const SHARED_RANGE = "100.64.0.0/10";
-
 interface Rule {
   protocol: string;
   port: number;
   source: string;
-}
-
-/** Whether it can come only from inside the network. */
-export function isPrivate(range: string): boolean {
-  return [...PRIVATE_RANGES, SHARED_RANGE].some((outer) => contains(outer, range));
 }
 
 /** By what each says, not by its place: a renamed rule is made before the old one goes, which AWS refuses. */

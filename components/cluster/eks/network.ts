@@ -30,19 +30,25 @@ export function subnetRanges(vpc: string, zone: string): { private: string; publ
   };
 }
 
-export function planNetwork({ name, network, zones = [] }: NewEksSpec, unit: UnitDraft, draft: Draft): Network {
+export function planNetwork(spec: NewEksSpec, unit: UnitDraft, draft: Draft): Network {
+  const { name, network, zones = [], protect } = spec;
   const { cidr = DEFAULT_VPC, natGateways = "per-zone", subnetIds: own = [] } = network;
   if (network.vpcId !== undefined) return { vpcId: network.vpcId, subnetIds: [...own].sort(), routes: [] };
 
   const named = (...parts: string[]): { Name: string } => ({ Name: [name, ...parts].join("-") });
   const vpcId = unit
-    .cloud<aws.ec2.VpcArgs>("aws:ec2/vpc:Vpc", "cluster", {
-      cidrBlock: cidr,
-      // The private endpoint needs both.
-      enableDnsSupport: true,
-      enableDnsHostnames: true,
-      tags: named(),
-    })
+    .cloud<aws.ec2.VpcArgs>(
+      "aws:ec2/vpc:Vpc",
+      "cluster",
+      {
+        cidrBlock: cidr,
+        // The private endpoint needs both.
+        enableDnsSupport: true,
+        enableDnsHostnames: true,
+        tags: named(),
+      },
+      { protect },
+    )
     .get("id");
   const gateway = unit.cloud<aws.ec2.InternetGatewayArgs>("aws:ec2/internetGateway:InternetGateway", "cluster", {
     vpcId,
@@ -61,13 +67,18 @@ export function planNetwork({ name, network, zones = [] }: NewEksSpec, unit: Uni
   const subnet = (kind: "private" | "public", zone: string, zoneName: Zone, routeTableId: Deferred): Deferred => {
     const key = `${kind}-${zone}`;
     const subnetId = unit
-      .cloud<aws.ec2.SubnetArgs>("aws:ec2/subnet:Subnet", key, {
-        vpcId,
-        availabilityZone: zoneName,
-        cidrBlock: subnetRanges(cidr, zone)[kind],
-        mapPublicIpOnLaunch: false,
-        tags: { ...named(key), [`kubernetes.io/role/${kind === "public" ? "elb" : "internal-elb"}`]: "1" },
-      })
+      .cloud<aws.ec2.SubnetArgs>(
+        "aws:ec2/subnet:Subnet",
+        key,
+        {
+          vpcId,
+          availabilityZone: zoneName,
+          cidrBlock: subnetRanges(cidr, zone)[kind],
+          mapPublicIpOnLaunch: false,
+          tags: { ...named(key), [`kubernetes.io/role/${kind === "public" ? "elb" : "internal-elb"}`]: "1" },
+        },
+        { protect },
+      )
       .get("id");
     routes.push(
       unit.cloud<aws.ec2.RouteTableAssociationArgs>("aws:ec2/routeTableAssociation:RouteTableAssociation", key, {

@@ -4,11 +4,10 @@ import { asText, derive, sortedEntries } from "../../config/values";
 import { trustService } from "../../plan/aws";
 import type { CloudResource } from "../../plan/cloud";
 import type { Draft } from "../../plan/draft";
+import { taintsOf } from "../node-pool";
 import type { Network } from "./network";
 import { planManagedRole } from "./roles";
 import type { NewEksSpec, NodePoolSpec } from "./schema";
-
-const EFFECTS = { NoSchedule: "NO_SCHEDULE", PreferNoSchedule: "PREFER_NO_SCHEDULE", NoExecute: "NO_EXECUTE" };
 
 /** Sorted, since even another order would replace the pool. */
 export function machineTypesOf({ machineType }: NodePoolSpec): string[] {
@@ -72,12 +71,13 @@ export function planNodes(
         scalingConfig: { minSize: pool.min, desiredSize: pool.min, maxSize: pool.max ?? Math.max(pool.min, 1) },
         updateConfig: { maxUnavailablePercentage: 33 },
         labels: pool.labels,
-        taints: sortedEntries(pool.taints).map(([key, { value, effect }]) => ({ key, value, effect: EFFECTS[effect] })),
+        taints: taintsOf(pool).map((taint) => ({ ...taint, value: taint.value || undefined })),
         // `$Latest` would show a difference for ever.
         launchTemplate: { id: template.get("id"), version: derive(template.get("latestVersion"), asText) },
       },
       {
         path,
+        protect: pool.protect ?? spec.protect,
         after: [...after, ...attached, ...network.routes],
         ...(pool.autoscaled && { ignoreChanges: ["scalingConfig.desiredSize"] }),
       },

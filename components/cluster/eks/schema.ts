@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { cidr, cidrBetween } from "../../config/cidr";
-import { labelKey, labels, matching } from "../../config/fields";
+import { matching } from "../../config/fields";
+import { commonPool } from "../node-pool";
 import { commonCluster } from "../type";
 
 export const DEFAULT_VPC = "10.0.0.0/16";
@@ -25,30 +26,19 @@ const principal = (kinds: string, example: string): z.ZodString =>
 
 const machineType = matching(/^[a-z][-a-z0-9]*\.[-a-z0-9]+$/, "an EC2 instance type, such as m7i.large");
 
-const taint = z.strictObject({
-  value: labels.valueType.optional().describe("The taint's value."),
-  effect: z
-    .enum(["NoSchedule", "PreferNoSchedule", "NoExecute"])
-    .default("NoSchedule")
-    .describe("What it does to other pods."),
-});
-
-const nodePool = z.strictObject({
+const nodePool = commonPool.extend({
   machineType: z
     .union([machineType, z.array(machineType).min(1).max(20)])
     .default("m7i.large")
     .describe("An instance type, or several. Changing it replaces the pool."),
   min: z.int().min(0).default(2).describe("The fewest nodes, and the number that it starts with."),
-  max: z.int().min(1).optional().describe("The most nodes that an autoscaler may ask for. Default: `min`, or 1."),
+  max: z.int().min(1).optional().describe("With `autoscaled`: the most nodes. Default: `min`, or 1."),
   autoscaled: z.boolean().default(false).describe("Leave the number of nodes to an autoscaler of your own."),
-  spot: z.boolean().default(false).describe("Use Spot instances. Changing it replaces the pool."),
   diskSizeGb: z.int().min(20).max(16384).default(50).describe("Each node's disk. Changing it rolls the nodes."),
   amiType: z
     .enum(AMI_TYPES)
     .optional()
     .describe("Default: the standard image for the machine's processor. Changing it replaces the pool."),
-  labels: labels.default({}).describe("Labels for its nodes."),
-  taints: z.record(labelKey.max(63), taint).default({}).describe("Taints for its nodes, by key."),
 });
 
 // AWS adds 26 characters to the pool's key and a hyphen, and allows 63.
@@ -119,10 +109,11 @@ const created = anyEks.extend({
     .array(principal("role|user", "an IAM role or user"))
     .default([])
     .describe("Who administers the cluster. Whoever deploys must be one of them."),
-  authorizedNetworks: z
-    .array(cidr)
-    .default([])
-    .describe("Who may reach the API server. With only private ranges, it has no public endpoint."),
+  endpoint: z
+    .enum(["public", "private"])
+    .default("public")
+    .describe("The way in. `private` opens no public address, so Pulumi must run inside the network."),
+  authorizedNetworks: z.array(cidr).default([]).describe("The ranges that may reach the API."),
   nodePools: z.record(poolKey, nodePool).prefault({ general: {} }).describe("Managed node groups, by name."),
   allow: z.array(rule).default([]).describe("What may reach the nodes from outside the cluster."),
   addonVersions: z
@@ -133,7 +124,7 @@ const created = anyEks.extend({
     .literal([1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653])
     .default(90)
     .describe("How long the control plane's logs are kept."),
-  protect: z.boolean().default(true).describe("Refuse to delete or replace the cluster and its key."),
+  protect: z.boolean().default(true).describe("Refuse to delete or replace the cluster, its pools, key and network."),
 });
 
 export const eksSchema = z.discriminatedUnion("create", [found, created]);

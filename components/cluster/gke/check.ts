@@ -1,42 +1,23 @@
 // What Google would refuse only after it has made half of the cluster.
-import { cidr, contains, overlaps, parseRange } from "../../config/cidr";
-import type { Path } from "../../config/problems";
+import { cidr, overlaps, parseRange } from "../../config/cidr";
+import { takesAnyPod } from "../node-pool";
+import { checkWayIn, INTERNAL_RANGES, isPrivate, refuseRepeats, type Say } from "../way-in";
 import { rangesOf, regionOf, type NewGke } from "./schema";
 
-type Fail = (path: Path, message: string) => void;
-
-const PRIVATE = ["10.0.0.0/8", "172.16.0.0/12", "192.168.0.0/16", "100.64.0.0/10", "240.0.0.0/4"];
+const OTHER_WAYS = "`endpoint: dns` (from anywhere, guarded by IAM) or `endpoint: private` (from inside its network)";
 const DOCKER_BRIDGE = "172.17.0.0/16";
 const ZONES_IN_A_REGION = 3;
 const POD_ADDRESSES_PER_NODE = 256;
 const RESERVED_IN_A_SUBNET = 4;
 
-const isPrivate = (range: string): boolean => PRIVATE.some((block) => contains(block, range));
 const isRange = (range: string): boolean => cidr.safeParse(range).success;
 
-export function checkNewCluster(spec: NewGke, fail: Fail): void {
-  for (const check of [checkWayIn, checkRanges, checkRoom, checkZones, checkPools]) check(spec, fail);
+export function checkNewCluster(spec: NewGke, fail: Say): void {
+  checkWayIn(spec, OTHER_WAYS, fail);
+  for (const check of [checkRanges, checkRoom, checkZones, checkPools]) check(spec, fail);
 }
 
-function checkWayIn({ endpoint, authorizedNetworks }: NewGke, fail: Fail): void {
-  const isPublic = (endpoint ?? "public") === "public";
-  if (isPublic && authorizedNetworks.every(isPrivate)) {
-    const cause = authorizedNetworks.length > 0 ? "has only private ranges" : "is not set";
-    fail(
-      ["authorizedNetworks"],
-      `${cause}, so there is no way in to the cluster; list the public range that you deploy from, ` +
-        "or set `endpoint: dns` (from anywhere, guarded by IAM) or `endpoint: private` (from inside its network)",
-    );
-  }
-  authorizedNetworks.forEach((range, index) => {
-    const at = ["authorizedNetworks", index];
-    if (authorizedNetworks.indexOf(range) < index) fail(at, `${range} is listed twice; remove one`);
-    else if (!isPublic && isRange(range) && !isPrivate(range))
-      fail(at, `${range} is public, but \`endpoint: ${endpoint}\` opens no public IP address; remove one of them`);
-  });
-}
-
-function checkRanges(spec: NewGke, fail: Fail): void {
+function checkRanges(spec: NewGke, fail: Say): void {
   const { network, ranges: given } = spec;
   const all = rangesOf(spec);
   const subnet = ["nodes", "pods", "services"] as const;
@@ -54,14 +35,14 @@ function checkRanges(spec: NewGke, fail: Fail): void {
   keys.forEach((key, index) => {
     const [at, range] = [["ranges", key], all[key]];
     const other = keys.slice(0, index).find((earlier) => overlaps(all[earlier], range));
-    if (!isPrivate(range)) fail(at, `${range} is not private; use a part of ${PRIVATE.join(", ")}`);
+    if (!isPrivate(range)) fail(at, `${range} is not private; use a part of ${INTERNAL_RANGES.join(", ")}`);
     else if (overlaps(range, DOCKER_BRIDGE)) fail(at, `${range} overlaps ${DOCKER_BRIDGE}, which GKE keeps; move it`);
     else if (other) fail(at, `${range} overlaps ranges.${other} (${all[other]}); move one of them`);
   });
 }
 
 /** An upgrade adds one node to each pool in each zone. */
-function checkRoom(spec: NewGke, fail: Fail): void {
+function checkRoom(spec: NewGke, fail: Say): void {
   if (spec.network) return;
   const zones = regionOf(spec) === spec.location ? (spec.zones?.length ?? ZONES_IN_A_REGION) : 1;
   const most = zones * Object.values(spec.nodePools).reduce((sum, { max }) => sum + max + 1, 0);
@@ -81,20 +62,20 @@ function checkRoom(spec: NewGke, fail: Fail): void {
   }
 }
 
-function checkZones(spec: NewGke, fail: Fail): void {
+function checkZones(spec: NewGke, fail: Say): void {
   const { zones, location } = spec;
   if (zones && regionOf(spec) !== location)
     return fail(["zones"], `is for a regional cluster; remove it, or set \`location: ${regionOf(spec)}\``);
   zones?.forEach((zone, index) => {
     if (!zone.startsWith(`${location}-`)) fail(["zones", index], `${zone} is not in ${location}; name one that is`);
-    else if (zones.indexOf(zone) < index) fail(["zones", index], `${zone} is listed twice; remove one`);
   });
+  refuseRepeats(zones ?? [], ["zones"], fail);
 }
 
-function checkPools({ nodePools }: NewGke, fail: Fail): void {
+function checkPools({ nodePools }: NewGke, fail: Say): void {
   const pools = Object.entries(nodePools);
-  if (pools.every(([, { sandbox }]) => sandbox))
-    fail(["nodePools"], "has no pool for the cluster's own pods; add one without `sandbox`");
+  if (pools.every(([, pool]) => pool.sandbox || !takesAnyPod(pool)))
+    fail(["nodePools"], "has no pool for the cluster's own pods; add one without `sandbox` or taints");
   for (const [name, { min, max, labels }] of pools) {
     const at = ["nodePools", name];
     if (name === "default-pool") fail(at, "is the name of the pool that GKE makes and Slipway removes; choose another");

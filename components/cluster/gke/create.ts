@@ -4,6 +4,7 @@ import type { Path } from "../../config/problems";
 import { asText, derive } from "../../config/values";
 import type { Draft, UnitDraft } from "../../plan/draft";
 import { currentProject, enableApi } from "../../plan/gcp";
+import { warnIfOpenToAll } from "../way-in";
 import type { Gke } from "./access";
 import { planKeys } from "./keys";
 import { planNetwork } from "./network";
@@ -19,11 +20,7 @@ const HOSTS: Record<Endpoint, Path> = {
 
 export function createCluster(spec: NewGke, unit: UnitDraft, draft: Draft): Gke {
   const { name, location, protect, endpoint = "public", securityGroup } = spec;
-  const everyone = spec.authorizedNetworks.indexOf("0.0.0.0/0");
-  if (everyone >= 0) {
-    const message = "lets the whole internet reach the API; list your own ranges, or set `endpoint: dns`";
-    draft.report.warn(["cluster", "authorizedNetworks", everyone], message);
-  }
+  warnIfOpenToAll(spec, draft.report);
 
   const apis = APIS.map((api) => enableApi(draft, api));
   const { network, subnetwork, podRange, serviceRange, routes } = planNetwork(spec, unit, draft);

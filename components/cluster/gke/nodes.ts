@@ -3,6 +3,7 @@ import { sortedEntries, type Deferred } from "../../config/values";
 import type { CloudResource, Planned } from "../../plan/cloud";
 import type { Draft, UnitDraft } from "../../plan/draft";
 import { accountId, accountMember, currentProject, enableApi } from "../../plan/gcp";
+import { taintsOf } from "../node-pool";
 import type { Key } from "./keys";
 import { nodeTag } from "./network";
 import type { NewGke, NodePool } from "./schema";
@@ -13,7 +14,6 @@ const NODE_ROLES = [
   "roles/stackdriver.resourceMetadata.writer",
   "roles/artifactregistry.reader",
 ];
-const EFFECTS = { NoSchedule: "NO_SCHEDULE", PreferNoSchedule: "PREFER_NO_SCHEDULE", NoExecute: "NO_EXECUTE" };
 
 type NodeConfig = Planned<gcp.types.input.container.NodePoolNodeConfig & gcp.types.input.container.ClusterNodeConfig>;
 
@@ -89,13 +89,14 @@ export function planPools(spec: NewGke, unit: UnitDraft, cluster: Deferred, base
   return [...ordinary, ...poolsOf(true, ordinary)];
 }
 
-function poolConfig({ machineType, diskSizeGb, spot, sandbox, labels, taints }: NodePool): NodeConfig {
+function poolConfig(pool: NodePool): NodeConfig {
+  const { machineType, diskSizeGb, spot, sandbox, labels } = pool;
   return {
     machineType,
     diskSizeGb,
     spot,
     labels,
-    taints: sortedEntries(taints).map(([key, { value, effect }]) => ({ key, value, effect: EFFECTS[effect] })),
+    taints: taintsOf(pool),
     sandboxConfig: sandbox ? { type: "GVISOR" } : undefined,
   };
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { cidr, cidrBetween } from "../../config/cidr";
-import { labelKey, labels, matching } from "../../config/fields";
+import { matching } from "../../config/fields";
+import { commonPool } from "../node-pool";
 import { commonCluster } from "../type";
 
 const nameOf = (most: number): z.ZodString =>
@@ -12,23 +13,14 @@ const nameOf = (most: number): z.ZodString =>
 const zone = matching(/^[a-z]+-[a-z]+\d+-[a-z]$/, "a zone, such as europe-west1-b");
 const endpoint = z.enum(["dns", "public", "private"]);
 
-const taint = z.strictObject({
-  value: labels.valueType.default("").describe("What a toleration must match."),
-  effect: z.enum(["NoSchedule", "PreferNoSchedule", "NoExecute"]).default("NoSchedule").describe("What it does."),
-});
-
-const nodePool = z.strictObject({
+const nodePool = commonPool.extend({
   machineType: matching(/^[a-z][a-z0-9]*(-[a-z0-9]+)+$/, "a machine type, such as e2-standard-4")
     .default("e2-standard-4")
     .describe("The machine type of its nodes."),
   min: z.int().min(0).max(1000).default(1).describe("The fewest nodes in each zone."),
   max: z.int().min(1).max(1000).default(3).describe("The most nodes in each zone."),
   diskSizeGb: z.int().min(12).max(65536).default(100).describe("The size of each boot disk."),
-  spot: z.boolean().default(false).describe("Use Spot VMs. A change replaces the pool."),
   sandbox: z.boolean().default(false).describe("Run pods in gVisor, for untrusted code. A change replaces the pool."),
-  labels: labels.default({}).describe("Kubernetes labels for its nodes."),
-  taints: z.record(labelKey, taint).default({}).describe("Kubernetes taints for its nodes, by key."),
-  protect: z.boolean().optional().describe("Refuse to delete or replace this pool. Default: as the cluster."),
 });
 
 const ranges = z.strictObject({
@@ -61,7 +53,7 @@ export const foundSchema = anyGke.extend({
 
 export const newSchema = anyGke.extend({
   create: z.literal(true).describe("true: create the cluster."),
-  protect: z.boolean().default(true).describe("Refuse to delete or replace the cluster, its pools and its keys."),
+  protect: z.boolean().default(true).describe("Refuse to delete or replace the cluster, its pools, keys and network."),
   endpoint: endpoint.optional().describe("The way in. Default: public, if there are `authorizedNetworks`."),
   authorizedNetworks: z.array(cidr).max(100).default([]).describe("The ranges that may reach the API by IP address."),
   zones: z.array(zone).min(1).optional().describe("A regional cluster's zones for nodes. Default: three."),

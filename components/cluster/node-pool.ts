@@ -1,0 +1,32 @@
+// What a node pool is like in every cloud.
+import { z } from "zod";
+import { labelKey, labels } from "../config/fields";
+import { sortedEntries } from "../config/values";
+
+const EFFECTS = { NoSchedule: "NO_SCHEDULE", PreferNoSchedule: "PREFER_NO_SCHEDULE", NoExecute: "NO_EXECUTE" };
+
+const taint = z.strictObject({
+  value: labels.valueType.default("").describe("What a toleration must match."),
+  effect: z
+    .enum(["NoSchedule", "PreferNoSchedule", "NoExecute"])
+    .default("NoSchedule")
+    .describe("What it does to other pods."),
+});
+
+export const commonPool = z.strictObject({
+  spot: z.boolean().default(false).describe("Use Spot machines. A change replaces the pool."),
+  labels: labels.default({}).describe("Kubernetes labels for its nodes."),
+  taints: z.record(labelKey, taint).default({}).describe("Kubernetes taints for its nodes, by key."),
+  protect: z.boolean().optional().describe("Refuse to delete or replace this pool. Default: as the cluster."),
+});
+
+type Pool = z.output<typeof commonPool>;
+
+/** In the words of the clouds' APIs. */
+export function taintsOf({ taints }: Pool): { key: string; value: string; effect: string }[] {
+  return sortedEntries(taints).map(([key, { value, effect }]) => ({ key, value, effect: EFFECTS[effect] }));
+}
+
+export function takesAnyPod({ taints }: Pool): boolean {
+  return Object.values(taints).every(({ effect }) => effect === "PreferNoSchedule");
+}
