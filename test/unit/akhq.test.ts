@@ -105,6 +105,11 @@ describe("akhq", () => {
     );
   });
 
+  it("keeps a secret in `configuration` from Micronaut too (trap 11)", () => {
+    const planned = plan({ configuration: { token: "${secrets.s.password}" } });
+    assert.equal(sealedOf(planned, "a${b}").token, "a${:$}{b}");
+  });
+
   it("restarts when its Secret changes (trap 14)", () => {
     const { podAnnotations, existingSecrets } = stepOf(plan(), RELEASE).values;
     assert.deepEqual(podAnnotations["slipway/revision"].source.steps, [`Secret/akhq/${existingSecrets}`]);
@@ -139,17 +144,29 @@ describe("akhq", () => {
   });
 
   it("logs in through OIDC, with rights only for those named (trap 15)", () => {
-    const login = { ...OIDC, admins: ["ann"], groups: { staff: ["reader"] }, groupsClaim: "groups" };
+    const login = {
+      ...OIDC,
+      admins: ["ann"],
+      readers: ["bob"],
+      groups: { staff: ["reader"] },
+      groupsClaim: "groups",
+      scopes: ["groups", "email"],
+    };
     const { micronaut, akhq } = settingsOf(plan({ login }));
     const client = {
       "client-id": "akhq",
       "client-secret": "marker",
+      scopes: ["openid", "email", "profile", "groups"],
       openid: { issuer: "https://login.example.com/realms/a" },
     };
     assert.deepEqual(micronaut.security.oauth2, { enabled: true, clients: { oidc: client } });
     const provider = {
+      "username-field": "email",
       "groups-field": "groups",
-      users: [{ username: "ann", groups: ["admin"] }],
+      users: [
+        { username: "ann", groups: ["admin"] },
+        { username: "bob", groups: ["reader"] },
+      ],
       groups: [{ name: "staff", groups: ["reader"] }],
     };
     assert.deepEqual(akhq.security, {
@@ -157,10 +174,12 @@ describe("akhq", () => {
       oidc: { enabled: true, providers: { oidc: provider } },
     });
     assertRefused(config({ login: OIDC }), /login: gives nobody any rights/);
+    assertRefused(config({ login: { ...login, readers: ["ann"] } }), /readers\[0\]: is in `admins` too/);
   });
 
   it("refuses every way to an ingress without a login (trap 15)", () => {
     assertRefused(config({ login: { type: "none" }, ingress: INGRESS }), /login\.type: would make everyone/);
+    assert.match(warningsOf(plan({ login: { type: "none" } })), /login\.type: makes every pod/);
     for (const configuration of [
       { micronaut: { security: { enabled: false } } },
       { "micronaut.security.enabled": false },
@@ -168,11 +187,18 @@ describe("akhq", () => {
       { akhq: { "security.basic-auth[0].groups": ["admin"] } },
       { akhq: { security: { groups: { "no-roles": [{ role: "reader" }] } } } },
       { micronaut: { security: { "intercept-url-map": [] } } },
+      { micronaut: { security: { filter: { enabled: false } } } },
       { endpoints: { all: { port: 8080 } } },
     ])
       assertRefused(config({ ingress: INGRESS, configuration }), /console\.configuration.*; remove it/);
     assertRefused(config({ values: { ingress: { enabled: true } } }), /values\.ingress: would skip the check/);
-    assertRefused(config({ values: { extraEnv: [{ name: "MICRONAUT_SECURITY_ENABLED" }] } }), /would override/);
+    for (const name of [
+      "MICRONAUT_SECURITY_ENABLED",
+      "AKHQ_SECURITY_DEFAULT_GROUP",
+      "MICRONAUT_ENVIRONMENTS",
+      "ENDPOINTS_ALL_PORT",
+    ])
+      assertRefused(config({ values: { extraEnv: [{ name }] } }), /would override/);
   });
 
   it("serves only the console's port (trap 16)", () => {

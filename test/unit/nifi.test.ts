@@ -1,29 +1,8 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { propertiesFile } from "../../components/workloads/nifi/secrets";
-import { assertRefused, errorsOf, objectOf, planOf, precedes, stepOf, stepsOf, warningsOf } from "../support/plan";
-
-const V1 = { version: "1.28.1", zookeeper: "zookeeper.data:2181" };
-const OIDC = {
-  type: "oidc",
-  discoveryUrl: "https://login.example.com/.well-known/openid-configuration",
-  clientId: "nifi",
-  clientSecret: "${secrets.app.client}",
-  admins: ["Admin+1@example.com"],
-};
-const REGISTRIES = { main: { url: "http://registry.data:18080" } };
-const FLOW = { registry: "main", bucketId: "b", flowId: "f", version: 3 };
-const CLUSTER = "NifiCluster/data/ingest";
-
-const config = (settings = {}, { workloads = {}, ...rest } = {}) => ({
-  secrets: { app: { data: { client: "marker-client", db: "marker-db" }, namespaces: ["other"] } },
-  workloads: { ingest: { type: "nifi", namespace: "data", version: "2.6.0", ...settings }, ...workloads },
-  ...rest,
-});
-const plan = (settings?, rest?) => planOf(config(settings, rest));
-const clusterOf = (settings?, rest?) => objectOf(plan(settings, rest), CLUSTER).spec;
-const decode = (text) => Buffer.from(text, "base64").toString();
-const patched = (spec, settings = {}) => config({ patches: { NifiCluster: { spec } }, ...settings });
+import { V1, OIDC, REGISTRIES, FLOW, CLUSTER, config, plan, clusterOf, decode, patched } from "../support/nifi";
+import { assertRefused, objectOf, planOf, precedes, stepOf, stepsOf, warningsOf } from "../support/plan";
 
 /** Reads the text as the operator does, and then as Java does. */
 function readProperties(text: string) {
@@ -36,65 +15,6 @@ function readProperties(text: string) {
 }
 const propertiesOf = (settings?) =>
   readProperties(decode(objectOf(plan(settings), "Secret/data/ingest-properties").data["nifi.properties"]));
-
-describe("the operator nifikop", () => {
-  const RELEASE = "Release/nifikop/nifikop";
-  const withOperator = (nifikop, settings = {}) => config(settings, { operators: { nifikop } });
-
-  it("watches its own namespace, each NiFi's and those listed, all made before it (trap 1)", () => {
-    const made = planOf(withOperator({ watchNamespaces: ["team", "data"] }));
-    assert.deepEqual(objectOf(made, RELEASE).namespaces, ["data", "nifikop", "team"]);
-    for (const name of ["data", "nifikop", "team"]) assert.ok(precedes(made, `Namespace/${name}`, RELEASE), name);
-    assertRefused(withOperator({ values: { namespaces: [] } }), /values.namespaces: .*watchNamespaces/);
-  });
-
-  it("can be installed alone, after cert-manager", () => {
-    const made = planOf({ operators: { nifikop: { install: true, watchNamespaces: ["team"] } } });
-    assert.deepEqual(objectOf(made, RELEASE).namespaces, ["nifikop", "team"]);
-    assert.ok(precedes(made, "Release/cert-manager/cert-manager", RELEASE));
-  });
-
-  it("runs without the webhook (trap 2)", () => {
-    const { webhook, certManager } = objectOf(plan(), RELEASE);
-    assert.deepEqual([webhook, certManager], [{ enabled: false }, { enabled: true }]);
-    assertRefused(withOperator({ values: { webhook: { enabled: true }, certManager: { enabled: false } } }), [
-      /values.webhook.enabled: /,
-      /values.certManager.enabled: /,
-    ]);
-  });
-
-  it("keeps the account that the chart binds (trap 3)", () => {
-    assert.equal(objectOf(plan(), RELEASE).serviceAccount, undefined);
-    assertRefused(withOperator({ values: { serviceAccount: { name: "mine" } } }), /serviceAccount.name: .*no rights/);
-  });
-
-  it("refuses a version whose CRDs would drop fields", () => {
-    assertRefused(withOperator({ version: "1.16.0" }), /version: .*1.17.0 or later/);
-    assert.equal(stepOf(planOf(withOperator({ version: "1.18.0" })), RELEASE).chart.version, "1.18.0");
-  });
-
-  it("when borrowed, installs nothing and must watch the namespace", () => {
-    const expected = (made) =>
-      made.units.find(({ id }) => id === "workload ingest").expectations.map(({ object, soft }) => [object.name, soft]);
-    const made = planOf(withOperator({ install: false }));
-    assert.deepEqual(
-      stepsOf(made).filter(({ type }) => type === "release"),
-      [],
-    );
-    assert.deepEqual(expected(made), [
-      ["nifikop", false],
-      ["certificates.cert-manager.io", false],
-    ]);
-    const vouched = withOperator({ install: false, watchNamespaces: ["data"] }, { tls: false });
-    assert.deepEqual(expected(planOf(vouched)), [["nifikop", true]]);
-  });
-
-  it("takes its image and NiFi's from the mirror", () => {
-    const made = plan({}, { mirror: { images: "mirror.example.com" } });
-    assert.equal(objectOf(made, RELEASE).image.repository, "mirror.example.com/konpyutaika/docker-images/nifikop");
-    assert.equal(objectOf(made, CLUSTER).spec.clusterImage, "mirror.example.com/apache/nifi:2.6.0");
-  });
-});
 
 describe("a NiFi cluster", () => {
   it("is secured, protected and awaited by default", () => {
@@ -211,6 +131,20 @@ describe("a NiFi cluster", () => {
       /users: .*oidc/,
       /groups: .*oidc/,
     ]);
+  });
+
+  it("refuses anonymous users under single-user login, whose authorizer allows everything", () => {
+    const anonymous = (value) => ({ properties: { "nifi.security.allow.anonymous.authentication": value } });
+    assertRefused(config(anonymous(true)), /anonymous.authentication.*: would let anyone run code/);
+    assert.equal(warningsOf(plan(anonymous(false))) + warningsOf(plan({ ...anonymous(true), login: OIDC })), "");
+  });
+
+  it("names users by their email, or by another claim, and asks for more scopes", () => {
+    const oidc = (more, key) => propertiesOf({ login: { ...OIDC, ...more } })[`nifi.security.user.oidc.${key}`];
+    assert.equal(oidc({}, "claim.identifying.user"), "email");
+    assert.equal(oidc({ usernameClaim: "upn" }, "claim.identifying.user"), "upn");
+    assert.equal(oidc({ scopes: ["profile", "groups"] }, "additional.scopes"), "profile,groups");
+    assertRefused(config({ login: { ...OIDC, clientSecret: "clear" } }), /clientSecret: would be stored in clear/);
   });
 
   it("warns of several nodes without ZooKeeper (trap 11)", () => {
@@ -355,147 +289,5 @@ describe("a NiFi cluster", () => {
       /login: /,
       /ingress: would let anyone/,
     ]);
-  });
-});
-
-describe("what lives in a NiFi", () => {
-  const FULL = {
-    login: OIDC,
-    users: { ann: { identity: "ann@example.com", policies: [{ resource: "/flow", action: "read" }] } },
-    groups: {
-      ops: {
-        members: ["ann"],
-        policies: [
-          { resource: "/data", action: "write" },
-          { resource: "/policies", action: "read", component: "processors/1a" },
-        ],
-      },
-    },
-    registries: REGISTRIES,
-    parameterContexts: { common: {} },
-    flows: {
-      orders: {
-        ...FLOW,
-        parameterContext: "common",
-        parameters: { "batch size": 500, url: "db://${secrets.app.db}@host" },
-      },
-    },
-  };
-
-  it("is deleted from flows down to cert-manager, and awaited by its id", () => {
-    const made = plan(FULL);
-    const inside = [
-      "User/data/ingest-user-ann",
-      "UserGroup/data/ingest-ops",
-      "RegistryClient/data/ingest-main",
-      "ParameterContext/data/ingest-orders",
-    ].map((id) => `Nifi${id}`);
-    const flow = "NifiDataflow/data/ingest-orders";
-    const order = [
-      "Release/cert-manager/cert-manager",
-      "Release/nifikop/nifikop",
-      "Secret/data/ingest-orders-parameters",
-      CLUSTER,
-      ...inside,
-      flow,
-    ];
-    order.slice(1).forEach((id, index) => assert.ok(precedes(made, order[index], id), id));
-    assert.ok(precedes(made, "NifiParameterContext/data/ingest-common", inside.at(-1)));
-    for (const id of inside) assert.equal(stepOf(made, id).ready, "jsonpath={.status.id}");
-    assert.equal(stepOf(made, flow).ready, "jsonpath={.status.processGroupID}");
-  });
-
-  it("writes registries as v2alpha1 (trap 4)", () => {
-    const { apiVersion, spec } = objectOf(plan(FULL), "NifiRegistryClient/data/ingest-main");
-    assert.deepEqual(
-      [apiVersion, spec.registryClientConfig],
-      ["nifi.konpyutaika.com/v2alpha1", { uri: REGISTRIES.main.url }],
-    );
-  });
-
-  it("reads Git with a token by reference, on NiFi 2 and at a commit", () => {
-    const registries = { main: { type: "gitlab", repository: "acme/data/flows", token: "${secrets.app.db}" } };
-    const made = plan({ registries });
-    const { repositoryNamespace, accessTokenSecretRef } = objectOf(made, "NifiRegistryClient/data/ingest-main").spec
-      .gitlabConfig;
-    assert.deepEqual(
-      [repositoryNamespace, accessTokenSecretRef],
-      ["acme/data", { name: "app", namespace: "data", data: "db" }],
-    );
-    assert.ok(precedes(made, "Secret/data/app", "NifiRegistryClient/data/ingest-main"));
-    assertRefused(config({ ...V1, registries, flows: { a: FLOW } }), [
-      /type: needs NiFi 2/,
-      /version: must be a commit/,
-    ]);
-    assertRefused(
-      config({ registries: REGISTRIES, flows: { a: { ...FLOW, version: "3" } } }),
-      /version: must be a number/,
-    );
-  });
-
-  it("puts just the secret parameters in a Secret, and takes over no context", () => {
-    const made = plan(FULL);
-    const ref = (name) => ({ name, namespace: "data" });
-    assert.deepEqual(objectOf(made, "NifiParameterContext/data/ingest-orders").spec, {
-      clusterRef: ref("ingest"),
-      parameters: [{ name: "batch size", value: "500" }],
-      secretRefs: [ref("ingest-orders-parameters")],
-      inheritedParameterContexts: [ref("ingest-common")],
-      disableTakeOver: true,
-    });
-    const { url, ...others } = objectOf(made, "Secret/data/ingest-orders-parameters").data;
-    assert.deepEqual([decode(url), others], ["db://unknown-app-db@host", {}]);
-    assert.deepEqual(objectOf(made, "NifiDataflow/data/ingest-orders").spec.parameterContextRef, ref("ingest-orders"));
-    assert.deepEqual(objectOf(made, "NifiParameterContext/data/ingest-common").spec.parameters, []);
-    assertRefused(
-      config({ parameterContexts: { a: { parameters: { "a b": "${secrets.app.db}" } } } }),
-      /is sensitive, so its name/,
-    );
-  });
-
-  it("gives a flow without parameters the shared context, or none", () => {
-    const contextOf = (more) =>
-      objectOf(plan({ ...FULL, flows: { a: { ...FLOW, ...more } } }), "NifiDataflow/data/ingest-a").spec
-        .parameterContextRef?.name;
-    assert.deepEqual([contextOf({ parameterContext: "common" }), contextOf({})], ["ingest-common", undefined]);
-    assert.match(
-      errorsOf(() => contextOf({ parameterContext: "comon" })).join(),
-      /no parameter context "comon"; did you mean/,
-    );
-  });
-
-  it("makes people without certificates, with policies of the right type", () => {
-    const made = plan(FULL);
-    const { createCert, accessPolicies } = objectOf(made, "NifiUser/data/ingest-user-ann").spec;
-    assert.deepEqual([createCert, accessPolicies], [false, [{ type: "global", resource: "/flow", action: "read" }]]);
-    const group = objectOf(made, "NifiUserGroup/data/ingest-ops").spec;
-    assert.deepEqual([group.identity, group.usersRef[0].name], ["ops", "ingest-user-ann"]);
-    assert.deepEqual(group.accessPolicies, [
-      { type: "component", resource: "/data", action: "write", componentType: "process-groups" },
-      { type: "component", resource: "/policies", action: "read", componentType: "processors", componentId: "1a" },
-    ]);
-    const [admin] = objectOf(made, CLUSTER).spec.managedAdminUsers;
-    assert.equal(admin.identity, OIDC.admins[0]);
-    assert.match(admin.name, /^[a-z0-9-]+$/);
-  });
-
-  it("refuses a user named twice, an unknown member and a policy that cannot apply", () => {
-    const policies = [
-      { resource: "/flow", action: "read", component: "processors/1" },
-      { resource: "/data-transfer", action: "read" },
-    ];
-    assertRefused(
-      config({
-        login: OIDC,
-        users: { ann: { identity: OIDC.admins[0], policies } },
-        groups: { ops: { members: ["anne"] } },
-      }),
-      [
-        /ann.identity: .*a second time/,
-        /no user "anne"; did you mean/,
-        /component: has no effect/,
-        /component: must be a port/,
-      ],
-    );
   });
 });

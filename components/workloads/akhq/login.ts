@@ -11,6 +11,7 @@ type Login<Type> = Extract<AkhqSpec["login"], { type: Type }>;
 
 /** A group that does not exist, and so grants nothing. */
 const NO_ROLES = "no-roles";
+const USUAL_SCOPES = ["openid", "email", "profile"];
 const GROUPS = "akhq.security.groups";
 
 /** Settings that let in those who have not logged in, besides the ones that a login sets. */
@@ -29,6 +30,11 @@ export function planLogin(akhq: Console, context: WorkloadContext): ValueMap {
       context.error(
         context.at("login", "type"),
         "would make everyone who reaches the ingress an administrator; use basic or oidc, or remove `ingress`",
+      );
+    else
+      context.warn(
+        context.at("login", "type"),
+        "makes every pod in the cluster an administrator of Kafka; use basic or oidc outside a trial",
       );
     return {};
   }
@@ -69,17 +75,23 @@ function basic({ username, password, users }: Login<"basic">, akhq: Console, con
 }
 
 function oidc(login: Login<"oidc">, akhq: Console, context: WorkloadContext): ValueMap {
-  const { admins, defaultGroup, scopes } = login;
+  const { admins, readers, defaultGroup, scopes } = login;
+  readers.forEach((user, index) => {
+    if (admins.includes(user)) context.error(context.at("login", "readers", index), "is in `admins` too; remove one");
+  });
+  const inGroup = (names: string[], group: string): ValueMap[] =>
+    [...new Set(names)].map((username) => ({ username, groups: [group] }));
+  const users = [...inGroup(admins, "admin"), ...inGroup(readers, "reader")];
   const groups = sortedEntries(login.groups).map(([name, groups]) => ({ name, groups }));
   for (const mapping of groups) checkGroups(mapping.groups, ["groups", mapping.name], akhq, context);
   if (defaultGroup) checkGroups([defaultGroup], ["defaultGroup"], akhq, context);
-  else if (admins.length + groups.length === 0)
-    context.error(context.at("login"), "gives nobody any rights; set `admins`, `groups` or `defaultGroup`");
+  else if (users.length + groups.length === 0)
+    context.error(context.at("login"), "gives nobody any rights; set `admins`, `readers`, `groups` or `defaultGroup`");
 
   const client = {
     "client-id": login.clientId,
     "client-secret": login.clientSecret,
-    scopes: scopes && [...new Set(["openid", ...scopes])],
+    scopes: [...new Set([...USUAL_SCOPES, ...scopes])],
     openid: { issuer: login.discoveryUrl.slice(0, -DISCOVERY_PATH.length) },
   };
   const provider = {
@@ -87,7 +99,7 @@ function oidc(login: Login<"oidc">, akhq: Console, context: WorkloadContext): Va
     "username-field": login.usernameClaim,
     "groups-field": login.groupsClaim,
     "default-group": defaultGroup,
-    users: unlessEmpty(admins.map((username) => ({ username, groups: ["admin"] }))),
+    users: unlessEmpty(users),
     groups: unlessEmpty(groups),
   };
   return {

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { address, anyMap, duration, looseText, matching } from "../../config/fields";
+import { address, anyMap, duration, matching } from "../../config/fields";
 import { ingressSchema } from "../ingress";
-import { hidden } from "../kafka/schema";
+import { commonOidc, hidden } from "../login";
 import { workloadSchema, type Workload } from "../type";
 
 export const DISCOVERY_PATH = "/.well-known/openid-configuration";
@@ -26,18 +26,12 @@ const basicLogin = z.strictObject({
     .describe("More users, by name."),
 });
 
-const oidcLogin = z.strictObject({
-  type: z.literal("oidc").describe("An OpenID Connect provider."),
+const oidcLogin = commonOidc.extend({
   discoveryUrl: address("https", "http")
     .endsWith(DISCOVERY_PATH, { error: `is no discovery address; end it with ${DISCOVERY_PATH}` })
     .describe("The provider's discovery document."),
-  clientId: looseText.describe("The client, whose redirect address is the console's plus /oauth/callback/oidc."),
-  clientSecret: hidden.describe("The client's secret."),
-  scopes: z.array(name).min(1).optional().describe("What to ask for. Default: openid, email and profile."),
   label: name.optional().describe("The text of the login button."),
-  usernameClaim: name.optional().describe("The claim that names the user. Default: preferred_username."),
   groupsClaim: name.optional().describe("The claim that lists the user's groups. Default: roles."),
-  admins: z.array(name).default([]).describe("Users who are in the group `admin`."),
   groups: z.record(name, groups).default({}).describe("For each of the provider's groups, its groups in AKHQ."),
   defaultGroup: name.optional().describe("A group for all whom the provider lets in. Default: none."),
 });

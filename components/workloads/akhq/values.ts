@@ -24,7 +24,7 @@ const RESERVED_VALUES = {
 
 /** Variables that replace the configuration, or outrank its login. */
 const RESERVED_VARIABLE =
-  /^(AKHQ_CONFIGURATION$|MICRONAUT_(CONFIG_FILES|ENVIRONMENTS)$|(AKHQ|MICRONAUT)[_.]SECURITY[_.])/i;
+  /^(AKHQ_CONFIGURATION$|MICRONAUT_(CONFIG_FILES|ENVIRONMENTS)$|ENDPOINTS[_.]ALL[_.]PORT$|(AKHQ|MICRONAUT)[_.]SECURITY[_.])/i;
 
 export function checkValues({ spec: { values, ingress } }: Console, context: WorkloadContext): void {
   for (const [key, message] of Object.entries(RESERVED_VALUES)) {

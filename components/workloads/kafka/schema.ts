@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { anyMap, deferred, duration, looseText, matching, scalarText, text } from "../../config/fields";
+import { anyMap, duration, looseText, matching, scalarText, text } from "../../config/fields";
 import { Deferred } from "../../config/values";
+import { hidden } from "../login";
 import { workloadSchema, type Workload } from "../type";
 
 const BROKER = /^(\[[0-9a-f:.]+\]|[\w.-]+):(\d{1,5})$/i;
@@ -13,11 +14,6 @@ function isBrokerList(list: string): boolean {
 const brokers = text.refine((list) => list instanceof Deferred || isBrokerList(list), {
   error: "is no list of brokers; write HOST:PORT, with commas between several and no scheme",
 });
-
-/** A value that may not be written in the config. */
-export const hidden = z.custom((value) => value instanceof Deferred, {
-  error: "would be stored in clear; put the value under `secrets` and write ${secrets.NAME.KEY}",
-}) as typeof deferred;
 
 const certificate = text.refine(
   (pem) => pem instanceof Deferred || /^\s*-----BEGIN CERTIFICATE-----(?!.*PRIVATE KEY)/s.test(pem),

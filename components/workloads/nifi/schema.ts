@@ -9,14 +9,13 @@ import {
   objectName,
   scalarText,
   secretReference,
-  text,
 } from "../../config/fields";
 import { ingressSchema } from "../ingress";
 import { issuerReference } from "../issuer/reference";
+import { commonOidc, identity } from "../login";
 import { workloadSchema, type Workload } from "../type";
 
 const size = matching(/^[1-9]\d{0,6}(Mi|Gi|Ti)$/, "a whole number of Mi, Gi or Ti, such as 4Gi");
-const identity = matching(/^\S(.*\S)?$/, "the name that the provider gives, on one line and without spaces around it");
 const SERVER = "[A-Za-z0-9][-.A-Za-z0-9]*:\\d{1,5}";
 
 export function mebibytes(quantity: string): number {
@@ -40,21 +39,7 @@ const login = z.discriminatedUnion("type", [
       .default("admin")
       .describe("The user's name."),
   }),
-  z.strictObject({
-    type: z.literal("oidc").describe("An OpenID Connect provider."),
-    discoveryUrl: z
-      .union([address("https", "http"), deferred])
-      .describe("The provider's .well-known/openid-configuration."),
-    clientId: text.describe("NiFi's client id at the provider."),
-    clientSecret: secretReference.describe("Its client secret."),
-    admins: z.array(identity).min(1).describe("Identities that may do everything."),
-    readers: z.array(identity).default([]).describe("Identities that may see everything."),
-    identityClaim: z.string().min(1).default("email").describe("The claim that holds a user's identity."),
-    scopes: z
-      .array(matching(/^[^\s,]+$/, "one scope for each entry"))
-      .default([])
-      .describe("Scopes to ask for beside openid and email."),
-  }),
+  commonOidc.extend({ admins: z.array(identity).min(1).describe("Users who may do everything.") }),
 ]);
 
 export const GLOBAL_RESOURCES = [

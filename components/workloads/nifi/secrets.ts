@@ -8,6 +8,7 @@ const FILE = "nifi.properties";
 const SENSITIVE_KEY = "nifi.sensitive.props.key";
 const OIDC = "nifi.security.user.oidc";
 const MAPPING = "nifi.security.identity.mapping";
+const ANONYMOUS = "nifi.security.allow.anonymous.authentication";
 
 /** Properties that a setting looks after, by that setting. */
 const SETTINGS: Record<string, string> = {
@@ -15,7 +16,7 @@ const SETTINGS: Record<string, string> = {
   [`${OIDC}.discovery.url`]: "login.discoveryUrl",
   [`${OIDC}.client.id`]: "login.clientId",
   [`${OIDC}.client.secret`]: "login.clientSecret",
-  [`${OIDC}.claim.identifying.user`]: "login.identityClaim",
+  [`${OIDC}.claim.identifying.user`]: "login.usernameClaim",
   [`${OIDC}.additional.scopes`]: "login.scopes",
   "nifi.zookeeper.connect.string": "zookeeper",
   "nifi.zookeeper.root.node": "zookeeperPath",
@@ -53,7 +54,7 @@ function loginProperties({ login }: NifiSpec): ValueMap {
     [`${OIDC}.discovery.url`]: login.discoveryUrl,
     [`${OIDC}.client.id`]: login.clientId,
     [`${OIDC}.client.secret`]: login.clientSecret,
-    [`${OIDC}.claim.identifying.user`]: login.identityClaim,
+    [`${OIDC}.claim.identifying.user`]: login.usernameClaim,
     ...(login.scopes.length > 0 && { [`${OIDC}.additional.scopes`]: login.scopes.join(",") }),
     // Certificates say CN=x, where the operator has told the authorizer of a bare x.
     [`${MAPPING}.pattern.dn`]: "^CN=([^,]+)(?:,.*)?$",
@@ -62,11 +63,14 @@ function loginProperties({ login }: NifiSpec): ValueMap {
   };
 }
 
-function checkProperties({ properties }: NifiSpec, own: ValueMap, context: WorkloadContext): void {
+function checkProperties({ properties, login }: NifiSpec, own: ValueMap, context: WorkloadContext): void {
   for (const [name, value] of sortedEntries(properties)) {
     const refuse = (message: string): void => context.error(context.at("properties", name), message);
     if (Object.hasOwn(SETTINGS, name)) refuse(`has a setting of its own; use \`${SETTINGS[name]}\``);
     else if (Object.hasOwn(own, name)) refuse("is how NiFi knows its nodes and its operator; remove it");
+    // The single user's authorizer allows everything to whoever is let in.
+    else if (name === ANONYMOUS && value !== "false" && login?.type !== "oidc")
+      refuse("would let anyone run code without a login; remove it, or use `login.type: oidc` and give `users` rights");
     else if (value === "") refuse("is empty, and NiFiKop would use its default instead; give it a value, or remove it");
   }
 }
