@@ -11,6 +11,15 @@ const CRD = ["apiextensions.k8s.io/v1", "CustomResourceDefinition", "kafkatopics
 const BROKERS = "b-1.example.com:9096,b-2.example.com:9096";
 const [MARKER, ROTATED, CLIENT_KEY] = ['marker-5be1"first', "marker-0c77-second", "marker-client-key"];
 const PEM = "-----BEGIN CERTIFICATE-----\nAAAA\n-----END CERTIFICATE-----\n";
+const ALB = {
+  scheme: "internet-facing",
+  certificateArn: "arn:aws:acm:eu-central-1:111122223333:certificate/0",
+  subnets: ["subnet-b", "subnet-a"],
+  group: "tools",
+  order: 10,
+  successCodes: 200,
+  idleTimeout: "5m",
+};
 
 describe("Kafka topics and AKHQ, through the real engine", function () {
   const cluster = useCluster(this);
@@ -87,7 +96,7 @@ describe("Kafka topics and AKHQ, through the real engine", function () {
         namespace: "akhq",
         clusters: ["events"],
         chart: charts.akhq,
-        ingress: { host: "akhq.example.com", tls: true },
+        ingress: { host: "akhq.example.com", tls: true, externalDns: { ttl: "2m" }, alb: ALB },
       },
       app: { type: "helm", namespace: "shop", chart: charts.app, values: { brokers: "${outputs.run.brokers}" } },
       settings: {
@@ -128,6 +137,16 @@ describe("Kafka topics and AKHQ, through the real engine", function () {
     assert.deepEqual(
       controller.events.filter((event) => order.includes(event)),
       order,
+    );
+  });
+
+  it("has the API server take an Ingress with a load balancer's options, numbers as text", async () => {
+    const { metadata, spec } = await cluster.get("networking.k8s.io/v1", "Ingress", "akhq/console");
+    const option = (name) => metadata.annotations[`alb.ingress.kubernetes.io/${name}`];
+    assert.equal(spec.ingressClassName, "alb");
+    assert.deepEqual(
+      ["scheme", "certificate-arn", "subnets", "group.order", "success-codes", "ssl-redirect"].map(option),
+      [ALB.scheme, ALB.certificateArn, "subnet-a,subnet-b", "10", "200", "443"],
     );
   });
 

@@ -71,6 +71,8 @@ describe("csi-secrets", () => {
   it("keeps a synced Secret from what does not mount it (trap 16)", () => {
     const secrets = { api: { from: { type: "existing", name: "keys" } } };
     assertRefused(config("aws", { sync }, { secrets }), /secrets.api: names the Secret keys, which exists only while/);
+    const declared = { keys: { namespaces: ["app"], data: { a: "b" } } };
+    assertRefused(config("aws", { sync }, { secrets: declared }), /makes Secret app\/keys as/);
   });
 
   it("rotates only when asked (trap 17)", () => {

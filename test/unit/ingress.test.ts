@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { z } from "zod";
 import { ingressSchema, planIngress } from "../../components/workloads/ingress";
-import { registerWorkload } from "../../components/workloads/registry";
+import { registerWorkload, workloadTypes } from "../../components/workloads/registry";
 import { workloadSchema } from "../../components/workloads/type";
 import { assertRefused, objectOf, planOf, precedes, stepOf, warningsOf } from "../support/plan";
 
@@ -28,6 +28,7 @@ const annotationsOf = (ingress, more?) => objectOf(planOf(config(ingress, more))
 
 describe("ingress", () => {
   before(() => registerWorkload(site));
+  after(() => workloadTypes.delete(site.name));
 
   it("routes a host to the workload's Service", () => {
     const plan = planOf(config({ className: "nginx" }));

@@ -132,6 +132,9 @@ describe("kafka", () => {
       );
       assert.deepEqual(steps[1].manifest.metadata.annotations, { "strimzi.io/managed": "false" });
       assert.equal(stepOf(plan({ protect: false }), ORDERS).protect, false);
+      const summary = (settings) => plan(settings).units.find(({ key }) => key === "events").summary;
+      assert.match(summary({}), /\(protected\)/);
+      assert.doesNotMatch(summary({ topics: { orders: { protect: false } } }), /protected/);
     });
 
     it("take any name that Kafka allows, and no other", () => {
@@ -195,6 +198,9 @@ describe("kafka", () => {
         spec: { topicName: "orders" },
       };
       assert.match(change({}, undefined, [rival]), /topic of KafkaTopic old already/);
+      const itself = { ...rival, metadata: { ...rival.metadata, name: "orders" } };
+      const elsewhere = { ...rival, metadata: { name: "old", labels: { "strimzi.io/cluster": "logs" } } };
+      assert.equal(change({}, undefined, [itself, elsewhere]), "");
     });
 
     it("have their settings as text (trap 8)", () => {
@@ -224,6 +230,11 @@ describe("kafka", () => {
         objectOf(planOf({ workloads: { logs: events({ namespace }) } }), `Deployment/${namespace}/logs`);
       assert.match(faultOf(plan(), "Deployment", undefined, [theirs("streaming")]), /of Deployment logs already/);
       assert.equal(faultOf(plan(), "Deployment", undefined, [theirs("elsewhere"), { metadata: { name: "web" } }]), "");
+      assert.equal(
+        faultOf(plan(), "Deployment", undefined, [objectOf(plan(), OPERATOR)]),
+        "",
+        "it is not its own rival",
+      );
     });
 
     it("is always told the protocol, with TLS by default (traps 9 and 10)", () => {

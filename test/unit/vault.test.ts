@@ -130,6 +130,10 @@ describe("a secret from Vault", () => {
     const plan = planOf(config());
     assert.equal(objectOf(plan, SYNC).spec.destination.create, true);
     assert.ok(!stepsOf(plan).some(({ id }) => id === "Secret/shop/db"));
+    const { object, marker } = plan.units
+      .flatMap((unit) => unit.expectations)
+      .find(({ object }) => object?.kind === "Secret");
+    assert.deepEqual([object.name, marker.kind], ["db", "VaultStaticSecret"], "`up` looks for someone else's first");
     const own = { type: "manifests", namespace: "shop", yaml: "{apiVersion: v1, kind: Secret, metadata: {name: db}}" };
     assertRefused(config({ workloads: { own } }), /makes Secret shop\/db as workload own/);
     assert.deepEqual(
