@@ -67,6 +67,7 @@ async function run(operation: FleetOperation, file: string, { only, json, yes }:
     only,
     stop: stop.signal,
     signal: abort.signal,
+    onWarnings: printWarnings,
     onProgress: live.show,
   }).finally(live.clear);
 
@@ -119,8 +120,7 @@ function liveTable(): { show(clusters: readonly ClusterReport[]): void; clear():
   return { show, clear };
 }
 
-function printReport({ clusters, dropped, warnings }: FleetReport, file: string): void {
-  printWarnings(warnings);
+function printReport({ clusters, dropped }: FleetReport, file: string): void {
   console.log(tableOf(clusters));
   for (const { cluster, state, resources = [], error } of clusters) {
     if (state === "drifted")

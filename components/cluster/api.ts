@@ -2,6 +2,7 @@
 import { request as requestHttp } from "node:http";
 import { request as requestHttps, type RequestOptions } from "node:https";
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Json } from "../config/values";
 import type { ObjectRef } from "../plan/types";
 
@@ -55,10 +56,13 @@ export class ApiError extends Error {
   }
 }
 
+const MOST_CALLS_AT_ONCE = 16;
 const TIMEOUT_MS = 30_000;
 const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
 export class ClusterApi {
+  private free = MOST_CALLS_AT_ONCE;
+  private readonly queue: (() => void)[] = [];
   private readonly discovered = new Map<string, Promise<{ resources: ServedKind[] } | undefined>>();
 
   constructor(
@@ -144,7 +148,25 @@ export class ClusterApi {
     return served && `${groupPath(collection.apiVersion)}${scope}/${served.name}`;
   }
 
-  private async call<Result>(
+  /** A few at a time, and a read once more if the server sheds load. */
+  private async call<Result>(path: string, call: Call = {}): Promise<Result | undefined> {
+    if (this.free > 0) this.free--;
+    else await new Promise<void>((go) => this.queue.push(go));
+    try {
+      return await this.send<Result>(path, call).catch(async (error: unknown) => {
+        const isShed = error instanceof ApiError && (error.status === 429 || error.message.includes("ECONNRESET"));
+        if (!isShed || call.method !== undefined) throw error;
+        await sleep(1000);
+        return this.send<Result>(path, call);
+      });
+    } finally {
+      const next = this.queue.shift();
+      if (next) next();
+      else this.free++;
+    }
+  }
+
+  private async send<Result>(
     path: string,
     { method, headers = {}, query, body: sent }: Call = {},
   ): Promise<Result | undefined> {

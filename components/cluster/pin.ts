@@ -5,19 +5,23 @@ import type { Connection } from "./connection";
 
 export const PIN = "cluster-uid";
 
+/** Pinned in place of a UID. The stack may rebuild such a cluster, but not swap it for one that it finds. */
+export const MADE_HERE = "made by this stack";
+
 /** Ends once the cluster is known to be the one that this stack met first. A Stash's output keeps its first input. */
 export async function pinCluster(
   name: string,
-  { reached }: Connection,
+  reached: Connection["reached"] | typeof MADE_HERE,
   origin: Origin,
   parent: pulumi.Resource,
 ): Promise<pulumi.Resource> {
+  const met = reached === MADE_HERE ? Promise.resolve({ uid: reached, api: { server: "the new cluster" } }) : reached;
   const pin = new pulumi.Stash(
     `${name}/${PIN}`,
-    { input: reached.then((cluster) => cluster?.uid ?? "none") },
+    { input: met.then((cluster) => cluster?.uid ?? "none") },
     { parent, protect: false },
   );
-  const [cluster, pinned, urn] = await Promise.all([reached, settled<unknown>(pin.output), settled(pin.urn)]);
+  const [cluster, pinned, urn] = await Promise.all([met, settled<unknown>(pin.output), settled(pin.urn)]);
   if (!cluster || pinned === undefined || pinned === cluster.uid) return pin;
   return failWith(origin, ["cluster"], anotherCluster({ server: cluster.api.server, uid: cluster.uid }, pinned, urn));
 }
@@ -28,7 +32,7 @@ export function anotherCluster(
   urn?: string,
 ): string {
   return (
-    `${server} is not the cluster that this stack was deployed to (kube-system has UID ${uid}, not ${String(pinned)}); ` +
+    `${server} is not the cluster that this stack was deployed to (it is ${uid}, not ${String(pinned)}); ` +
     `point it back or, to move on purpose and leave the old cluster as it is, run \`pulumi state delete --force --target-dependents '${urn}'\` and then \`pulumi up --refresh\``
   );
 }

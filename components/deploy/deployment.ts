@@ -2,7 +2,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { connectToCloud } from "../cluster/connection";
-import { pinCluster } from "../cluster/pin";
+import { MADE_HERE, pinCluster } from "../cluster/pin";
 import { failWith } from "../config/problems";
 import { replaceDeferred, sourceKey, stableJson, type Value } from "../config/values";
 import { stackLabel } from "../plan/names";
@@ -55,7 +55,12 @@ export class Deployment {
 
     const { connection } = inspector;
     if (!connection) return;
-    if (access?.pinned !== false) this.pinned = pinCluster(identity.platform, connection, origin, cluster);
+    this.pinned = pinCluster(
+      identity.platform,
+      access?.pinned === false ? MADE_HERE : connection.reached,
+      origin,
+      cluster,
+    );
     this.target.reached = connection.reached;
     this.target.provider = new k8s.Provider(
       identity.platform,

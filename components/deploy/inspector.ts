@@ -31,7 +31,13 @@ export class Inspector {
       .map((one) => (lenient ? { ...one, soft: true } : one));
     const report = new Report(this.origin);
     const steps = units.flatMap((unit) => unit.steps);
-    const result = await survey(reached?.api, { steps, expectations, label: stackLabel(plan.identity), report });
+    const result = await survey(reached?.api, {
+      steps,
+      expectations,
+      label: stackLabel(plan.identity),
+      platform: plan.identity.platform,
+      report,
+    });
     this.warn(report.warnings);
     return result;
   }

@@ -23,7 +23,7 @@ export interface KubernetesManifest {
 /** Edits an object, in place or by returning another. It may not change the kind, name or namespace. */
 export type Transform = (manifest: KubernetesManifest) => KubernetesManifest | void;
 
-const URN = "slipway/urn";
+export const URN = "slipway/urn";
 const HOLDS = "slipway/holds";
 const FALLBACK_MANAGER = "slipway-fallback";
 
@@ -42,6 +42,13 @@ function typeToken({ apiVersion, kind }: Pick<ObjectRef, "apiVersion" | "kind">)
 
 export function resourceName(platform: string, { kind, namespace, name }: Omit<ObjectRef, "apiVersion">): string {
   return [platform, kind, namespace, name].filter(Boolean).join("/");
+}
+
+/** The platform that registered a live object, if one did. */
+export function platformOf(live: LiveMetadata, ref: ObjectRef): string | undefined {
+  const name = live.annotations?.[URN]?.split("::").at(-1);
+  const ending = `/${resourceName("", ref)}`;
+  return name?.endsWith(ending) ? name.slice(0, -ending.length) : undefined;
 }
 
 interface Placement {

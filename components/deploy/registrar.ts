@@ -203,20 +203,32 @@ export class Registrar {
   }
 
   private async chart(step: ChartStep, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
-    const { provider, reached, label, origin } = this.target;
+    const { provider } = this.target;
     const values = this.resolver.resolve(step.values, { survey: slot.survey, as: "open" });
     await registered(options.dependsOn);
     const known = (await settled(values)) ?? new StandIns().fill(step.values);
     const objects = await mendedObjects(step, known as ValueMap, provider).catch((error: unknown) =>
       this.toolFailed(step, "Helm", error),
     );
+    return this.rendered(objects, step, slot, options);
+  }
+
+  /** Registers the objects that a tool has made. */
+  private async rendered(objects: Manifest[], step: Step, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
+    const { reached, label, origin, name: platform } = this.target;
     const { after, wait, protect, adopt, path } = step;
     const steps = objects.map((manifest): ObjectStep => {
       const ownership = ["CustomResourceDefinition", "Namespace"].includes(manifest.kind) ? "shared" : "owned";
       return { type: "object", id: objectId(refOf(manifest)), manifest, ownership, after, wait, protect, adopt, path };
     });
     // The first survey could not name these objects.
-    const survey = surveyCluster((await reached)?.api, { steps, expectations: [], label, report: new Report(origin) });
+    const survey = surveyCluster((await reached)?.api, {
+      steps,
+      expectations: [],
+      label,
+      platform,
+      report: new Report(origin),
+    });
     await survey;
     return (await Promise.all(steps.map((one) => this.object(one, { ...slot, survey }, options)))).flat();
   }
@@ -226,16 +238,7 @@ export class Registrar {
     const objects = await kustomize(step, this.target.provider).catch((error: unknown) =>
       this.toolFailed(step, "kustomize", error),
     );
-    return objects
-      .filter(({ kind }) => kind !== "Namespace")
-      .map((object) =>
-        this.apply(
-          object,
-          { ...step, ownership: object.kind === "CustomResourceDefinition" ? "shared" : "owned" },
-          slot,
-          options,
-        ),
-      );
+    return this.rendered(objects as Manifest[], step, slot, options);
   }
 
   private toolFailed(step: Step, tool: string, error: unknown): never {

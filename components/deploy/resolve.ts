@@ -6,7 +6,6 @@ import { RandomPassword } from "@pulumi/random";
 import { failWith } from "../config/problems";
 import {
   asText,
-  mapValues,
   placeholders,
   replaceDeferred,
   stableJson,
@@ -18,6 +17,7 @@ import {
 import { coreRef, describeObject } from "../plan/names";
 import { contentOf, digest, standIn } from "../plan/stand-ins";
 import type { Step, Unit } from "../plan/types";
+import { inKeyOrder } from "../secrets/key-order";
 import type { Target } from "./registrar";
 import type { Survey } from "./survey";
 
@@ -40,7 +40,7 @@ export interface Use {
 }
 
 export class Resolver {
-  private readonly secrets = new Map<string, Record<string, pulumi.Output<unknown>>>();
+  private readonly secrets = new Map<string, Map<string, pulumi.Output<unknown>>>();
   private readonly digests = new Map<string, pulumi.Input<string>>();
   private salt?: pulumi.Output<string>;
 
@@ -53,17 +53,20 @@ export class Resolver {
   addSecrets(unit: Unit, parent: pulumi.Resource, survey: Promise<Survey>): void {
     const { secretValues = {} } = unit;
     const secret = unit.kind === "secret" ? unit.key : unit.name;
-    const values = mapValues(secretValues, (entry, key) => {
-      if ("value" in entry) return pulumi.secret(this.resolve(entry.value, { survey, as: "sealed" }));
-      const args = { ...entry.generate, overrideSpecial: SPECIAL };
-      return pulumi.secret(
-        new RandomPassword(`${this.target.name}/RandomPassword/${secret}/${key}`, args, {
-          parent,
-          ...(entry.protect && { protect: true }),
-        }).result,
-      );
-    });
+    const values = new Map<string, pulumi.Output<unknown>>();
     this.secrets.set(secret, values);
+    for (const { key, ...entry } of inKeyOrder(secret, secretValues).ordered) {
+      const name = `${this.target.name}/RandomPassword/${secret}/${key}`;
+      const value =
+        "value" in entry
+          ? this.resolve(entry.value, { survey, as: "sealed" })
+          : new RandomPassword(
+              name,
+              { ...entry.generate, overrideSpecial: SPECIAL },
+              { parent, ...(entry.protect && { protect: true }) },
+            ).result;
+      values.set(key, pulumi.secret(value));
+    }
   }
 
   resolve(value: Value, use: Use): unknown {
@@ -77,7 +80,7 @@ export class Resolver {
         return outputOf(this.resolve(source.from, use)).apply((known) => source.make(known as Json));
       case "secret":
       case "generated":
-        return this.secrets.get(source.name)?.[source.key];
+        return this.secrets.get(source.name)?.get(source.key);
       case "attribute": {
         // A resource's properties are outputs, and an output lends its value's properties as outputs.
         const start: unknown = this.known.cloudOutputs.get(source.step);

@@ -4,6 +4,7 @@ import { suggest, type Report } from "../config/problems";
 import type { ValueMap } from "../config/values";
 import { coreRef, describeObject, groupOf, objectId, refOf, releaseRef, STACK_LABEL } from "../plan/names";
 import type { Expectation, ObjectRef, ObjectStep, ReleaseStep, Step } from "../plan/types";
+import { platformOf, URN } from "./object";
 
 export interface Survey {
   /** By id: the objects that are there already. For a Helm release, its newest record. */
@@ -16,6 +17,7 @@ interface Task {
   steps: Step[];
   expectations: Expectation[];
   label: string;
+  platform: string;
   report: Report;
 }
 
@@ -104,8 +106,10 @@ class Surveyor {
     if (live) this.result.live.set(id, live);
     if (!live || ownership !== "owned") return;
     const owner = live.labels?.[STACK_LABEL];
-    if (owner !== label && !adopt) {
-      const whose = owner === undefined ? "is not Slipway's" : `belongs to the stack ${owner}`;
+    const platform = platformOf(live, ref) ?? this.task.platform;
+    if ((owner !== label || platform !== this.task.platform) && !adopt) {
+      const holder = owner === label ? `this stack's platform ${platform}` : `the stack ${owner}`;
+      const whose = owner === undefined ? "is not Slipway's" : `belongs to ${holder}`;
       const fix =
         path[0] === "operators" ? "set `install: false` to use that installation" : "choose another name or namespace";
       return report.error(
@@ -119,6 +123,11 @@ class Surveyor {
       if (was !== undefined && was !== now && (when ?? way) === way)
         report[severity === "error" ? "error" : "warn"](path, message);
     }
+  }
+
+  /** Whether this platform registered it. An operator may copy the label to what it makes. */
+  private isOurs(live: LiveMetadata | undefined, ref: ObjectRef): boolean {
+    return live?.labels?.[STACK_LABEL] === this.task.label && platformOf(live, ref) === this.task.platform;
   }
 
   private async checkRelease({ id, name, namespace, path }: ReleaseStep): Promise<void> {
@@ -152,6 +161,10 @@ class Surveyor {
       const fault = expectation.fault(live as ValueMap | undefined, others as object[] as ValueMap[]);
       return fault === undefined ? undefined : report.error(path, fault);
     }
+    if (expectation.type === "disowned") {
+      if (this.isOurs(await this.find(object), object)) report.warn(path, expectation.message);
+      return;
+    }
     if (expectation.type !== "present") {
       if (!(await this.find(object))) return;
       // A marker of another stack is reported as that object, with the stack's name.
@@ -163,7 +176,14 @@ class Surveyor {
     const { keys = [], soft, fix } = expectation;
     const say = (message: string): void =>
       report[soft ? "warn" : "error"](path, `${describeObject(object)} ${message}`);
-    if (!(await this.find(object))) return say(`is not in the cluster; ${fix}`);
+    const live = await this.find(object);
+    if (!live) return say(`is not in the cluster; ${fix}`);
+    if (this.isOurs(live, object)) {
+      const unlabel = `kubectl label ${objectId(object).split("/")[0]?.toLowerCase()} ${object.name}${object.namespace ? ` --namespace ${object.namespace}` : ""} ${STACK_LABEL}-`;
+      const handOver = `\`pulumi state delete --target-dependents '${live.annotations?.[URN]}'\` and \`${unlabel}\``;
+      const message = `is this stack's own, and would be deleted as the config no longer makes it; put it back, or hand it over with ${handOver}`;
+      return report.error(path, `${describeObject(object)} ${message}`);
+    }
     if (object.kind !== "Secret" && object.kind !== "ConfigMap") return;
 
     const id = objectId(object);

@@ -227,6 +227,9 @@ function borrow(type: OperatorType, { unit }: UnitDraft, { spec, error }: Operat
   for (const key of ["chart", "values", "timeout", "adopt"] as const) {
     if (spec[key] !== undefined) error([key], "has no effect with `install: false`; remove one of them");
   }
+  const message =
+    "this stack installed it, so `up` removes it; until it is installed again, its workloads can be neither changed nor deleted";
+  unit.expectations.push({ type: "disowned", object: markerOf(type.name), path: [...unit.path, "install"], message });
   const fix = `install ${type.name} first, or remove \`install: false\``;
   for (const crd of type.crds) {
     unit.expectations.push({ type: "present", object: crdRef(crd), path: [...unit.path, "install"], fix, soft: false });

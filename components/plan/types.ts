@@ -127,6 +127,8 @@ export type Expectation = { object: ObjectRef; path: Path } & (
       soft: boolean;
     }
   | { type: "absent"; message: string }
+  /** The plan no longer makes it. A warning, if this stack made the one that is there. */
+  | { type: "disowned"; message: string }
   /** A chart's objects carry no label of ours, so `marker` says whose they are. */
   | { type: "absent-unless-ours"; marker: ObjectRef; message: string }
   /** A namespace that has `object` but is not in `kept` is being given up, and may hold nothing of the kind `served`. */

@@ -6,6 +6,7 @@ import type { Draft, UnitDraft } from "../plan/draft";
 import { coreRef, objectId } from "../plan/names";
 import { secretObject } from "../plan/objects";
 import type { Unit } from "../plan/types";
+import { inKeyOrder } from "./key-order";
 import { originOf } from "./origins";
 import type { Placement, SecretPlanners } from "./origins/type";
 import type { Generate, SecretSpec } from "./schema";
@@ -101,6 +102,12 @@ export class SecretPlanner {
       unit.unit.secretValues = mapValues<unknown, SecretValue>(values, (value) =>
         isGenerated(value) ? { ...value, protect } : { value: binderFor(unit).bind(value as Value) },
       );
+      const { cycle } = inKeyOrder(name, unit.unit.secretValues);
+      if (cycle)
+        this.draft.report.error(
+          [...unit.unit.path, "data", ...cycle.slice(0, 1)],
+          `refers to itself: ${cycle.join(" -> ")}; give one of them a value`,
+        );
       if (secret.publish) planPublish(secret, this.allValues(name, secret), unit, this.draft);
     }
     for (const { name, secret } of secrets) {

@@ -19,11 +19,19 @@ import type { Plan } from "../../components/plan/types";
 import { CancelledError, DeploymentError, StackLockedError } from "./errors";
 import { loadJob, problemsFile, sendJob, type Job } from "./job";
 import { Progress } from "./progress";
-import { assertSameCluster } from "./same-cluster";
+import { checkStoredCluster, type StoredResource } from "./same-cluster";
 import type { DeployResult, DriftResult, Result, StackOptions } from "./types";
 
 type JobOptions = StackOptions & { refresh?: boolean };
-type Call = { onEvent: Progress["onEvent"]; signal?: AbortSignal; color: "never" };
+
+interface Opened {
+  stack: Stack;
+  call: { onEvent: Progress["onEvent"]; signal?: AbortSignal; color: "never" };
+  progress: Progress;
+  stored(): Promise<StoredResource[]>;
+  /** What keeps the stored settings from reaching their cluster. */
+  unreached(): Promise<readonly Problem[]>;
+}
 
 /** Throws a `ConfigError` for all that is wrong, before Pulumi starts. */
 export function planJob(job: Job, { project, stack }: Pick<StackOptions, "project" | "stack">): Plan {
@@ -31,8 +39,19 @@ export function planJob(job: Job, { project, stack }: Pick<StackOptions, "projec
   return makePlan(config, { identity: { project, stack: shortName(stack), platform: STACK_PLATFORM }, origin, report });
 }
 
-export async function previewJob(job: Job, options: JobOptions): Promise<Result> {
-  return onStack(options, job, (stack, call) => stack.preview({ ...call, refresh: options.refresh }).then(() => ({})));
+export async function previewJob(job: Job, { refresh, ...options }: JobOptions): Promise<Result> {
+  return onStack(options, job, async (opened) => {
+    if (refresh) await requireStoredCluster(opened);
+    await opened.stack.preview({ ...opened.call, refresh });
+    return {};
+  });
+}
+
+async function requireStoredCluster({ unreached }: Opened): Promise<void> {
+  const problems = await unreached();
+  const moved = "if the way to it has changed since the last deployment, deploy first";
+  if (problems.length > 0)
+    throw new ConfigError(problems.map(({ path, message }) => ({ path, message: `${message}; ${moved}` })));
 }
 
 export async function driftJob(job: Job, options: StackOptions): Promise<DriftResult> {
@@ -41,8 +60,14 @@ export async function driftJob(job: Job, options: StackOptions): Promise<DriftRe
 }
 
 export async function deployJob(job: Job, options: JobOptions): Promise<DeployResult> {
-  return onStack(options, job, async (stack, call) => {
-    const { outputs } = await stack.up({ ...call, refresh: options.refresh, showSecrets: false });
+  return onStack(options, job, async ({ stack, call, progress, stored, unreached }) => {
+    // A refresh would use the old way to the cluster, and this deployment may bring a new one.
+    const refresh = options.refresh && (await unreached()).length === 0;
+    if (options.refresh && !refresh)
+      progress.warn("The stored settings do not reach the cluster, so nothing was refreshed.");
+    // Without a preview, Pulumi deletes until it meets a protected resource.
+    if ((await stored()).some(({ protect }) => protect)) await stack.preview({ ...call, onEvent: progress.onErrors });
+    const { outputs } = await stack.up({ ...call, refresh, showSecrets: false });
     return {
       outputs: mapValues(outputs, ({ value }): unknown => value) as DeployResult["outputs"],
       secretOutputs: Object.keys(outputs).filter((key) => outputs[key]?.secret),
@@ -53,9 +78,11 @@ export async function deployJob(job: Job, options: JobOptions): Promise<DeployRe
 /** A stack that does not exist is destroyed already. */
 export async function destroyStack(options: StackOptions): Promise<Result> {
   try {
-    return await onStack(options, undefined, (stack, call) =>
-      stack.destroy({ ...call, showSecrets: false }).then(() => ({})),
-    );
+    return await onStack(options, undefined, async (opened) => {
+      await requireStoredCluster(opened);
+      await opened.stack.destroy({ ...opened.call, showSecrets: false });
+      return {};
+    });
   } catch (error) {
     if (error instanceof StackNotFoundError) return new Progress().result;
     throw error;
@@ -80,11 +107,11 @@ export async function stacksInUse(project: string): Promise<string[]> {
 const shortName = (stack: string): string => stack.replace(/^.*\//, "");
 
 async function onStack<Extra>(
-  options: JobOptions,
+  options: StackOptions,
   job: Job | undefined,
-  work: (stack: Stack, call: Call) => Promise<Extra>,
+  work: (opened: Opened) => Promise<Extra>,
 ): Promise<Result & Extra> {
-  const { project, stack: stackName, backend, secretsProvider, pulumiConfig, refresh, signal } = options;
+  const { project, stack: stackName, backend, secretsProvider, pulumiConfig, signal } = options;
   checkNames(options);
   if (job) planJob(job, options);
 
@@ -99,20 +126,28 @@ async function onStack<Extra>(
     );
     await writeFile(join(workDir, `Pulumi.${shortName(stackName)}.yaml`), stringify({ config: pulumiConfig ?? {} }));
     const env = { ...options.env, ...(backend !== undefined && { PULUMI_BACKEND_URL: backend }) };
-    const envVars = { ...env, ...(job && sendJob(job, workDir)) };
+    // The stack file is new each time, so it names no secrets provider.
+    const envVars = { PULUMI_FALLBACK_TO_STATE_SECRETS_MANAGER: "true", ...env, ...(job && sendJob(job, workDir)) };
     const stack = await LocalWorkspace[job ? "createOrSelectStack" : "selectStack"](
       { stackName, workDir },
       { envVars, secretsProvider },
     );
-    if (refresh || !job) await assertSameCluster(stack, env);
+    let state: Promise<StoredResource[]> | undefined;
+    const stored = (): Promise<StoredResource[]> =>
+      (state ??= stack
+        .exportStack()
+        .then(({ deployment }) => (deployment as { resources?: StoredResource[] } | undefined)?.resources ?? []));
+    const unreached = async (): Promise<readonly Problem[]> => checkStoredCluster(await stored(), env);
 
     signal?.throwIfAborted();
     // The SDK never removes its listener, so it gets a signal that ends with this call.
-    const extra = await work(stack, {
-      onEvent: progress.onEvent,
-      signal: signal && AbortSignal.any([signal]),
-      color: "never",
-    });
+    const call = { onEvent: progress.onEvent, signal: signal && AbortSignal.any([signal]), color: "never" } as const;
+    // An abort between two commands would otherwise be missed.
+    const checked =
+      <T>(read: () => Promise<T>) =>
+      async (): Promise<T> =>
+        read().finally(() => signal?.throwIfAborted());
+    const extra = await work({ stack, call, progress, stored: checked(stored), unreached: checked(unreached) });
     if (progress.listenerFault) throw progress.listenerFault.error;
     return { ...progress.result, ...extra };
   } catch (error) {

@@ -47,6 +47,16 @@ export class Progress {
     this.emit({ event: diagnosticEvent.severity, message });
   };
 
+  /** For a preview that only guards a deployment. */
+  readonly onErrors = (event: EngineEvent): void => {
+    if (event.diagnosticEvent?.severity === "error") this.onEvent(event);
+  };
+
+  warn(message: string): void {
+    this.result.warnings.push(message);
+    this.emit({ event: "warning", message });
+  }
+
   private step(event: "started" | "finished" | "failed", step?: StepEventMetadata): void {
     const operation = step && OPERATIONS[step.op];
     if (!step || !operation) return;

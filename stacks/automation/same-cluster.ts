@@ -1,13 +1,13 @@
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import type { Stack } from "@pulumi/pulumi/automation";
-import { anotherCluster, PIN } from "../../components/cluster/pin";
-import { ConfigError } from "../../components/config/problems";
+import { anotherCluster, MADE_HERE, PIN } from "../../components/cluster/pin";
+import { ConfigError, type Problem } from "../../components/config/problems";
 import { STACK_PLATFORM } from "../../components/plan/names";
 import type { Probed, ProviderInputs } from "./probe";
 
-interface StoredResource {
+export interface StoredResource {
+  protect?: boolean;
   urn: string;
   type: string;
   inputs?: Record<string, string | { plaintext: string }>;
@@ -17,14 +17,17 @@ interface StoredResource {
 /**
  * A refresh and a destroy use the provider in the state without running the program, so its own check never happens.
  * On another cluster the first would forget every object, and the second delete those of the same names.
+ * This throws for another cluster, and gives the problems of one that the stored settings no longer reach.
  */
-export async function assertSameCluster(stack: Stack, env: Record<string, string>): Promise<void> {
-  const { resources = [] } = (await stack.exportStack()).deployment as { resources?: StoredResource[] };
+export async function checkStoredCluster(
+  resources: StoredResource[],
+  env: Record<string, string>,
+): Promise<readonly Problem[]> {
   const pin = resources.find(({ urn }) => urn.endsWith(`::${STACK_PLATFORM}/${PIN}`));
   const provider = resources.find(
     ({ type, urn }) => type === "pulumi:providers:kubernetes" && urn.endsWith(`::${STACK_PLATFORM}`),
   );
-  if (!pin || !provider) return;
+  if (!pin || !provider || pin.outputs?.output === MADE_HERE) return [];
 
   const stored = (key: string): string | undefined => {
     const value = provider.inputs?.[key];
@@ -39,7 +42,8 @@ export async function assertSameCluster(stack: Stack, env: Record<string, string
   });
   running.child.stdin?.end(JSON.stringify(inputs));
   const found = JSON.parse((await running).stdout) as Probed;
-  if ("problems" in found) throw new ConfigError(found.problems);
+  if ("problems" in found) return found.problems;
   if (found.uid !== pin.outputs?.output)
     throw new ConfigError([{ path: "cluster", message: anotherCluster(found, pin.outputs?.output, pin.urn) }]);
+  return [];
 }

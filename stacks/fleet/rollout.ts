@@ -33,17 +33,20 @@ interface RolloutOptions {
   stop?: AbortSignal;
   /** Also cancels those in progress. */
   signal?: AbortSignal;
+  /** Called before the first cluster is touched. */
+  onWarnings?(warnings: Problem[]): void;
   onProgress?(clusters: readonly ClusterReport[]): void;
 }
 
 export async function runFleet(
   fleet: Fleet,
   operation: FleetOperation,
-  { only, stop, signal, onProgress }: RolloutOptions,
+  { only, stop, signal, onWarnings, onProgress }: RolloutOptions,
 ): Promise<FleetReport> {
   const members = fleet.members.filter(({ key }) => only?.includes(key) ?? true);
   // A broken app must not keep anyone from taking it down.
   const { warnings } = operation === "destroy" ? { warnings: [] } : planMembers(fleet, members);
+  onWarnings?.(warnings);
 
   const keys = fleet.members.map(({ key }) => key);
   const dropped = (await stacksInUse(fleet.name)).filter((stack) => !keys.includes(stack));

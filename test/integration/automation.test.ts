@@ -160,6 +160,21 @@ describe("slipway/automation", function () {
     assert.equal(await cluster.get("v1", "ConfigMap", "d/slow"), undefined);
   });
 
+  it("deletes nothing when a protected workload is dropped, and keeps its secrets provider", async () => {
+    const salt = () =>
+      JSON.parse(
+        readFileSync(join(new URL(cluster.env.PULUMI_BACKEND_URL).pathname, ".pulumi/stacks/flows/c.json"), "utf8"),
+      ).checkpoint.latest.secrets_providers.state.salt;
+    const first = salt();
+    await deploy(
+      on("c", { workloads: { c: settings({}, { protect: true }), after: settings({}, { dependsOn: ["c"] }) } }),
+    );
+    assert.equal(salt(), first);
+
+    assert.match((await failure(deploy(on("c", { workloads: {} })))).message, /protected/);
+    assert.ok(await cluster.get("v1", "ConfigMap", "after/settings"));
+  });
+
   it("neither destroys nor refreshes on another cluster", async () => {
     const other = await new TestCluster().start();
     try {

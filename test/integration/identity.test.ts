@@ -97,6 +97,11 @@ describe("identity and ownership, through the real engine", function () {
     await stack.assertHidden(MARKER, token);
   });
 
+  it("refuses to treat its own Secret as someone else's, which would delete it", async () => {
+    stack.configure(config({ shop: shop() }, { secrets: { ...secrets, api: { from: { type: "existing" } } } }));
+    await stack.refused(/Secret shop\/api is this stack's own, and would be deleted/);
+  });
+
   it("changes nothing for `renamedFrom`", async () => {
     assert.deepEqual(await stack.configure(config({ store: shop({ renamedFrom: "shop" }) })).up(), {});
   });

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { testChart, valuesSeen } from "../support/chart";
 import { useCluster } from "../support/cluster";
 import { useController } from "../support/controller";
+import { folderOf } from "../support/plan";
 import { TestStack } from "../support/stack";
 import { CRDS } from "../support/upstream";
 
@@ -166,10 +167,24 @@ describe("the ways to install terraform-operator", function () {
     assert.equal(spec.selector.matchLabels["slipway/stack"], undefined);
   });
 
+  it("takes nothing over through a kustomize base", async () => {
+    const theirs = {
+      apiVersion: "v1",
+      kind: "ConfigMap",
+      metadata: { name: "theirs", namespace: "terraform-operator" },
+    };
+    await cluster.apply(theirs);
+    const chart = folderOf({ "kustomization.yaml": "resources: [theirs.json]", "theirs.json": JSON.stringify(theirs) });
+    await stack
+      .configure(withOperator({ method: "kustomize", chart }))
+      .refused(/ConfigMap terraform-operator\/theirs is already there/);
+  });
+
   it("refuses to move to Helm in one step, and allows it in two", async () => {
     const chart = await testChart({ name: "terraform-operator", crds: [CRDS.kuptan] });
     await stack.configure(withOperator({ chart })).refused(/run `up` with `install: false`, then make this change/);
-    await stack.configure(withOperator({ install: false })).up();
+    const { output } = await stack.configure(withOperator({ install: false })).up();
+    assert.match(output, /install: this stack installed it, so `up` removes it/);
     await stack.configure({ ...withOperator({ chart }), mirror: { images: "mirror.example.com/hub" } }).up();
 
     assert.equal(await cluster.get(...DEPLOYMENT), undefined);

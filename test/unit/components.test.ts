@@ -15,7 +15,7 @@ import {
   workloadSchema,
 } from "../../components";
 import { isSecretValue, revealed, underMocks, valueOf } from "../support/mocks";
-import { CLUSTER } from "../support/plan";
+import { assertRefused, CLUSTER } from "../support/plan";
 
 const source = { source: "git::https://example.com/modules.git//vpc?ref=v1.0.0" };
 const run = { type: "terraform", namespace: "infra", module: source, backend: { type: "kubernetes" } };
@@ -107,6 +107,16 @@ describe("Platform, under mocks", () => {
     };
     assert.equal(await revisionWith("one"), await revisionWith("one"));
     assert.notEqual(await revisionWith("one"), await revisionWith("two"));
+  });
+
+  it("builds one key of a secret from another, in any order, and refuses a cycle", async () => {
+    const data = { a: "db://${secrets.db.z}@${secrets.db.host}", host: "h", z: { generate: {} } };
+    const resources = await platform({ secrets: { db: { namespaces: ["infra"], data } } });
+    assert.equal(decoded(resources.named("Secret/infra/db")).a, "db://generated-data/RandomPassword/db/z@h");
+    assertRefused(
+      { secrets: { db: { data: { ...data, host: "${secrets.db.a}" } } } },
+      /db.data.a: refers to itself: a -> host -> a/,
+    );
   });
 
   it("protects a run that destroys, and never deletes a namespace", async () => {
