@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { Command, CommanderError } from "commander";
+import { addCommand } from "./add";
 import { approveCommand } from "./approve";
 import { checkCommand } from "./check";
 import { fleetCommand } from "./fleet";
@@ -18,6 +19,7 @@ const program = new Command("slipway")
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- an import would copy the file into dist/
   .version((require("../../package.json") as { version: string }).version)
   .addCommand(checkCommand())
+  .addCommand(addCommand())
   .addCommand(renderCommand())
   .addCommand(graphCommand())
   .addCommand(schemaCommand())

@@ -1,3 +1,11 @@
 export { SandboxError } from "./error";
 export { dropSandbox, findSandbox, type Sandbox, type SandboxOptions, startSandbox } from "./sandbox";
-export { ensureS3Server, ensureShellCheck, ensureTestTools, ensureTools, type TestTools, type Tools } from "./tools";
+export {
+  ensureS3Server,
+  ensureAwsProvider,
+  ensureShellCheck,
+  ensureTestTools,
+  ensureTools,
+  type TestTools,
+  type Tools,
+} from "./tools";

@@ -78,7 +78,9 @@ function lookUp(root: string, names: string[], path: Path, scope: Scope, fail: (
 
   switch (root) {
     case "vars":
-      return scope.varNames.includes(name) ? reach(scope.vars(name), rest, fail) : undeclared(scope.varNames);
+      if (scope.varNames.includes(name)) return reach(scope.vars(name), rest, fail);
+      // A name in parentheses is not the user's.
+      return undeclared(scope.varNames.filter((known) => !known.startsWith("(")));
     case "each":
       if (!scope.each) return fail(`needs \`forEach\` on this workload; add it or, ${ESCAPE}`);
       if (name === "key" && scope.each.key === undefined) {

@@ -73,6 +73,12 @@ export function ensureS3Server(context: ToolContext = toolContext()): Promise<st
   return locate(context, condaEntry(context, [`seaweedfs=${VERSIONS.seaweedfs}`], ["weed"]), "weed");
 }
 
+/** A filesystem mirror that holds Terraform's AWS provider. It is installed apart, as it takes 1.3 GB. */
+export async function ensureAwsProvider(context: ToolContext = toolContext()): Promise<string> {
+  const conda = condaEntry(context, [`terraform-provider-aws=${VERSIONS.awsProvider}`], []);
+  return join(await conda.install(), "env", "plugins");
+}
+
 async function locate(context: ToolContext, conda: CacheEntry, name: string): Promise<string> {
   const registriesOnly = context.ways.every((way) => way === "registries");
   return (registriesOnly ? undefined : findOnPath(context, name)) ?? join(await conda.install(), "bin", name);

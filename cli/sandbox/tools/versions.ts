@@ -8,6 +8,7 @@ export const VERSIONS = {
   etcdRelease: "3.6.4",
   etcdConda: "3.4.16",
   opentofu: "1.11.5",
+  awsProvider: "6.46.0",
   helm: "4.2.0",
   kustomize: "5.8.1",
   shellcheck: "0.11.0",

@@ -10,6 +10,7 @@ import { itemsIn } from "./hcl";
 import { identityOf } from "./identity";
 import { inputsOf } from "./inputs";
 import { moduleOf } from "./module";
+import { checkAgainstModule } from "./module-checks";
 import { appliesByItself, isRun, otherEngine, outputSecret, outputsOf, readHcl, runRef, type Run } from "./run";
 import { terraformSchema, type RunSpec } from "./schema";
 import { checkSsh } from "./ssh";
@@ -44,6 +45,7 @@ export const terraform: WorkloadType<RunSpec> & { schema: typeof terraformSchema
       after: runsBefore(run, context),
       identity: identityOf(run, backend.bucket, context),
     };
+    checkAgainstModule(run, prepared.inputs, context);
 
     const planRun = spec.engine === "tofu-controller" ? planOnTofuController : planOnTerraformOperator;
     const { spec: body, annotations, ...options } = planRun(prepared, context);
