@@ -19,7 +19,7 @@ export default defineConfig(
   tseslint.configs.recommended,
   { rules: { "@typescript-eslint/no-unused-vars": ["error", { ignoreRestSiblings: true }] } },
   {
-    files: ["{components,stacks,cli}/**/*.ts"],
+    files: ["{components,stacks,cli,examples}/**/*.ts"],
     rules: { "@typescript-eslint/explicit-function-return-type": ["error", { allowExpressions: true }] },
   },
   {
