@@ -7,8 +7,8 @@ import { CLUSTER } from "../support/plan";
 import { ROOT } from "../support/stack";
 
 const EXPORTS = {
-  slipway: `Akhq Certificate Cluster ConfigError CsiSecrets Forseti HelmChart Issuer Kafka Manifests Nifi Operator Platform
-    Secret TerraformRun WorkloadComponent registerOperator registerWorkload text valueFrom workloadSchema z`,
+  slipway: `Akhq Bucket Certificate Cluster ConfigError CsiSecrets Forseti HelmChart Issuer Kafka Manifests Nifi Operator
+    Platform Secret TerraformRun WorkloadComponent registerOperator registerWorkload text valueFrom workloadSchema z`,
   "slipway/automation": "CancelledError ConfigError DeploymentError StackLockedError deploy destroy drift preview",
 };
 
