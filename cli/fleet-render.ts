@@ -12,12 +12,14 @@ export function fleetRenderCommand(): Command {
     .description("write the fleet as a folder for Flux, Argo CD or the Pulumi Kubernetes Operator")
     .requiredOption("--out <dir>", "the folder", notEmpty);
   command.options.find((option) => option.long === "--only")?.hideHelp();
-  return withRenderOptions(command, ["flux", "argocd", "pulumi-operator"]).action(async (file: string, flags: Flags) => {
-    const { for: tool, out, sops, repository: url, branch, only, json } = flags;
-    if (only) command.error("error: the folder is the whole fleet, and would lose the other clusters; remove --only");
-    const { renderFleet } = await import("../stacks/fleet/render.js");
-    const fleet = readFleet(file);
-    const { files, ...remarks } = renderFleet(fleet, { tool, out, sops, repository: { url, branch } });
-    printWritten(out, { ...writeFolder(out, files, { owner: `the fleet ${fleet.name}`, sops }), ...remarks }, json);
-  });
+  return withRenderOptions(command, ["flux", "argocd", "pulumi-operator"]).action(
+    async (file: string, flags: Flags) => {
+      const { for: tool, out, sops, repository: url, branch, only, json } = flags;
+      if (only) command.error("error: the folder is the whole fleet, and would lose the other clusters; remove --only");
+      const { renderFleet } = await import("../stacks/fleet/render.js");
+      const fleet = readFleet(file);
+      const { files, ...remarks } = renderFleet(fleet, { tool, out, sops, repository: { url, branch } });
+      printWritten(out, { ...writeFolder(out, files, { owner: `the fleet ${fleet.name}`, sops }), ...remarks }, json);
+    },
+  );
 }

@@ -18,7 +18,8 @@ const syncSchema = z.strictObject({
   repository: z
     .string()
     .regex(/^(https?:\/\/[^/@\s]+|ssh:\/\/([\w.-]+@)?[^/@\s]+)\/\S+$|^[\w.-]+@[\w.-]+:\S+$/, {
-      error: "is no Git URL without credentials; start it with https://, ssh:// or git@, and use `credentials` or `sshKey`",
+      error:
+        "is no Git URL without credentials; start it with https://, ssh:// or git@, and use `credentials` or `sshKey`",
     })
     .describe("The Git repository that holds the folder."),
   branch: z.string().min(1).default("main").describe("The branch to follow."),
@@ -126,10 +127,7 @@ function planSync(sync: Sync, context: OperatorContext, unit: UnitDraft, refs: B
     decryption,
     patches: [{ target, patch: JSON.stringify(inherited) }],
   };
-  unit.add(
-    { apiVersion: `${target.group}/v1`, kind: target.kind, metadata, spec: applied },
-    { stage: SYNC_STAGE + 2 },
-  );
+  unit.add({ apiVersion: `${target.group}/v1`, kind: target.kind, metadata, spec: applied }, { stage: SYNC_STAGE + 2 });
   unit.unit.summary += `; applies ${sync.path} of ${url}`;
   if (spec.install !== false) return;
   const [object, path] = [crdRef(`kustomizations.${target.group}`), [...unit.unit.path, "sync"]];
@@ -145,8 +143,12 @@ function checkAccess({ sshKey, knownHosts, credentials }: Sync, url: string, { e
     if (value !== undefined) error(["sync", key], `is for an ${isSsh ? "HTTPS" : "SSH"} URL only; remove it`);
   }
   if (!isSsh) return;
-  if (!sshKey) error(["sync", "repository"], "is fetched over SSH, which needs a key; add `sshKey: ${secrets.NAME.KEY}`");
+  if (!sshKey)
+    error(["sync", "repository"], "is fetched over SSH, which needs a key; add `sshKey: ${secrets.NAME.KEY}`");
   const isKnown = ["", "22"].includes(port) && `\n${knownHostsFile()}`.includes(`\n${hostname} `);
   if (!knownHosts && !isKnown)
-    error(["sync", "repository"], `the host key of ${hostname} is not known; put the output of \`ssh-keyscan\` in \`knownHosts\``);
+    error(
+      ["sync", "repository"],
+      `the host key of ${hostname} is not known; put the output of \`ssh-keyscan\` in \`knownHosts\``,
+    );
 }

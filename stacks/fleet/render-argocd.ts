@@ -24,7 +24,10 @@ export function argoFleet(target: Target, members: RenderedMember[]): Files {
   const elements = members
     .flatMap((member) => {
       const { key, wave, folder, options } = member;
-      const layers = member.layers.map((layer) => ({ ...layer, entries: layer.entries.filter((one) => !isChart(one)) }));
+      const layers = member.layers.map((layer) => ({
+        ...layer,
+        entries: layer.entries.filter((one) => !isChart(one)),
+      }));
       files.push(...nested(folder, argoFiles(layers, options, notes)));
       const folders = layers.filter(hasContent);
       return partsOf(target, member, folders).map((part) => ({ ...part, wave, cluster: key }));
@@ -60,7 +63,9 @@ export function argoFleet(target: Target, members: RenderedMember[]): Files {
       templatePatch: '{"spec": {{ toJson .spec }}}',
     },
   };
-  notes.add("Argo CD must know each cluster by its key, and have progressive syncs on; without them it syncs all at once.");
+  notes.add(
+    "Argo CD must know each cluster by its key, and have progressive syncs on; without them it syncs all at once.",
+  );
   if (fleet.maxFailures > 0) notes.add("Argo CD has no `maxFailures`: one failure holds back the next wave.");
   return new Map([
     ...files,

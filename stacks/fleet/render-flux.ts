@@ -25,14 +25,20 @@ export function fluxFleet({ fleet, path, notes }: Target, members: RenderedMembe
       files.push(...nested(folder, fluxFiles(layers, own, options)), ...nested(`hub/${key}`, folderOf(hub)));
       inWave.push(...own.map(({ metadata }) => ({ name: metadata.name })));
       // A cluster that is dropped from the file keeps its apps.
-      top.push(fluxKustomization(safeName(fleet.name, key), {}, posix.join(path, "hub", key), { deletionPolicy: "Orphan" }));
+      top.push(
+        fluxKustomization(safeName(fleet.name, key), {}, posix.join(path, "hub", key), { deletionPolicy: "Orphan" }),
+      );
     }
     // It applies nothing, and is ready for a commit once its whole wave is.
     const name = safeName(fleet.name, "wave", String(wave));
-    top.push(fluxKustomization(name, {}, posix.join(path, EMPTY), { dependsOn: unlessEmpty([...lastWave, ...inWave]) }));
+    top.push(
+      fluxKustomization(name, {}, posix.join(path, EMPTY), { dependsOn: unlessEmpty([...lastWave, ...inWave]) }),
+    );
     lastWave = [{ name }];
   }
-  notes.add("The hub needs each cluster's kubeconfig, as the key `value` of the Secret flux-system/CLUSTER-kubeconfig.");
+  notes.add(
+    "The hub needs each cluster's kubeconfig, as the key `value` of the Secret flux-system/CLUSTER-kubeconfig.",
+  );
   if (members.some(({ layers }) => layers.some(({ steps }) => steps.some(({ type }) => type === "release"))))
     notes.add("A cluster that has charts needs Flux's source-controller and helm-controller itself.");
   return new Map([...files, ...folderOf(top)]);

@@ -28,8 +28,12 @@ export function operatorFleet(target: Target, plans: Map<string, Plan>): Files {
     const before = fleet.members.filter(({ wave }) => wave === waves[waves.indexOf(member.wave) - 1]);
     return stackOf(target, member, plans.get(member.key) as Plan, namespace, before);
   });
-  notes.add(`Supply the Secret ${namespace}/${ENVIRONMENT} with Pulumi's variables, such as PULUMI_BACKEND_URL and PULUMI_CONFIG_PASSPHRASE.`);
-  notes.add("The operator has no `parallel` or `maxFailures`: a wave runs at once, and one failure holds back the next.");
+  notes.add(
+    `Supply the Secret ${namespace}/${ENVIRONMENT} with Pulumi's variables, such as PULUMI_BACKEND_URL and PULUMI_CONFIG_PASSPHRASE.`,
+  );
+  notes.add(
+    "The operator has no `parallel` or `maxFailures`: a wave runs at once, and one failure holds back the next.",
+  );
   // A project of the fleet's name, so that its stacks and labels are those of `fleet up`.
   const project = { name: fleet.name, runtime: { name: "nodejs", options: { typescript: false } }, main: "index.js" };
   return new Map([
@@ -89,7 +93,9 @@ function stackOf(target: Target, member: Member, plan: Plan, namespace: string, 
 function programOf({ out, notes }: Target): string {
   const project = findProject(dirname(resolve(out)));
   if (!project) {
-    notes.standIn('The folder is in no Slipway project; "./unknown-program" stands in for its program. Render into one.');
+    notes.standIn(
+      'The folder is in no Slipway project; "./unknown-program" stands in for its program. Render into one.',
+    );
     return "./unknown-program";
   }
   const { read } = folderOrigin(project.directory);

@@ -35,7 +35,10 @@ export interface RenderedMember extends Member {
   options: FolderOptions;
 }
 
-export function renderFleet(fleet: Fleet, options: FleetRenderOptions): Remarks & { files: Files; warnings: Problem[] } {
+export function renderFleet(
+  fleet: Fleet,
+  options: FleetRenderOptions,
+): Remarks & { files: Files; warnings: Problem[] } {
   const { plans, warnings } = planMembers(fleet);
   const notes = new Notes();
   const target = { ...options, fleet, notes, path: pathInRepository(options.out, notes) };
@@ -46,7 +49,11 @@ export function renderFleet(fleet: Fleet, options: FleetRenderOptions): Remarks 
   return { files, warnings, ...notes.remarks };
 }
 
-function renderMembers({ fleet, out, sops, repository, notes }: Target, tool: Tool, plans: Map<string, Plan>): RenderedMember[] {
+function renderMembers(
+  { fleet, out, sops, repository, notes }: Target,
+  tool: Tool,
+  plans: Map<string, Plan>,
+): RenderedMember[] {
   const problems = new Map<string, Problem>();
   const members = fleet.members.flatMap((member) => {
     const plan = plans.get(member.key) as Plan;

@@ -18,7 +18,10 @@ export interface Repository {
   branch?: string;
 }
 
-export function gitSource({ url, branch = "main" }: Repository, notes: Notes): { repoURL: string; targetRevision: string } {
+export function gitSource(
+  { url, branch = "main" }: Repository,
+  notes: Notes,
+): { repoURL: string; targetRevision: string } {
   const repoURL = url ?? "https://git.example.com/unknown-repository.git";
   if (url === undefined) notes.standIn(`The Git URL is not known; "${repoURL}" stands in for it. Give --repository.`);
   return { repoURL, targetRevision: branch };
@@ -40,7 +43,7 @@ export function application(step: ReleaseStep, { identity, layer, repository, no
       `would put a secret in clear in the Argo CD Application of ${namespace}/${name}; have the chart read a Secret by name, or use --for flux`,
     );
   }
-  if (!("path" in chart) && (chart.repository === undefined))
+  if (!("path" in chart) && chart.repository === undefined)
     report.error([...step.path, "chart"], "Argo CD cannot fetch a chart's URL; give its repository, or a folder");
   if ("path" in chart && chart.path.endsWith(".tgz"))
     report.error([...step.path, "chart"], "Argo CD cannot read an archive from Git; unpack it, or use --for flux");

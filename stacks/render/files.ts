@@ -25,7 +25,10 @@ export function kustomization(resources: Value[], fields: ValueMap = {}): string
 
 /** A kustomize patch that annotates each object whose kind matches. */
 export function annotationPatch(kind: string, annotations: ValueMap): ValueMap {
-  return { target: { kind }, patch: toYaml([{ apiVersion: "v1", kind: "Any", metadata: { name: "any", annotations } }]) };
+  return {
+    target: { kind },
+    patch: toYaml([{ apiVersion: "v1", kind: "Any", metadata: { name: "any", annotations } }]),
+  };
 }
 
 /** Two objects never share a file, even where the disk ignores case. */

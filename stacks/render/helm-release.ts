@@ -61,7 +61,10 @@ export function helmRelease(step: ReleaseStep, labels: ValueMap, notes: Notes): 
 function chartSource(chart: ChartSource, metadata: Manifest["metadata"]): { objects: Manifest[]; reference: ValueMap } {
   if ("path" in chart) {
     // Otherwise Flux overlooks an edit that leaves the chart's version as it is.
-    return { objects: [], reference: { chart: chart.inProject, sourceRef: FLUX_SOURCE, reconcileStrategy: "Revision" } };
+    return {
+      objects: [],
+      reference: { chart: chart.inProject, sourceRef: FLUX_SOURCE, reconcileStrategy: "Revision" },
+    };
   }
   const { repository: url, name, version } = chart;
   if (url === undefined) {

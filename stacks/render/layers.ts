@@ -18,9 +18,9 @@ export function layersOf(plan: Plan): Layer[] {
   const layers = new Map<string, Layer>();
   const layerOfStep = new Map<string, Layer>();
   for (const unit of plan.units) {
-    const name = unit.name.replace(`${unit.kind}/`, "").replaceAll("/", ".");
+    const parts = unit.name.includes("/") ? unit.name.split("/") : [unit.kind, unit.name];
     for (const step of unit.steps) {
-      const key = safeName(unit.kind, name, String(step.stage).replace("-", "pre"));
+      const key = safeName(...parts, String(step.stage).replace("-", "pre"));
       const layer = layers.get(key) ?? { key, unit, steps: [], after: [], depth: 0 };
       layers.set(key, layer);
       layerOfStep.set(step.id, layer);
@@ -38,7 +38,8 @@ export function layersOf(plan: Plan): Layer[] {
 /** The parts with dots between, as an object's name that also fits in a label, where both tools put it. */
 export function safeName(...parts: string[]): string {
   const plain = parts.join(".");
-  if (plain.length <= 63 && plain.split(".").every((part) => /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/.test(part))) return plain;
+  if (plain.length <= 63 && plain.split(".").every((part) => /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/.test(part)))
+    return plain;
   const readable = plain.toLowerCase().replace(/[^a-z0-9]+/g, "-");
   return `${readable.slice(0, 54)}-${shortHash(...parts)}`.replace(/^-+/, "");
 }

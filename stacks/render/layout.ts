@@ -15,7 +15,8 @@ export type FolderOptions = RenderOptions & { out: string };
 /** `path` is where `out` is in its repository. */
 export function stackFiles(plan: Plan, options: FolderOptions, path: string, notes: Notes): Files {
   const layers = renderLayers(plan, options, notes);
-  if (options.tool === "flux") return fluxFiles(layers, fluxKustomizations(layers, plan.identity, path, notes), options);
+  if (options.tool === "flux")
+    return fluxFiles(layers, fluxKustomizations(layers, plan.identity, path, notes), options);
   if (layers.some(({ steps }) => steps.some(({ type }) => type === "release")))
     notes.add("Argo CD waits for a chart's wave only with a health check for Application in argocd-cm.");
   return argoFiles(layers, options, notes);
@@ -73,7 +74,12 @@ function overlayFiles(step: KustomizeStep, layer: Layer, { tool, out }: FolderOp
   return files.set(KUSTOMIZATION, kustomization([first, overlay.resources ?? []].flat(), { ...overlay, patches }));
 }
 
-export function fluxKustomizations(layers: RenderedLayer[], identity: Identity, path: string, notes: Notes): Manifest[] {
+export function fluxKustomizations(
+  layers: RenderedLayer[],
+  identity: Identity,
+  path: string,
+  notes: Notes,
+): Manifest[] {
   const nameOf = ({ key }: Layer): string => safeName(identity.project, identity.stack, key);
   // Who follows a layer that is left out follows what that one follows.
   const standsFor = new Map<Layer, string[]>();

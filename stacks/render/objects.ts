@@ -50,7 +50,8 @@ export function marksOf(tool: Tool, layer: Layer, step: Step, object: Manifest):
   if (tool === "argocd") return argoAnnotations(layer, { apiVersion: object.apiVersion, keep, wait: step.wait });
   const { labels, annotations } = object.metadata;
   // Applying a bare Namespace would take off the labels that another Kustomization gave it.
-  const yields = ownership === "fallback" || (ownership === "shared" && object.kind === "Namespace" && !labels && !annotations);
+  const yields =
+    ownership === "fallback" || (ownership === "shared" && object.kind === "Namespace" && !labels && !annotations);
   return {
     ...(keep && { "kustomize.toolkit.fluxcd.io/prune": "disabled" }),
     ...(yields && { "kustomize.toolkit.fluxcd.io/ssa": "IfNotPresent" }),
@@ -113,7 +114,9 @@ class Renderer {
         // A folder holds the kustomization itself.
         if (out !== undefined) return [];
         if (typeof step.base === "string") {
-          notes.add(`The objects of ${step.name} are left out, as kustomize makes them from ${step.base} at deployment.`);
+          notes.add(
+            `The objects of ${step.name} are left out, as kustomize makes them from ${step.base} at deployment.`,
+          );
           return [];
         }
         if (Object.keys(step.overlay).length > 2)
@@ -123,7 +126,8 @@ class Renderer {
   }
 
   private finish(manifest: Manifest, step: Step, layer: Layer): Entry[] {
-    const isSealed = manifest.kind === "Secret" && manifest.apiVersion === "v1" && placeholders(manifest.data).length > 0;
+    const isSealed =
+      manifest.kind === "Secret" && manifest.apiVersion === "v1" && placeholders(manifest.data).length > 0;
     const data = isSealed ? this.dataOf(manifest) : undefined;
     if (isSealed && data === undefined) return [];
 

@@ -7,7 +7,8 @@ import type { Notes } from "./notes";
 import type { Entry, RenderedLayer } from "./objects";
 
 const PULUMI_TIMEOUT_SECONDS = 600;
-const KNOWN_TO_FLUX = /^(Deployment|StatefulSet|DaemonSet|ReplicaSet)\.apps$|^Job\.batch$|^Pod\.$|^CustomResourceDefinition\./;
+const KNOWN_TO_FLUX =
+  /^(Deployment|StatefulSet|DaemonSet|ReplicaSet)\.apps$|^Job\.batch$|^Pod\.$|^CustomResourceDefinition\./;
 
 /** The `pulumi.com/waitFor` expression of an object that is waited for. */
 export function readyWhen({ step, object }: Entry): string | undefined {
@@ -55,7 +56,8 @@ function expressionOf(waits: { object: Manifest; cel: string }[], checked: Manif
 export function toCel(ready: string): string | undefined {
   const [, type, status = "True"] = /^condition=([\w./-]+)(?:=(\w+))?$/.exec(ready) ?? [];
   // `all` would hold for an object that has no conditions yet.
-  if (type) return `has(status.conditions) && status.conditions.exists(c, c.type == "${type}" && c.status == "${status}")`;
+  if (type)
+    return `has(status.conditions) && status.conditions.exists(c, c.type == "${type}" && c.status == "${status}")`;
   const [, field, value] = /^jsonpath=\{\.([a-z]\w*(?:\.[a-z]\w*)+)\}(?:=([\w.-]+))?$/i.exec(ready) ?? [];
   return field && `has(${field}) && string(${field}) ${value === undefined ? '!= ""' : `== "${value}"`}`;
 }

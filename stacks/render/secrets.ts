@@ -44,7 +44,9 @@ export function reveal(value: Value, plan: Plan, secure?: SecureValues): { value
       if (source.type === "input") return source.value;
       if (source.type !== "secret" && source.type !== "generated") return fail("a value known only at deployment");
       const unit = plan.units.find(({ kind, key, name }) =>
-        source.type === "secret" ? kind === "secret" && key === source.name : kind === "workload" && name === source.name,
+        source.type === "secret"
+          ? kind === "secret" && key === source.name
+          : kind === "workload" && name === source.name,
       );
       const entry = own(unit?.secretValues, source.key);
       return entry && "value" in entry ? fill(entry.value) : fail("a generated value, which only Pulumi's state keeps");
