@@ -1,6 +1,7 @@
 import { resolve } from "node:path";
 import { InvalidArgumentError, Option, type Command } from "commander";
 import type { Problem } from "../components/config/problems";
+import { GIT_URL } from "../components/operators/flux";
 import { stackLabel } from "../components/plan/names";
 import { loadConfig, planFile } from "../stacks/load";
 import { render, toYaml } from "../stacks/render";
@@ -53,27 +54,22 @@ export function withRenderOptions(command: Command, tools: string[]): Command {
   return command
     .addOption(new Option("--for <tool>", "what applies the objects").choices(tools).default("flux"))
     .option("--sops", "encrypt Secrets with sops, in place of leaving them out (flux only)")
-    .option("--repository <url>", "the Git repository that holds the folder (not for flux)", gitUrl)
+    .option("--repository <url>", "the Git repository that holds the folder (not for flux)")
     .option("--branch <name>", "its branch (default: main)", notEmpty)
     .hook("preAction", () => {
       const { for: tool, sops, repository, branch } = command.opts<RenderFlags<string>>();
       if (sops && tool !== "flux") command.error(`error: ${tool} does not decrypt sops files; use --for flux`);
       if ((repository ?? branch) !== undefined && tool === "flux")
         command.error("error: Flux takes the repository from its GitRepository; remove --repository and --branch");
+      // Not an option's parser, whose error would repeat the credentials.
+      if (repository !== undefined && !GIT_URL.test(repository))
+        command.error("error: --repository is no Git URL without credentials; start it with https://, ssh:// or git@");
     });
 }
 
 export function notEmpty(value: string): string {
   if (value === "") throw new InvalidArgumentError("It is empty.");
   return value;
-}
-
-function gitUrl(url: string): string {
-  if (/^https?:\/\/[^/]*@|^ssh:\/\/[^/@]*:[^/@]*@/.test(url))
-    throw new InvalidArgumentError("It holds credentials, which would be stored in clear; remove them.");
-  if (!/^((https?|ssh):\/\/|[\w.-]+@[\w.-]+:)\S+$/.test(url))
-    throw new InvalidArgumentError("Start it with https://, ssh:// or git@.");
-  return url;
 }
 
 export function printWritten(out: string, result: Written & Result, json?: boolean): void {

@@ -14,10 +14,13 @@ const IMAGE_CONTROLLERS = ["imageAutomation", "imageReflection"];
 const SYNC_NAME = "flux-system";
 const SYNC_STAGE = 2;
 
+/** Without credentials. */
+export const GIT_URL = /^(https?:\/\/[^/@\s]+|ssh:\/\/([\w.-]+@)?[^/@\s]+)\/\S+$|^[\w.-]+@[\w.-]+:\S+$/;
+
 const syncSchema = z.strictObject({
   repository: z
     .string()
-    .regex(/^(https?:\/\/[^/@\s]+|ssh:\/\/([\w.-]+@)?[^/@\s]+)\/\S+$|^[\w.-]+@[\w.-]+:\S+$/, {
+    .regex(GIT_URL, {
       error:
         "is no Git URL without credentials; start it with https://, ssh:// or git@, and use `credentials` or `sshKey`",
     })

@@ -75,7 +75,10 @@ class Renderer {
 
   entriesOf(layer: Layer): Entry[] {
     const { tool, out } = this.options;
-    if (tool === "flux" && out !== undefined && layer.unit.id === "operator flux") {
+    const isFlux = tool === "flux" && layer.unit.id === "operator flux";
+    if (isFlux && out === undefined && layer.steps.some(({ type }) => type === "release"))
+      this.notes.add("The HelmRelease flux is for reading; on a cluster that runs Flux it could remove controllers.");
+    if (isFlux && out !== undefined) {
       // A release of source-controller alone would remove the controllers that apply it.
       this.notes.add("Flux itself is left out, as it must be there to apply the folder.");
       return [];

@@ -178,6 +178,18 @@ describe("render --out", () => {
     assert.deepEqual(contentOf(dir), before);
   });
 
+  it("exits with 2 on options that would do nothing or show credentials", () => {
+    const dir = folderOf({ "s.yaml": "" });
+    for (const args of [
+      ["render", "s.yaml", "--for", "argocd", "--sops"],
+      ["render", "s.yaml", "--for", "argocd", "--repository", "https://me:marker@git.example.com/a.git"],
+      ["fleet", "render", "s.yaml", "--out", "out", "--only", "a"],
+    ]) {
+      const { status, stderr } = slipway(dir, args);
+      assert.deepEqual([status, stderr.includes("marker")], [2, false], stderr);
+    }
+  });
+
   it("lists stand-ins apart, and marks their files", () => {
     const yaml = "{ apiVersion: v1, kind: ConfigMap, metadata: { name: a }, data: { a: '${configMaps.b.c}' } }";
     const dir = folderOf({ "s.yaml": stackFile({ workloads: { own: { type: "manifests", yaml } } }) });
