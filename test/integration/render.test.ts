@@ -48,8 +48,9 @@ const isChart = ({ kind }) => kind === "HelmRelease" || kind === "HelmRepository
 /** Without what the server and Pulumi add. `up` keys a revision with the values of secrets, which `render` lacks. */
 function comparable({ metadata: { name, namespace, labels, annotations = {} }, ...body }) {
   const own = Object.entries(annotations).filter(
-    ([key]) => !/^pulumi\.com\/|^slipway\/(urn|holds)$|^deployment\./.test(key),
+    ([key]) => !/^pulumi\.com\/|^slipway\/(urn|holds)$|^deployment\.|account\.uid$/.test(key),
   );
+  if (body.type === "kubernetes.io/service-account-token") delete body.data;
   const object = { ...body, status: undefined, metadata: { name, namespace, labels, ...Object.fromEntries(own) } };
   return JSON.parse(JSON.stringify(object).replace(/"[0-9a-f]{16}"/g, '"a revision"'));
 }

@@ -233,7 +233,7 @@ describe("render --sops", () => {
       new RegExp(`marker-one|${btoa("marker-on")}|name: (made|locked)`),
     );
     assert.equal(atob(opened("secret.db.0/secret_web_db.yaml").data.password), "marker-one");
-    const { data } = opened("helm.web.web.1/secret_web_web-values.yaml");
+    const { data } = opened(Object.keys(files).find((path) => path.endsWith("/secret_web_web-values.yaml")));
     assert.deepEqual(parse(atob(data["values.yaml"])), { url: "db://marker-one" });
     assert.match(Object.entries(files).find(([path]) => /^kustomization\..*secret.db/.test(path))[1], /provider: sops/);
   });
