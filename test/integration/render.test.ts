@@ -96,10 +96,14 @@ describe("render, against the real engine and API server", function () {
         ...Object.fromEntries(keys.map((key) => [key, "c2VlZA=="])),
       };
       const spec = { url: "https://git.example.com/seed.git", interval: "1h" };
-      const body = { Secret: { data }, ConfigMap: { data }, GitRepository: { spec } }[kind];
+      const Terraform = { spec: { terraformVersion: "1.10.5", module: { source: "a/b/c" } } };
+      const body = { Secret: { data }, ConfigMap: { data }, GitRepository: { spec }, Terraform }[kind];
       objects.set(objectId(object), { apiVersion, kind, metadata, ...body });
     }
+    const hasRun = [...objects.values()].some(({ kind }) => kind === "Terraform");
+    if (hasRun) await cluster.installCrds(CRDS.kuptan);
     if (objects.size > 0) await cluster.apply(...objects.values());
+    return { hasUpstreamCrd: hasRun };
   }
 
   /** Builds each kustomization, and has the server take every object with no field lost. Gives their kinds. */
@@ -250,12 +254,14 @@ describe("render, against the real engine and API server", function () {
         mirror,
       });
       const plan = planFile(stack.file);
-      await Promise.all([serveCharts(plan), seed(plan)]);
+      const [{ hasUpstreamCrd }] = await Promise.all([seed(plan), serveCharts(plan)]);
       await stack.up();
 
       const { objects, notes, standIns } = render(plan);
       assert.deepEqual(standIns, []);
-      const rendered = objects.filter((object) => !isChart(object));
+      // As its note says, Slipway's own CRD gives way to upstream's.
+      const givesWay = ({ metadata }) => hasUpstreamCrd && notes.join().includes(` ${metadata.name} is Slipway's own`);
+      const rendered = objects.filter((object) => !isChart(object) && !givesWay(object));
       // As the server would store them, with its defaults.
       const stored = await cluster.kubectl(["replace", "--dry-run=server", "-o", "json", "-f", "-"], listOf(rendered));
       const live = await cluster.kubectl(["get", "-o", "json", "-f", "-"], listOf(rendered));
