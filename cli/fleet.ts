@@ -2,6 +2,7 @@ import { createInterface } from "node:readline/promises";
 import { Command } from "commander";
 import { isFile } from "../components/config/origin";
 import type { ClusterReport, FleetOperation, FleetReport } from "../stacks/fleet/rollout";
+import { fleetRenderCommand } from "./fleet-render";
 import { printJson, printWarnings, table } from "./output";
 
 const DESCRIPTIONS: Record<FleetOperation, string> = {
@@ -39,7 +40,7 @@ export function fleetCommand(): Command {
     if (operation === "destroy") command.option("-y, --yes", "do not ask first on a terminal");
     fleet.addCommand(command.action((file: string, flags: Flags) => run(operation, file, flags)));
   }
-  return fleet;
+  return fleet.addCommand(fleetRenderCommand());
 }
 
 async function run(operation: FleetOperation, file: string, { only, json, yes }: Flags): Promise<void> {

@@ -4,6 +4,7 @@ export {
   ensureS3Server,
   ensureAwsProvider,
   ensureShellCheck,
+  ensureSops,
   ensureTestTools,
   ensureTools,
   type TestTools,

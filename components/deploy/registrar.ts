@@ -216,10 +216,21 @@ export class Registrar {
   /** Registers the objects that a tool has made. */
   private async rendered(objects: Manifest[], step: Step, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
     const { reached, label, origin, name: platform } = this.target;
-    const { after, wait, protect, adopt, path } = step;
+    const { after, stage, wait, protect, adopt, path } = step;
     const steps = objects.map((manifest): ObjectStep => {
       const ownership = ["CustomResourceDefinition", "Namespace"].includes(manifest.kind) ? "shared" : "owned";
-      return { type: "object", id: objectId(refOf(manifest)), manifest, ownership, after, wait, protect, adopt, path };
+      return {
+        type: "object",
+        id: objectId(refOf(manifest)),
+        manifest,
+        ownership,
+        after,
+        stage,
+        wait,
+        protect,
+        adopt,
+        path,
+      };
     });
     // The first survey could not name these objects.
     const survey = surveyCluster((await reached)?.api, {

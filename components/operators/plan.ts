@@ -41,7 +41,8 @@ export class OperatorPlanner {
 
   /** With `allDeclared`, naming an operator is enough to have it. */
   plan(allDeclared: boolean): void {
-    for (const [name, spec] of this.draft.spec.operators) if (spec?.install || allDeclared) this.require(name);
+    for (const [name, spec] of this.draft.spec.operators)
+      if (spec?.install || allDeclared || (spec && typeOf(name).isWanted?.(spec))) this.require(name);
     // A Map's iterator also visits what `require` adds on the way.
     for (const name of this.demands.keys()) {
       if (this.specOf(name).install !== false)
@@ -66,6 +67,7 @@ export class OperatorPlanner {
       if (type.definitions) define(type, type.definitions(context), unit, context);
       if (context.spec.install === false) borrow(type, unit, context);
       else if (!type.definitions) this.install(type, unit, context);
+      type.plan?.(context, unit, new Binder(this.draft, this.secrets, unit, context.namespace));
     }
     for (const [name, spec] of this.draft.spec.operators) {
       if (!spec || spec.install === false || this.demands.has(name) || this.draft.report.failed) continue;

@@ -3,6 +3,8 @@ import type { Grant, PlannedCluster } from "../cluster/type";
 import { anyMap, dnsLabel, duration, matching } from "../config/fields";
 import type { Path } from "../config/problems";
 import type { ValueMap } from "../config/values";
+import type { Binder } from "../plan/bind";
+import type { UnitDraft } from "../plan/draft";
 import type { Expectation, Manifest, ObjectRef } from "../plan/types";
 
 export const operatorSchema = z.strictObject({
@@ -75,4 +77,8 @@ export interface OperatorType {
   };
   /** Objects that it needs beside itself, whatever the method. */
   extras?(context: OperatorContext): Manifest[];
+  /** Whether its own settings give it work, though no workload needs it. */
+  isWanted?(spec: OperatorSpec): boolean;
+  /** Adds that work, whoever installs it. The installation ends at stage 1. */
+  plan?(context: OperatorContext, unit: UnitDraft, refs: Binder): void;
 }

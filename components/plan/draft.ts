@@ -182,7 +182,7 @@ export class UnitDraft {
     given: CloudOptions = {},
   ): CloudResource {
     const { after = [], protect = false, stage = 0, path = this.unit.path, ...options } = given;
-    const base = { id: cloudId(token, name), wait: true, adopt: false, protect, path };
+    const base = { id: cloudId(token, name), wait: true, adopt: false, protect, stage, path };
     const before = after.flatMap((resource) => resource?.id ?? []);
     const step: Step = { ...base, after: before, type: "cloud", token, name, inputs: inputs as ValueMap, options };
     if (this.claim(step.id, `${token} ${name}`, path, step)) {
@@ -195,10 +195,11 @@ export class UnitDraft {
   private base(
     ref: ObjectRef,
     options: StepOptions,
-  ): Pick<Step, "id" | "after" | "wait" | "protect" | "adopt" | "path"> {
+  ): Pick<Step, "id" | "after" | "stage" | "wait" | "protect" | "adopt" | "path"> {
     return {
       id: objectId(ref),
       after: [],
+      stage: options.stage ?? 0,
       wait: options.wait ?? this.defaults.wait,
       protect: options.protect ?? this.defaults.protect,
       adopt: options.adopt ?? this.defaults.adopt,

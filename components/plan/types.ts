@@ -50,6 +50,8 @@ interface StepBase {
   id: string;
   /** Steps that are made before this one and deleted after it. */
   after: string[];
+  /** Names the folder that it is rendered to. A GitOps tool deletes an object that changes folders, so keep it. */
+  stage: number;
   wait: boolean;
   protect: boolean;
   adopt: boolean;

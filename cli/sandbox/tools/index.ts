@@ -79,6 +79,11 @@ export async function ensureAwsProvider(context: ToolContext = toolContext()): P
   return join(await conda.install(), "env", "plugins");
 }
 
+export async function ensureSops(context: ToolContext = toolContext()): Promise<{ sops: string; ageKeygen: string }> {
+  const conda = condaEntry(context, [`go-sops=${VERSIONS.sops}`, `age=${VERSIONS.age}`], ["sops", "age-keygen"]);
+  return { sops: await locate(context, conda, "sops"), ageKeygen: await locate(context, conda, "age-keygen") };
+}
+
 async function locate(context: ToolContext, conda: CacheEntry, name: string): Promise<string> {
   const registriesOnly = context.ways.every((way) => way === "registries");
   return (registriesOnly ? undefined : findOnPath(context, name)) ?? join(await conda.install(), "bin", name);

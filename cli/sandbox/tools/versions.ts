@@ -13,6 +13,8 @@ export const VERSIONS = {
   kustomize: "5.8.1",
   shellcheck: "0.11.0",
   seaweedfs: "4.18",
+  sops: "3.13.1",
+  age: "1.3.1",
 } as const;
 
 export type PluginName = "kubernetes" | "random";
