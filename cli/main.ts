@@ -5,6 +5,7 @@ import { approveCommand } from "./approve";
 import { checkCommand } from "./check";
 import { fleetCommand } from "./fleet";
 import { graphCommand } from "./graph";
+import { initCommand } from "./init";
 import { reportFailure } from "./output";
 import { rehearseCommand } from "./rehearse";
 import { renderCommand } from "./render";
@@ -18,6 +19,7 @@ const program = new Command("slipway")
   .description("Runs the workloads that a Pulumi stack's config lists. Deploy with `pulumi up`.")
   // eslint-disable-next-line @typescript-eslint/no-require-imports -- an import would copy the file into dist/
   .version((require("../../package.json") as { version: string }).version)
+  .addCommand(initCommand())
   .addCommand(checkCommand())
   .addCommand(addCommand())
   .addCommand(renderCommand())

@@ -17,8 +17,12 @@ export { Nifi, type NifiArgs } from "./workloads/nifi/component";
 export { TerraformRun, type TerraformRunArgs } from "./workloads/terraform/component";
 
 // For a workload type or an operator of your own.
+export { z } from "zod";
+export { text } from "./config/fields";
 export { registerOperator } from "./operators/registry";
-export type { OperatorType } from "./operators/type";
-export { WorkloadComponent } from "./workloads/component";
+export type { OperatorContext, OperatorType } from "./operators/type";
+export { valueFrom } from "./plan/objects";
+export { WorkloadComponent, type WorkloadArgs } from "./workloads/component";
+export type { WorkloadContext } from "./workloads/context";
 export { registerWorkload } from "./workloads/registry";
-export { workloadSchema, type WorkloadType } from "./workloads/type";
+export { workloadSchema, type Workload, type WorkloadType } from "./workloads/type";
