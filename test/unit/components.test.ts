@@ -14,6 +14,8 @@ import {
   TerraformRun,
   workloadSchema,
 } from "../../components";
+import { operatorTypes } from "../../components/operators/registry";
+import { workloadTypes } from "../../components/workloads/registry";
 import { isSecretValue, revealed, underMocks, valueOf } from "../support/mocks";
 import { assertRefused, CLUSTER } from "../support/plan";
 
@@ -181,6 +183,11 @@ describe("Platform, under mocks", () => {
       ),
     );
     assert.equal(resources.length, 0);
+  });
+
+  after(() => {
+    workloadTypes.delete("gadget");
+    operatorTypes.delete("gadgets");
   });
 
   it("takes a workload type and an operator from the user's own program", async () => {

@@ -27,7 +27,10 @@ export function accessTo(spec: NewGke | FoundGke, gke: Gke, draft: Draft): Plann
   return {
     kubeconfig: derive([gke.host, gke.authority], (known) => kubeconfigOf(spec.name, ...(known as [string, string]))),
     // Nothing here comes from the cluster, so a new address or certificate replaces no object.
-    identifier: derive(currentProject(draft).id, (id) => `gke/${asText(id)}/${spec.location}/${spec.name}`),
+    // A found one is as with `type: existing`, so that moving between the two replaces nothing either.
+    identifier: spec.create
+      ? derive(currentProject(draft).id, (id) => `gke/${asText(id)}/${spec.location}/${spec.name}`)
+      : "existing",
     ready: gke.ready,
     pinned: !spec.create,
     plugin,

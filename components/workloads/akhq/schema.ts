@@ -28,7 +28,7 @@ const basicLogin = z.strictObject({
 
 const oidcLogin = commonOidc.extend({
   discoveryUrl: address("https", "http")
-    .endsWith(DISCOVERY_PATH, { error: `is no discovery address; end it with ${DISCOVERY_PATH}` })
+    .refine((url) => url.endsWith(DISCOVERY_PATH), { error: `is no discovery address; end it with ${DISCOVERY_PATH}` })
     .describe("The provider's discovery document."),
   label: name.optional().describe("The text of the login button."),
   groupsClaim: name.optional().describe("The claim that lists the user's groups. Default: roles."),
