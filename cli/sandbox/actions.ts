@@ -11,7 +11,7 @@ export async function up({ json }: { json?: boolean }): Promise<void> {
     "It has no nodes: objects are validated and stored, but pods do not run.",
     "",
     "To make pulumi and kubectl use it in this shell:",
-    '  eval "$(slipway sandbox env)"',
+    '  eval "$(npx --no-install slipway sandbox env)"',
   ];
   console.log(lines.join("\n"));
 }

@@ -1,7 +1,16 @@
-import type { PlatformArgs } from "../../components";
+import type { PlatformArgs, WorkloadConfig } from "../../components";
 
 /** The keys of stack config, without `slipway:`. A `pulumi.secret` under `secrets.*.data` is taken as it is. */
-export type Config = Omit<PlatformArgs, "transform"> & { include?: string | string[] };
+export type Config = Omit<PlatformArgs, "transform" | "workloads"> & {
+  include?: string | string[];
+  workloads?: Record<string, WorkloadConfig | TemplateConfig>;
+};
+
+/** It also takes the keys of the template's type. */
+export type TemplateConfig = { template: string; type?: undefined; params?: Record<string, unknown> } & Record<
+  string,
+  unknown
+>;
 
 export interface StackOptions {
   project: string;
