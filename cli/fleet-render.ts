@@ -19,7 +19,11 @@ export function fleetRenderCommand(): Command {
       const { renderFleet } = await import("../stacks/fleet/render.js");
       const fleet = readFleet(file);
       const { files, ...remarks } = renderFleet(fleet, { tool, out, sops, repository: { url, branch } });
-      printWritten(out, { ...writeFolder(out, files, { owner: `the fleet ${fleet.name}`, sops }), ...remarks }, json);
+      printWritten(
+        out,
+        { ...writeFolder(out, files, { owner: `the fleet ${fleet.name}`, sops, ...remarks }), ...remarks },
+        json,
+      );
     },
   );
 }

@@ -18,7 +18,9 @@ export function printJson(value: unknown): void {
 /** Prints a user's fault as its message, and ours with its stack. */
 export function reportFailure(error: unknown): void {
   const isUsers = [ConfigError, DeploymentError, SandboxError].some((type) => error instanceof type);
-  console.error(isUsers && error instanceof Error ? error.message : error);
+  const { code, path, message } = error as NodeJS.ErrnoException;
+  const ofFile = code && path && `${path}: cannot be used (${code}); check the path and its permissions`;
+  console.error(isUsers ? message : ofFile || error);
   process.exitCode = 1;
 }
 

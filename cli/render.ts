@@ -44,7 +44,7 @@ export function renderCommand(): Command {
     }
     const notes = new Notes();
     const files = stackFiles(plan, { ...options, out }, pathInRepository(out, notes), notes);
-    const written = writeFolder(out, files, { owner: stackLabel(identity), sops });
+    const written = writeFolder(out, files, { owner: stackLabel(identity), sops, ...notes.remarks });
     printWritten(out, { ...written, ...notes.remarks, warnings }, json);
   });
 }

@@ -10,6 +10,7 @@ import {
   stableJson,
   own,
   mapValues,
+  valueAt,
   type Value,
   type ValueMap,
 } from "../components/config/values";
@@ -28,10 +29,15 @@ export interface LoadedConfig {
   report: Report;
 }
 
+/** In the `config` of a rendered project, which lies apart from the project that it came from. */
+export const HOME_KEY = "slipway-project:home";
+
 export interface Project {
   directory: string;
   name: string;
   stackDirectory: string;
+  /** Where its `templates/` and `modules/` are. */
+  home: string;
 }
 
 /** The nearest `Pulumi.yaml`, from `start` upward. */
@@ -41,11 +47,12 @@ export function findProject(start: string): Project | undefined {
   const { read } = folderOrigin(directory);
   const text = read(join(directory, "Pulumi.yaml")) ?? read(join(directory, "Pulumi.yml")) ?? "";
   const settings: unknown = parse(text, { logLevel: "silent" });
-  const { name, stackConfigDir } = isMap(settings) ? settings : ({} as ValueMap);
+  const { name, stackConfigDir, config } = isMap(settings) ? settings : ({} as ValueMap);
   return {
     directory,
     name: String(name ?? "slipway"),
     stackDirectory: resolve(directory, String(stackConfigDir ?? ".")),
+    home: resolve(directory, String(valueAt(config, [HOME_KEY, "value"]) ?? ".")),
   };
 }
 
@@ -82,7 +89,7 @@ interface Layer {
 
 /** The folder whose `templates/` and `modules/` a stack file uses. */
 export function homeOf(stackFile: string): string {
-  return findProject(dirname(stackFile))?.directory ?? dirname(stackFile);
+  return findProject(dirname(stackFile))?.home ?? dirname(stackFile);
 }
 
 export function loadConfig(stackFile: string, options: LoadOptions): LoadedConfig {

@@ -107,7 +107,11 @@ export async function addWorkload(request: AddRequest): Promise<Added> {
     return inserted(text, ["config", PREFIX + section, ...keys], value) ?? refuse(PREFIX + section, message);
   }, before);
   const base = ["workloads", name, ...(template ? ["params"] : [])];
-  const warnings = checkText(file, after, (problem) => atSource(problem, base, given, { file, before, after }));
+  // A fleet's app file is no whole stack, but may lack a module all the same.
+  const warnings =
+    after === before
+      ? []
+      : checkText(file, after, (problem) => atSource(problem, base, given, { file, before, after }));
 
   if (module) cpSync(module.source, module.copy, { recursive: true });
   if (after !== before) writeFileSync(file, after);

@@ -43,7 +43,12 @@ function fromTfvars(text: string, file: string): Given[] {
         { ...at, path: name, message: "is an expression; write a value, with text in double quotes" },
       ]);
     };
-    return { name, value: literal(value), bare: false, at };
+    // As in YAML, `16.10` stays as it was written, for the parameter's type to decide.
+    const source =
+      typeof value === "number"
+        ? /=\s*(-?[\d.]+)\s*($|#|\/)/.exec(text.split("\n")[at.line - 1] ?? "")?.[1]
+        : undefined;
+    return { name, value: source !== undefined && source !== String(value) ? source : literal(value), bare: false, at };
   });
   // To Terraform, null is a variable that is not set.
   return given.filter(({ value }) => value !== null).sort((a, b) => a.at.line - b.at.line);

@@ -7,7 +7,7 @@ import { coreRef } from "../../components/plan/names";
 import { binding, manifestOf, serviceAccount } from "../../components/plan/objects";
 import type { Manifest, Plan } from "../../components/plan/types";
 import { PREFIX } from "../config-file";
-import { findProject } from "../load";
+import { findProject, HOME_KEY, homeOf } from "../load";
 import { gitSource } from "../render/argocd";
 import { pathFrom, toYaml, type Files } from "../render/files";
 import { safeName } from "../render/layers";
@@ -35,7 +35,13 @@ export function operatorFleet(target: Target, plans: Map<string, Plan>): Files {
     "The operator has no `parallel` or `maxFailures`: a wave runs at once, and one failure holds back the next.",
   );
   // A project of the fleet's name, so that its stacks and labels are those of `fleet up`.
-  const project = { name: fleet.name, runtime: { name: "nodejs", options: { typescript: false } }, main: "index.js" };
+  const config = { [HOME_KEY]: { value: pathFrom(target.out, homeOf(fleet.file)) } };
+  const project = {
+    name: fleet.name,
+    runtime: { name: "nodejs", options: { typescript: false } },
+    main: "index.js",
+    config,
+  };
   return new Map([
     ...folderOf([
       manifestOf(coreRef("Namespace", undefined, namespace)),

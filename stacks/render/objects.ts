@@ -153,6 +153,7 @@ class Renderer {
     const { sops, secure } = this.options;
     const found = sops ? reveal(secret.data, this.plan, secure) : { unknown: "secret values" };
     if ("value" in found) return found.value;
+    this.notes.unreadSecrets.add(fileOf(secret));
     const keys = Object.keys(secret.data ?? {}).join(", ");
     this.notes.add(
       `${describeObject(refOf(secret))} is left out, as it holds ${found.unknown}; supply it with the keys ${keys}.`,

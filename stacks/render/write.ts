@@ -14,10 +14,11 @@ interface Options {
   /** The stack or fleet. */
   owner: string;
   sops?: boolean;
+  unreadSecrets?: string[];
 }
 
 /** Changes nothing unless it can write every file. */
-export function writeFolder(out: string, files: Files, { owner, sops }: Options): Written {
+export function writeFolder(out: string, files: Files, { owner, sops, unreadSecrets = [] }: Options): Written {
   const headerOf = (path: string): string =>
     `${path.endsWith(".js") ? "//" : "#"} Rendered by Slipway for ${owner} as ${path}. Edit the config, not this file.`;
   const refuse = (path: string, message: string): Problem => ({ path: join(out, path), message });
@@ -32,11 +33,12 @@ export function writeFolder(out: string, files: Files, { owner, sops }: Options)
   );
   const removed = [...ours.keys()].filter((path) => !files.has(path));
   const blocked = new Set([...files.keys()].flatMap((path) => (ours.has(path) ? [] : (obstacleTo(out, path) ?? []))));
+  const remedy = sops ? "render where Pulumi can give its values" : "add --sops";
   const problems = [
     ...[...blocked].map((path) => refuse(path, `was not rendered for ${owner}; move it, or give --out another folder`)),
     ...removed
-      .filter((path) => !sops && /^sops:/m.test(ours.get(path) ?? ""))
-      .map((path) => refuse(path, "is an encrypted Secret, which Flux would then delete; add --sops, or remove it")),
+      .filter((path) => (!sops || unreadSecrets.includes(posix.basename(path))) && /^sops:/m.test(ours.get(path) ?? ""))
+      .map((path) => refuse(path, `is an encrypted Secret, which Flux would then delete; ${remedy}, or remove it`)),
   ];
   if (problems.length > 0) throw new ConfigError(problems);
 

@@ -200,7 +200,7 @@ main: { type: helm, chart: "oci://r.example.com/web", version: 1.0.0 }`;
   const LINES = "# values\nexport text = \"a=b, c # d\" # note\n\nversion=1.30\ncount='2'\nzones=a, b # two\n";
   const FILES = {
     "values.env": LINES,
-    "values.tfvars": '// values\ntext = "a=b, c # d"\nversion = "1.30"\ncount = 2\nzones = [\n  "a",\n  "b",\n]\n',
+    "values.tfvars": '// values\ntext = "a=b, c # d"\nversion = 1.30\ncount = 2\nzones = [\n  "a",\n  "b",\n]\n',
     "values.yaml": "---\ntext: 'a=b, c # d'\nversion: 1.30\ncount: \"2\"\nzones: [&a a, b]\n",
     "set.yaml": `kind: TerraformResourceSet\nspec:\n  template: t\n  values: |\n${LINES.replace(/^/gm, "    ")}`,
   };

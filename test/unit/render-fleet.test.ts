@@ -8,6 +8,7 @@ import { renderFleet } from "../../stacks/fleet/render";
 import { planFile } from "../../stacks/load";
 import { render } from "../../stacks/render";
 import { writeFolder } from "../../stacks/render/write";
+import { homeOf } from "../../stacks/load";
 import { folderOf } from "../support/plan";
 
 const yaml = "{ apiVersion: v1, kind: ConfigMap, metadata: { name: a }, data: { cluster: '${cluster.name}' } }";
@@ -37,6 +38,12 @@ function rendered(tool, workloads = SETTINGS, repository = { url: "https://git.e
 }
 
 describe("fleet render", () => {
+  it("has the operator's project use the templates and modules of the fleet's own", () => {
+    const { files, fleet, out } = rendered("pulumi-operator");
+    writeFolder(out, files, { owner: "test" });
+    assert.equal(homeOf(join(out, "Pulumi.eu.yaml")), homeOf(fleet.file));
+  });
+
   it("has a Flux hub apply each cluster's folder after the wave before", () => {
     const { under, files } = rendered("flux");
     assert.equal(under("clusters/eu/", "ConfigMap")[0].data.cluster, "eu");

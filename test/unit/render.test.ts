@@ -247,6 +247,19 @@ describe("render --sops", () => {
     assert.equal(atob(opened("secret.db.0/secret_web_db.yaml").data.password), "marker-two");
   });
 
+  it("does not remove an encrypted Secret whose value it can no longer read", () => {
+    writeFileSync(join(dir, "s.yaml"), stackFile(config({ secure: "v1:abc" })));
+    const before = contentOf(dir);
+    assert.match(slipway(dir, args, env).stderr, /secret_web_db.yaml: is an encrypted Secret.*where Pulumi can give/);
+    assert.deepEqual(contentOf(dir), before);
+    writeFileSync(join(dir, "s.yaml"), stackFile(config("marker-two")));
+  });
+
+  it("names a folder that cannot be written, without a stack trace", () => {
+    const { status, stderr } = slipway(dir, ["render", "s.yaml", "--out", "s.yaml/x"], env);
+    assert.deepEqual([status, stderr], [1, "s.yaml/x: cannot be used (ENOTDIR); check the path and its permissions\n"]);
+  });
+
   it("changes nothing when --sops, sops or its key is missing", () => {
     const before = contentOf(dir);
     assert.match(slipway(dir, args.slice(0, -1), env).stderr, /is an encrypted Secret.*add --sops/);
