@@ -1,12 +1,12 @@
 // Has the provider run Helm and kustomize, for the objects that only they can name.
-import { mkdtemp, realpath, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { realpath, writeFile } from "node:fs/promises";
 import { isAbsolute, join, relative } from "node:path";
 import { getVersion } from "@pulumi/kubernetes/utilities";
 import * as pulumi from "@pulumi/pulumi";
 import { merge, stableJson, type ValueMap } from "../config/values";
 import type { ChartSource, ChartStep, KustomizeStep, Manifest, ReleaseStep } from "../plan/types";
 import type { KubernetesManifest } from "./object";
+import { inTemporaryFolder } from "./temporary-folder";
 
 export function chartArgs(chart: ChartSource): { chart: string; version?: string; repositoryOpts?: { repo: string } } {
   if ("path" in chart) return { chart: chart.path };
@@ -23,15 +23,6 @@ async function invoke(
   const answer = (await pulumi.runtime.invoke(token, args, { provider, version: getVersion() })) as
     { result?: KubernetesManifest[] } | undefined;
   return answer?.result ?? [];
-}
-
-async function inTemporaryFolder<T>(work: (folder: string) => Promise<T>): Promise<T> {
-  const folder = await mkdtemp(join(tmpdir(), "slipway-"));
-  try {
-    return await work(folder);
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
 }
 
 type Template = (options: object) => Promise<KubernetesManifest[]>;

@@ -1,7 +1,6 @@
 // The four operations, each on a temporary project of its own.
 import { existsSync, readFileSync } from "node:fs";
-import { mkdtemp, rm, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import {
   CommandError,
@@ -13,6 +12,7 @@ import {
 import { stringify } from "yaml";
 import { ConfigError, type Problem } from "../../components/config/problems";
 import { mapValues } from "../../components/config/values";
+import { inTemporaryFolder } from "../../components/deploy/temporary-folder";
 import { STACK_PLATFORM } from "../../components/plan/names";
 import { makePlan } from "../../components/plan/plan";
 import type { Plan } from "../../components/plan/types";
@@ -91,17 +91,16 @@ export async function destroyStack(options: StackOptions): Promise<Result> {
 
 /** The stacks of a project that hold any resource. */
 export async function stacksInUse(project: string): Promise<string[]> {
-  const workDir = await mkdtemp(join(tmpdir(), "slipway-"));
-  try {
-    const workspace = await LocalWorkspace.create({ workDir, projectSettings: { name: project, runtime: "nodejs" } });
-    return (await workspace.listStacks())
-      .filter(({ resourceCount = 0 }) => resourceCount > 0)
-      .map(({ name }) => shortName(name));
-  } catch (error) {
-    throw explained(error, { project, stack: project }, new Progress(), workDir);
-  } finally {
-    await rm(workDir, { recursive: true, force: true });
-  }
+  return inTemporaryFolder(async (workDir) => {
+    try {
+      const workspace = await LocalWorkspace.create({ workDir, projectSettings: { name: project, runtime: "nodejs" } });
+      return (await workspace.listStacks())
+        .filter(({ resourceCount = 0 }) => resourceCount > 0)
+        .map(({ name }) => shortName(name));
+    } catch (error) {
+      throw explained(error, { project, stack: project }, new Progress(), workDir);
+    }
+  });
 }
 
 const shortName = (stack: string): string => stack.replace(/^.*\//, "");
@@ -116,45 +115,44 @@ async function onStack<Extra>(
   if (job) planJob(job, options);
 
   const progress = new Progress(options.onEvent);
-  const workDir = await mkdtemp(join(tmpdir(), "slipway-"));
-  try {
-    signal?.throwIfAborted();
-    const runtime = { name: "nodejs", options: { typescript: false } };
-    await writeFile(
-      join(workDir, "Pulumi.yaml"),
-      stringify({ name: project, runtime, main: join(__dirname, "program.js") }),
-    );
-    await writeFile(join(workDir, `Pulumi.${shortName(stackName)}.yaml`), stringify({ config: pulumiConfig ?? {} }));
-    const env = { ...options.env, ...(backend !== undefined && { PULUMI_BACKEND_URL: backend }) };
-    // The stack file is new each time, so it names no secrets provider.
-    const envVars = { PULUMI_FALLBACK_TO_STATE_SECRETS_MANAGER: "true", ...env, ...(job && sendJob(job, workDir)) };
-    const stack = await LocalWorkspace[job ? "createOrSelectStack" : "selectStack"](
-      { stackName, workDir },
-      { envVars, secretsProvider },
-    );
-    let state: Promise<StoredResource[]> | undefined;
-    const stored = (): Promise<StoredResource[]> =>
-      (state ??= stack
-        .exportStack()
-        .then(({ deployment }) => (deployment as { resources?: StoredResource[] } | undefined)?.resources ?? []));
-    const unreached = async (): Promise<readonly Problem[]> => checkStoredCluster(await stored(), env);
+  return inTemporaryFolder(async (workDir) => {
+    try {
+      signal?.throwIfAborted();
+      const runtime = { name: "nodejs", options: { typescript: false } };
+      await writeFile(
+        join(workDir, "Pulumi.yaml"),
+        stringify({ name: project, runtime, main: join(__dirname, "program.js") }),
+      );
+      await writeFile(join(workDir, `Pulumi.${shortName(stackName)}.yaml`), stringify({ config: pulumiConfig ?? {} }));
+      const env = { ...options.env, ...(backend !== undefined && { PULUMI_BACKEND_URL: backend }) };
+      // The stack file is new each time, so it names no secrets provider.
+      const envVars = { PULUMI_FALLBACK_TO_STATE_SECRETS_MANAGER: "true", ...env, ...(job && sendJob(job, workDir)) };
+      const stack = await LocalWorkspace[job ? "createOrSelectStack" : "selectStack"](
+        { stackName, workDir },
+        { envVars, secretsProvider },
+      );
+      let state: Promise<StoredResource[]> | undefined;
+      const stored = (): Promise<StoredResource[]> =>
+        (state ??= stack
+          .exportStack()
+          .then(({ deployment }) => (deployment as { resources?: StoredResource[] } | undefined)?.resources ?? []));
+      const unreached = async (): Promise<readonly Problem[]> => checkStoredCluster(await stored(), env);
 
-    signal?.throwIfAborted();
-    // The SDK never removes its listener, so it gets a signal that ends with this call.
-    const call = { onEvent: progress.onEvent, signal: signal && AbortSignal.any([signal]), color: "never" } as const;
-    // An abort between two commands would otherwise be missed.
-    const checked =
-      <T>(read: () => Promise<T>) =>
-      async (): Promise<T> =>
-        read().finally(() => signal?.throwIfAborted());
-    const extra = await work({ stack, call, progress, stored: checked(stored), unreached: checked(unreached) });
-    if (progress.listenerFault) throw progress.listenerFault.error;
-    return { ...progress.result, ...extra };
-  } catch (error) {
-    throw explained(error, options, progress, workDir);
-  } finally {
-    await rm(workDir, { recursive: true, force: true });
-  }
+      signal?.throwIfAborted();
+      // The SDK never removes its listener, so it gets a signal that ends with this call.
+      const call = { onEvent: progress.onEvent, signal: signal && AbortSignal.any([signal]), color: "never" } as const;
+      // An abort between two commands would otherwise be missed.
+      const checked =
+        <T>(read: () => Promise<T>) =>
+        async (): Promise<T> =>
+          read().finally(() => signal?.throwIfAborted());
+      const extra = await work({ stack, call, progress, stored: checked(stored), unreached: checked(unreached) });
+      if (progress.listenerFault) throw progress.listenerFault.error;
+      return { ...progress.result, ...extra };
+    } catch (error) {
+      throw explained(error, options, progress, workDir);
+    }
+  });
 }
 
 function checkNames({ project, stack }: StackOptions): void {
