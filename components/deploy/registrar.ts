@@ -1,13 +1,12 @@
 // Turns the steps of a plan into Pulumi resources.
-import * as k8s from "@pulumi/kubernetes";
+import type * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import type { Reached } from "../cluster/connection";
 import { failWith, Report, type Origin } from "../config/problems";
 import type { ValueMap } from "../config/values";
-import { canImport } from "../plan/charts";
-import { describeObject, objectId, refOf, releaseRef } from "../plan/names";
+import { describeObject, objectId, refOf } from "../plan/names";
 import { StandIns } from "../plan/stand-ins";
-import type { ChartStep, CloudStep, KustomizeStep, Manifest, ObjectStep, ReleaseStep, Step } from "../plan/types";
+import type { ChartStep, CloudStep, KustomizeStep, Manifest, ObjectStep, Step } from "../plan/types";
 import { createResource, isLookUp, lookUp } from "./cloud";
 import {
   isOthers,
@@ -19,7 +18,8 @@ import {
   type Transform,
 } from "./object";
 import type { Part } from "./part";
-import { chartArgs, chartCrds, kustomize, mendedObjects } from "./render-tools";
+import { Releases } from "./release";
+import { kustomize, mendedObjects } from "./render-tools";
 import { Resolver } from "./resolve";
 import { registered, settled } from "./settled";
 import { survey as surveyCluster, type Survey } from "./survey";
@@ -41,7 +41,7 @@ export interface Slot {
   transform?: Transform;
 }
 
-type Options = pulumi.CustomResourceOptions & { dependsOn: Promise<pulumi.Resource[]> };
+export type Options = pulumi.CustomResourceOptions & { dependsOn: Promise<pulumi.Resource[]> };
 
 export class Registrar {
   readonly steps = new Map<string, Step>();
@@ -49,11 +49,15 @@ export class Registrar {
   private readonly objects = new Map<string, KubernetesObject>();
   private readonly resources = new Map<string, Promise<pulumi.Resource[]>>();
   private readonly cloudOutputs = new Map<string, object>();
-  private lastCrds: Promise<unknown> = Promise.resolve();
+  private readonly releases: Releases;
 
   constructor(private readonly target: Target) {
     const host = { steps: this.steps, objects: this.objects, cloudOutputs: this.cloudOutputs };
     this.resolver = new Resolver(target, host);
+    this.releases = new Releases(target, this.resolver, {
+      apply: (...args) => this.apply(...args),
+      toolFailed: (...args) => this.toolFailed(...args),
+    });
   }
 
   async resourcesOf(steps: string[]): Promise<pulumi.Resource[]> {
@@ -88,7 +92,9 @@ export class Registrar {
   private kubernetes(step: Exclude<Step, CloudStep>, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
     if (step.type === "object") return this.object(step, slot, options);
     if (step.type === "chart") return this.chart(step, slot, options);
-    return step.type === "release" ? this.release(step, slot, options) : this.kustomization(step, slot, options);
+    return step.type === "release"
+      ? this.releases.register(step, slot, options)
+      : this.kustomization(step, slot, options);
   }
 
   // Up to its first `await` this runs at once, so a plain object is in `nodes` when its component's constructor returns.
@@ -144,62 +150,6 @@ export class Registrar {
     this.objects.set(id, resource);
     parent.nodes[resourceName("", ref)] = resource;
     return resource;
-  }
-
-  private async release(step: ReleaseStep, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
-    const { name, namespace, atomic, wait } = step;
-    const values = this.resolver.resolve(step.values, { survey: slot.survey, as: "sealed" }) as pulumi.Inputs;
-    const crds = step.crdValues ? await this.crdsOf(step, values, slot, options) : [];
-    const ref = releaseRef(namespace, name);
-    const release = new k8s.helm.v3.Release(
-      resourceName(this.target.name, ref),
-      {
-        ...chartArgs(step.chart),
-        name,
-        namespace,
-        values,
-        // Without this the provider drops empty lists too.
-        allowNullValues: true,
-        // Helm waits whenever it is atomic.
-        atomic: atomic && wait,
-        skipAwait: !wait,
-        skipCrds: true,
-        timeout: step.timeoutSeconds,
-        maxHistory: 10,
-      },
-      {
-        ...options,
-        parent: slot.part,
-        dependsOn: options.dependsOn.then<pulumi.Resource[], never>((before) => [...before, ...crds]),
-        // Helm has no upsert. This does nothing for a release that is in the state already.
-        import: (await slot.survey).live.has(step.id) && canImport(step) ? `${namespace}/${name}` : undefined,
-      },
-    );
-    slot.part.nodes[resourceName("", ref)] = release;
-    return [release];
-  }
-
-  /** Helm never upgrades a CRD in crds/, and deletes a templated one with the release. */
-  private crdsOf(step: ReleaseStep, values: pulumi.Inputs, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
-    const rendered = (async () => {
-      await registered(options.dependsOn);
-      const known = (await settled(values)) as ValueMap | undefined;
-      const crds = chartCrds(step, known ?? (new StandIns().fill(step.values) as ValueMap), this.target.provider);
-      // A chart may refuse a stand-in, which a preview needs for what it does not know yet.
-      return crds.catch((error: unknown) => (known ? this.toolFailed(step, "Helm", error) : { apart: [], atRisk: [] }));
-    })();
-    // In the plan's order, so that the same chart wins each time two have one CRD.
-    const made = Promise.all([rendered, this.lastCrds]).then(([{ apart, atRisk }]) => {
-      if (atRisk.length > 0) {
-        void pulumi.log.warn(
-          `The chart templates ${atRisk.join(", ")}, so removing it deletes every such object; set its value that keeps CRDs, or \`protect: true\`.`,
-          slot.part,
-        );
-      }
-      return apart.map((crd) => this.apply(crd, { ownership: "shared", wait: true, path: step.path }, slot, options));
-    });
-    this.lastCrds = made;
-    return made;
   }
 
   private async chart(step: ChartStep, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
