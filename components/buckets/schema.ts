@@ -8,7 +8,9 @@ const name = matching(
 );
 
 const common = z.strictObject({
-  name: name.optional().describe("Its whole name. Changing it replaces the bucket. Default: RANDOM-KEY."),
+  name: name
+    .optional()
+    .describe("Its whole name. Changing it replaces the bucket. Default: 16 random hex digits, a hyphen and the key."),
   keepVersionsDays: z.int().min(1).max(36500).default(90).describe("How long a replaced or deleted file is kept."),
   protect: z.boolean().default(true).describe("Refuse to delete or replace it."),
   forceDestroy: z.boolean().default(false).describe("Delete it even if it holds files. Needs `protect: false`."),
@@ -25,7 +27,7 @@ const gcs = common.extend({
   location: matching(
     /^(US|EU|ASIA|(ASIA|EUR|NAM)\d+|[A-Z]+-[A-Z]+\d+)$/i,
     "a region such as europe-west1, a dual region such as EUR4, or US, EU or ASIA",
-  ).describe("Where its data is. Changing it replaces the bucket."),
+  ).describe("A region, a dual region, `US`, `EU` or `ASIA`. Changing it replaces the bucket."),
   kmsKey: z
     .union([
       matching(

@@ -3,9 +3,17 @@ import { commonCluster, type ClusterType } from "./type";
 
 const schema = commonCluster
   .extend({
-    type: z.literal("existing"),
-    context: z.string().min(1).optional().describe("The kubeconfig context. The shell's current one is never used."),
-    kubeconfig: z.string().min(1).optional().describe("A kubeconfig's path. Default: $KUBECONFIG, or ~/.kube/config."),
+    type: z.literal("existing").describe("Any cluster that a kubeconfig, or the pod that Pulumi runs in, reaches."),
+    context: z
+      .string()
+      .min(1)
+      .optional()
+      .describe("The kubeconfig context, required without `inCluster`. The shell's current one is never used."),
+    kubeconfig: z
+      .string()
+      .min(1)
+      .optional()
+      .describe("A kubeconfig's path. Default: `$KUBECONFIG`, or `~/.kube/config`."),
     inCluster: z.boolean().default(false).describe("Use the account of the pod that Pulumi runs in."),
     name: z.string().min(1).optional().describe("The value of ${cluster.name}. Default: the context."),
   })

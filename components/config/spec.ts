@@ -31,7 +31,7 @@ export const mirrorSchema = z.strictObject({
 
 export const repositorySchema = z.strictObject({
   url: z.string().describe("This project's Git URL, where the cluster finds its Terraform modules."),
-  branch: z.string().optional().describe("Default: main."),
+  branch: z.string().optional().describe("The branch to follow. Default: main."),
   tag: z.string().optional().describe("In place of a branch."),
   commit: matching(/^[0-9a-f]{40}$/, "a full commit id")
     .optional()

@@ -4,7 +4,7 @@ import { fromSchema } from "./origins";
 import { publishSchema } from "./stores/publish";
 
 const generate = z.strictObject({
-  length: z.int().min(8).max(1024).default(32).describe("Changing it makes a new value."),
+  length: z.int().min(8).max(1024).default(32).describe("How many characters. Changing it makes a new value."),
   special: z.boolean().default(false).describe("Use punctuation too. Changing it makes a new value."),
 });
 
@@ -15,11 +15,16 @@ export const secretSchema = z
         dataKey,
         z.union([
           looseText,
-          z.strictObject({ generate: generate.nullable().transform((g) => g ?? generate.parse({})) }),
+          z.strictObject({
+            generate: generate
+              .nullable()
+              .transform((g) => g ?? generate.parse({}))
+              .describe("A random value, made once and kept in the state."),
+          }),
         ]),
       )
       .optional()
-      .describe("Each value is text, `secure:` or `generate`."),
+      .describe("Each value is text, `secure:` or `generate`. Required without `from`."),
     from: fromSchema.optional().describe("Where the secret comes from, in place of `data`."),
     publish: publishSchema.optional().describe("A cloud's store that gets a copy, as one JSON object."),
     type: z

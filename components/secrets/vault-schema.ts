@@ -5,7 +5,7 @@ export const vaultPath = matching(/^[^/\s](.*[^/\s])?$/, "a path with no slash a
 
 const auth = z.discriminatedUnion("type", [
   z.strictObject({
-    type: z.literal("kubernetes"),
+    type: z.literal("kubernetes").describe("Log in with the token of a Kubernetes account."),
     mount: vaultPath.default("kubernetes").describe("Where the auth method is mounted, without `auth/`."),
     role: z.string().min(1).describe("A role that is bound to the account in each namespace."),
     serviceAccount: objectName.optional().describe("The account that logs in. Default: `vault-` and this key."),
@@ -13,7 +13,7 @@ const auth = z.discriminatedUnion("type", [
     audiences: z.array(z.string()).optional().describe("The token's audiences, if the role demands one."),
   }),
   z.strictObject({
-    type: z.literal("approle"),
+    type: z.literal("approle").describe("Log in with a role's id and a secret id."),
     mount: vaultPath.default("approle").describe("Where the auth method is mounted, without `auth/`."),
     roleId: text.describe("The role's id."),
     secretId: secretReference.describe("The secret id, as ${secrets.NAME.KEY}."),

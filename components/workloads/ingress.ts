@@ -37,7 +37,7 @@ const albSchema = z.strictObject({
   order: z.int().min(-1000).max(1000).optional().describe("Its place among the group's rules, lowest first."),
   healthCheckPath: matching(/^\/\S*$/, "a path that starts with /")
     .optional()
-    .describe("Default: the workload's own."),
+    .describe("The path that the load balancer checks. Default: the workload's own."),
   successCodes: looseText.optional().describe("What a healthy target answers, such as 200-399. Default: 200."),
   idleTimeout: duration
     .refine((time) => seconds(time) <= 4000, { error: "is more than a load balancer allows; use at most 4000s" })

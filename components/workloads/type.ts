@@ -10,7 +10,7 @@ export const workloadSchema = z.strictObject({
   namespace: dnsLabel
     .optional()
     .describe("Changing it makes new objects and deletes the old. Default: the workload's key."),
-  enabled: z.boolean().default(true).describe("false removes the workload."),
+  enabled: z.boolean().default(true).describe("false removes the workload. What it refers to need not exist."),
   dependsOn: z.array(z.string()).default([]).describe("Keys of workloads that come first and go last."),
   protect: z.boolean().optional().describe("Refuse to delete it. Default: true for what holds data."),
   wait: z.boolean().optional().describe("Wait until it is ready. Default: the cluster's `wait`."),
@@ -19,7 +19,7 @@ export const workloadSchema = z.strictObject({
   patches: z
     .record(z.string(), anyMap)
     .optional()
-    .describe("A JSON merge patch for each kind of object that it makes."),
+    .describe("A JSON merge patch for each kind of object that it makes. `null` removes a field."),
   renamedFrom: dnsLabel.optional().describe("Its first key, whose object names and namespace it keeps."),
 });
 

@@ -13,7 +13,10 @@ const flag = z.preprocess((value) => typed("boolean", value as Value) ?? value, 
 
 export const paramSchema = z
   .strictObject({
-    type: z.enum(["string", "number", "boolean", "list", "map"]).default("string").describe("Default: string."),
+    type: z
+      .enum(["string", "number", "boolean", "list", "map"])
+      .default("string")
+      .describe("What its value is. Default: string."),
     description: z.string().optional().describe("Shown when `slipway add` asks for the value."),
     default: anyValue.optional().describe("Without one, the parameter is required."),
     optional: flag.default(false).describe("It may be left out, which leaves out each key that it is the value of."),

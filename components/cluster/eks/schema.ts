@@ -38,7 +38,9 @@ const nodePool = commonPool.extend({
   amiType: z
     .enum(AMI_TYPES)
     .optional()
-    .describe("Default: the standard image for the machine's processor. Changing it replaces the pool."),
+    .describe(
+      "The nodes' image. Default: the standard image for the machine's processor. Changing it replaces the pool.",
+    ),
 });
 
 // AWS adds 26 characters to the pool's key and a hyphen, and allows 63.
@@ -48,7 +50,9 @@ const poolKey = matching(
 );
 
 const network = z.strictObject({
-  cidr: cidrBetween(16, 20).optional().describe(`A new VPC's range. It cannot be changed. Default: ${DEFAULT_VPC}.`),
+  cidr: cidrBetween(16, 20)
+    .optional()
+    .describe(`A new VPC's range, /16 to /20. It cannot be changed. Default: ${DEFAULT_VPC}.`),
   natGateways: z
     .enum(["per-zone", "single"])
     .optional()
@@ -59,7 +63,7 @@ const network = z.strictObject({
 
 const addonVersion = matching(/^v\d+\.\d+\.\d+-eksbuild\.\d+$/, "an add-on's version, such as v1.19.0-eksbuild.1")
   .optional()
-  .describe("Default: the one that EKS gives this version of Kubernetes.");
+  .describe("The add-on's version. Default: the one that EKS gives this version of Kubernetes.");
 
 const source = z.string().superRefine((text, ctx) => {
   const schema = text.startsWith("sg-") ? awsId("sg") : text.startsWith("pl-") ? awsId("pl") : cidr;
@@ -77,7 +81,7 @@ const anyEks = commonCluster.extend({
   name: matching(
     /^[0-9A-Za-z][\w-]{0,99}$/,
     "at most 100 letters, digits, hyphens and underscores, with a letter or digit first",
-  ).describe("The cluster's name in AWS. Changing it replaces a cluster that Slipway made."),
+  ).describe("The cluster's name in AWS, of at most 100 characters. Changing it replaces a cluster that Slipway made."),
   roleArn: principal("role", "an IAM role").optional().describe("A role to take when talking to Kubernetes."),
   profile: z.string().min(1).optional().describe("The AWS CLI's profile for talking to Kubernetes."),
   workloadIdentity: z
@@ -91,7 +95,7 @@ const found = anyEks.extend({ create: z.literal(false).describe("Use a cluster t
 const created = anyEks.extend({
   create: z.literal(true).describe("Make the cluster."),
   version: matching(/^1\.[1-9]\d$/, 'a minor version in quotes, such as "1.34"').describe(
-    "The version of Kubernetes. Raise it one minor version at a time.",
+    "A minor version of Kubernetes, in quotes. Raise it one minor version at a time.",
   ),
   extendedSupport: z
     .boolean()
@@ -100,20 +104,29 @@ const created = anyEks.extend({
   zones: z
     .array(matching(/^[a-z]{2,4}(-[a-z]+)+-\d[a-g]$/, "a zone's name, such as eu-central-1a"))
     .optional()
-    .describe("Two zones or more, for a new VPC. They cannot be changed."),
+    .describe("Two zones or more, required for a new VPC. They cannot be changed."),
   network: network.default({}).describe("A new VPC, or your own."),
   serviceCidr: cidrBetween(12, 24)
     .optional()
-    .describe("The range of Services. Default: EKS chooses. Changing it replaces the cluster."),
+    .describe(
+      "The range of Services: a private /12 to /24, outside the VPC. Default: EKS chooses. Changing it replaces the cluster.",
+    ),
   admins: z
     .array(principal("role|user", "an IAM role or user"))
     .default([])
-    .describe("Who administers the cluster. Whoever deploys must be one of them."),
+    .describe(
+      "ARNs of the IAM roles or users that administer it, with their paths. Whoever deploys must be one. Required.",
+    ),
   endpoint: z
     .enum(["public", "private"])
     .default("public")
     .describe("The way in. `private` opens no public address, so Pulumi must run inside the network."),
-  authorizedNetworks: z.array(cidr).default([]).describe("The ranges that may reach the API."),
+  authorizedNetworks: z
+    .array(cidr)
+    .default([])
+    .describe(
+      "Who may reach the API: public ranges at its public address, and private ones at its private address. Required.",
+    ),
   nodePools: z.record(poolKey, nodePool).prefault({ general: {} }).describe("Managed node groups, by name."),
   allow: z.array(rule).default([]).describe("What may reach the nodes from outside the cluster."),
   addonVersions: z

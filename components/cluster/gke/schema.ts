@@ -38,7 +38,7 @@ const network = z.strictObject({
 });
 
 const anyGke = commonCluster.extend({
-  type: z.literal("gke"),
+  type: z.literal("gke").describe("A cluster of Google Kubernetes Engine."),
   name: nameOf(40).describe("The cluster's name in Google Cloud, and the value of ${cluster.name}."),
   location: matching(
     /^[a-z]+-[a-z]+\d+(-[a-z])?$/,
@@ -47,14 +47,16 @@ const anyGke = commonCluster.extend({
 });
 
 export const foundSchema = anyGke.extend({
-  create: z.literal(false).describe("false: use a cluster that exists, and never change it."),
+  create: z.literal(false).describe("Use a cluster that exists, and never change it."),
   endpoint: endpoint.optional().describe("The address to reach it at. Default: the one that GKE gives first."),
 });
 
 export const newSchema = anyGke.extend({
-  create: z.literal(true).describe("true: create the cluster."),
+  create: z.literal(true).describe("Make the cluster."),
   protect: z.boolean().default(true).describe("Refuse to delete or replace the cluster, its pools, keys and network."),
-  endpoint: endpoint.optional().describe("The way in. Default: public, if there are `authorizedNetworks`."),
+  endpoint: endpoint
+    .optional()
+    .describe("The way in, required without `authorizedNetworks`. Default: public, if there are `authorizedNetworks`."),
   authorizedNetworks: z.array(cidr).max(100).default([]).describe("The ranges that may reach the API by IP address."),
   zones: z.array(zone).min(1).optional().describe("A regional cluster's zones for nodes. Default: three."),
   releaseChannel: z.enum(["rapid", "regular", "stable"]).default("regular").describe("How soon it is upgraded."),

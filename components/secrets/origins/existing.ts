@@ -3,7 +3,7 @@ import { dataKey, objectName } from "../../config/fields";
 import type { SecretOrigin } from "./type";
 
 export const fromExisting = z.strictObject({
-  type: z.literal("existing"),
+  type: z.literal("existing").describe("A Secret that someone else keeps. `up` stops if it is missing."),
   name: objectName.optional().describe("The Secret that someone else keeps. Default: this secret's key."),
   keys: z.array(dataKey).optional().describe("Its keys, so that references are checked without a cluster."),
 });

@@ -5,7 +5,9 @@ import { secretObject, serviceAccount } from "../../plan/objects";
 import type { SecretOrigin } from "./type";
 
 export const fromServiceAccount = z.strictObject({
-  type: z.literal("service-account"),
+  type: z
+    .literal("service-account")
+    .describe("A token that Kubernetes writes, with the keys `token`, `ca.crt` and `namespace`."),
   name: objectName.describe("The account to make a long-lived token for."),
   create: z.boolean().default(false).describe("Create the account too."),
 });

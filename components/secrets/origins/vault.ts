@@ -19,7 +19,7 @@ const restartTarget = z.strictObject({
 });
 
 export const fromVault = z.strictObject({
-  type: z.literal("vault"),
+  type: z.literal("vault").describe("A secret in Vault, which the Vault Secrets Operator copies."),
   vault: z.string().optional().describe("A key under `vaults`. Default: the only one."),
   mount: vaultPath.describe("Where the key-value engine is mounted."),
   path: vaultPath.describe("The secret's path inside the mount, without `data/`."),

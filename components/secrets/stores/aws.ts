@@ -23,7 +23,7 @@ export const fromAws = selection
         callersInput,
       ])
       .describe("Its name or ARN."),
-    region: awsRegionName.optional().describe("Default: the ARN's, or the provider's."),
+    region: awsRegionName.optional().describe("The region that holds it. Default: the ARN's, or the provider's."),
     stage: z.string().min(1).max(256).optional().describe("A version's label. Default: AWSCURRENT."),
     version: matching(/^\S{32,64}$/, "a version's id, or put a label in `stage`")
       .optional()
@@ -57,12 +57,18 @@ export const toAws = z.strictObject({
     .optional()
     .describe("Changing it replaces the stored secret. Default: this secret's key."),
   region: awsRegionName.optional().describe("Changing it replaces the stored secret. Default: the provider's."),
-  kmsKey: awsKmsKey.optional().describe("A key's ARN. Default: the account's key for Secrets Manager."),
+  kmsKey: awsKmsKey
+    .optional()
+    .describe(
+      "A key's ARN, required for a name that starts with `AmazonMSK_`. Default: the account's key for Secrets Manager.",
+    ),
   recoveryDays: z
     .int()
     .refine((days) => days === 0 || (days >= 7 && days <= 30), "is not allowed by AWS; use 0, or 7 to 30")
     .default(30)
-    .describe("How long a deleted secret can be restored, and keeps its name taken. 0 deletes it at once."),
+    .describe(
+      "How long a deleted secret can be restored, and keeps its name taken: 7 to 30, or 0 to delete it at once and for good.",
+    ),
 });
 
 export const awsPublisher: Publisher<z.output<typeof toAws>> = {

@@ -18,7 +18,7 @@ export const fromGcp = selection
     id: z
       .union([matching(ID, "a secret's name, or projects/PROJECT/secrets/NAME without a version"), callersInput])
       .describe("Its name, or projects/PROJECT/secrets/NAME."),
-    project: project.optional().describe("Default: the one in `id`, or the provider's."),
+    project: project.optional().describe("The project that holds it. Default: the one in `id`, or the provider's."),
     version: scalarText
       .pipe(matching(/^([1-9]\d*|[A-Za-z][\w-]{0,62})$/, "a version's number or alias"))
       .optional()

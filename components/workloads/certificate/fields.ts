@@ -34,9 +34,9 @@ const KEY_SIZES = { RSA: [2048, 3072, 4096, 8192], ECDSA: [256, 384, 521], Ed255
 
 export const privateKey = z
   .strictObject({
-    algorithm: z.enum(["RSA", "ECDSA", "Ed25519"]).optional().describe("Default: RSA."),
+    algorithm: z.enum(["RSA", "ECDSA", "Ed25519"]).optional().describe("The kind of key. Default: RSA."),
     size: z.int().optional().describe("In bits. Default: 2048 for RSA, 256 for ECDSA."),
-    encoding: z.enum(["PKCS1", "PKCS8"]).optional().describe("Default: PKCS1."),
+    encoding: z.enum(["PKCS1", "PKCS8"]).optional().describe("The key's format in the Secret. Default: PKCS1."),
     rotationPolicy: z
       .enum(["Always", "Never"])
       .optional()

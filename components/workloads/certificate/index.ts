@@ -25,14 +25,20 @@ const ipAddress = z.string().refine((ip) => z.ipv4().safeParse(ip).success || z.
 export const certificateSchema = workloadSchema
   .extend({
     issuer: issuerReference.describe("An `issuer` workload's key, or {name, kind} for one that someone else keeps."),
-    hosts: z.array(hostPattern).default([]).describe("The DNS names that it is valid for."),
+    hosts: z
+      .array(hostPattern)
+      .default([])
+      .describe("The DNS names that it is valid for. It needs these, `ipAddresses` or `commonName`."),
     ipAddresses: z.array(ipAddress).default([]).describe("The IP addresses that it is valid for."),
     commonName: commonName.optional().describe("The subject's name, for a client's certificate. Default: none."),
     secretName: objectName.optional().describe("The Secret to write. Default: the workload's name and `-tls`."),
     duration: atLeast("1h").optional().describe("How long it is valid. Default: 2160h, 90 days."),
     renewBefore: atLeast("5m").optional().describe("How long before its end it is renewed. Default: a third."),
     privateKey: privateKey.optional().describe("Its key."),
-    usages: z.array(z.enum(USAGES)).optional().describe("Default: digital signature and key encipherment."),
+    usages: z
+      .array(z.enum(USAGES))
+      .optional()
+      .describe("What its key may be used for. Default: digital signature and key encipherment."),
   })
   .superRefine(({ hosts, ipAddresses, commonName, duration = DEFAULT_DURATION, renewBefore }, ctx) => {
     const fail = (key: string, message: string): void => ctx.addIssue({ code: "custom", path: [key], message });

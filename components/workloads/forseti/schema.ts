@@ -57,10 +57,14 @@ const rules = z.strictObject(
 
 const settings = workloadSchema.extend({
   runOn: z.enum(["gke", "vm"]).default("gke").describe("Where the server runs. Changing it keeps the data."),
-  organizationId: numericId.optional().describe("The organization to scan."),
+  organizationId: numericId.optional().describe("The organization to scan. It needs this, `folderId` or `roots`."),
   folderId: numericId.optional().describe("A folder to scan, in place of an organization."),
-  roots: z.array(resource).min(1).optional().describe("Several organizations, folders or projects to scan."),
-  exclude: z.array(resource).default([]).describe("What to leave out of the inventory."),
+  roots: z
+    .array(resource)
+    .min(1)
+    .optional()
+    .describe("What to scan, as `organizations/N`, `folders/N` or `projects/ID`."),
+  exclude: z.array(resource).default([]).describe("What to leave out of the inventory, written as in `roots`."),
   domain: like(DOMAIN, "a domain in lower case, such as example.com").describe("The domain of your own users."),
   adminEmail: email.optional().describe("A Workspace super admin to act as. It turns on the group scanner."),
   schedule: schedule.default("17 */2 * * *").describe("When to scan, as cron, in UTC."),
@@ -80,8 +84,10 @@ const settings = workloadSchema.extend({
   method: z.enum(["manifests", "helm"]).optional().describe("How it is installed on GKE. Default: manifests."),
   image: like("[a-z0-9][-\\w.]*(:\\d+(?=/))?(/[-\\w.]+)*", "an image without a tag, which `version` gives")
     .optional()
-    .describe("Forseti's image, on GKE. Default: gcr.io/forseti-containers/forseti."),
-  proxyImage: like("\\S+", "an image with its tag").optional().describe("The Cloud SQL proxy's image, version 2."),
+    .describe("Forseti's image without a tag, on GKE. Default: gcr.io/forseti-containers/forseti."),
+  proxyImage: like("\\S+", "an image with its tag")
+    .optional()
+    .describe("The Cloud SQL proxy's image with its tag, version 2. Default: upstream's."),
   chart: z.string().min(1).optional().describe("A path, an archive's URL or an oci:// address. Default: upstream's."),
   chartVersion: z.string().min(1).optional().describe("For upstream's chart or an oci:// one. Default: 2.2.0."),
   values: anyMap.optional().describe("More values for the chart."),
@@ -89,7 +95,7 @@ const settings = workloadSchema.extend({
   clientVm: z.boolean().default(false).describe("Add a VM with Forseti's command line."),
   vmImage: like(`(https://www\\.googleapis\\.com/compute/v1/)?[a-z][-a-z0-9.:/]*`, "an image's name or path")
     .optional()
-    .describe("An Ubuntu 18.04 image with gcloud, for any VM. Changing it replaces the VMs."),
+    .describe("An Ubuntu 18.04 image with gcloud, required for any VM. Changing it replaces the VMs."),
   serverMachineType: machineType.optional().describe("The server VM's size. Default: n1-standard-8."),
   clientMachineType: machineType.optional().describe("The client VM's size. Default: n1-standard-2."),
   zone: like(`${REGION}-[a-z]`, "a zone, such as europe-west1-b")
@@ -100,7 +106,9 @@ const settings = workloadSchema.extend({
     .describe("With `runOn: vm`, a subnetwork of yours. Default: a new network."),
   nat: z.boolean().optional().describe("Add Cloud NAT for the VMs. Default: only in a new network."),
   sourceUrl: address("https").optional().describe("The Git repository that VMs install from. Default: upstream's."),
-  proxyUrl: address("https").optional().describe("Where the server VM downloads the Cloud SQL proxy, version 2."),
+  proxyUrl: address("https")
+    .optional()
+    .describe("Where the server VM downloads the Cloud SQL proxy, version 2. Default: upstream's."),
 });
 
 export type ForsetiSpec = z.output<typeof settings>;

@@ -7,10 +7,12 @@ import { workloadSchema, type WorkloadType } from "../type";
 
 export const helmSchema = workloadSchema.extend({
   chart: z.string().min(1).describe("A chart's name in `repository`, an oci:// address, an archive's URL, or a path."),
-  repository: address("https", "http", "oci").optional().describe("The repository that has the chart."),
+  repository: address("https", "http", "oci")
+    .optional()
+    .describe("The https://, http:// or oci:// repository that has the chart, without credentials."),
   version: z.string().min(1).optional().describe("The chart's version. Default: the newest, with a warning."),
   values: anyMap.default({}).describe("The chart's values. They may refer to secrets."),
-  atomic: z.boolean().default(false).describe("Roll back when an install or upgrade fails."),
+  atomic: z.boolean().default(false).describe("Roll back when an install or upgrade fails. It needs `wait`."),
   timeout: duration.default("5m").describe("How long Helm waits."),
   skipCrds: z.boolean().default(false).describe("Leave out the CRDs in the chart's crds/ folder."),
   secrets: z.array(z.string()).default([]).describe("Secrets to put in its namespace, for values that name one."),

@@ -61,14 +61,24 @@ const topicSchema = z.strictObject({
     .default({})
     .describe("The topic's settings. Any other that it has is removed from it."),
   managed: z.boolean().default(true).describe("false: the operator leaves the topic alone, even when it is removed."),
-  protect: z.boolean().optional().describe("Refuse to delete this topic. Default: the workload's `protect`."),
+  protect: z
+    .boolean()
+    .optional()
+    .describe("Refuse to delete this topic. Default: the workload's `protect`, or else true for a managed topic."),
 });
 
 const topicOperatorSchema = z.strictObject({
-  image: z.string().min(1).optional().describe("Default: Strimzi's, at `operators.strimzi.version`."),
+  image: z
+    .string()
+    .min(1)
+    .optional()
+    .describe("The operator's image. Default: Strimzi's, at `operators.strimzi.version`."),
   resources: anyMap.optional().describe("Requests and limits. Default: 100m and 256Mi, at most 500m and 256Mi."),
   interval: duration.optional().describe("How often every topic is compared with the brokers. Default: 2m."),
-  logLevel: z.enum(["error", "warn", "info", "debug", "trace"]).optional().describe("Default: info."),
+  logLevel: z
+    .enum(["error", "warn", "info", "debug", "trace"])
+    .optional()
+    .describe("The operator's log level. Default: info."),
   skipClusterConfigReview: z
     .boolean()
     .optional()

@@ -12,7 +12,10 @@ import { wireSecrets } from "./pods";
 export const manifestsSchema = workloadSchema.extend({
   yaml: z.string().optional().describe("Objects as YAML. References in its values are expanded."),
   files: z.array(z.string()).default([]).describe("Paths or globs of YAML files, expanded in the same way."),
-  clusterScoped: z.array(z.string()).default([]).describe("Custom kinds that take no namespace."),
+  clusterScoped: z
+    .array(z.string())
+    .default([])
+    .describe("Custom kinds that take no namespace, unless their CRD is among the objects."),
   secrets: z.array(z.string()).default([]).describe("Secrets to put in its namespace, beyond those its pods name."),
 });
 

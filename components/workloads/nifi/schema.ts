@@ -76,14 +76,14 @@ const group = z.strictObject({
 
 const git = {
   repository: matching(/^[\w.-]+(\/[\w.-]+)+$/, "OWNER/NAME").describe("The repository, as OWNER/NAME."),
-  branch: z.string().min(1).optional().describe("Default: main."),
+  branch: z.string().min(1).optional().describe("The branch that holds the flows. Default: main."),
   path: z.string().min(1).optional().describe("The folder that holds the buckets. Default: the root."),
   url: address("https", "http").optional().describe("The API of a server of your own."),
 };
 
 const registry = z.discriminatedUnion("type", [
   z.strictObject({
-    type: z.literal("registry").optional().describe("A NiFi Registry, which is the default."),
+    type: z.literal("registry").optional().describe("A NiFi Registry."),
     url: z.union([address("https", "http"), deferred]).describe("Its address."),
   }),
   z.strictObject({
@@ -121,13 +121,19 @@ const flow = z.strictObject({
 });
 
 export const nifiSchema = workloadSchema.extend({
-  version: matching(/^[12]\.\d+\.\d+$/, "an exact version of NiFi 1 or 2, such as 2.6.0").describe("NiFi's version."),
-  image: matching(/^\S+$/, "an image's name").optional().describe("Default: apache/nifi:VERSION."),
+  version: matching(/^[12]\.\d+\.\d+$/, "an exact version of NiFi 1 or 2, such as 2.6.0").describe(
+    "NiFi 1 from 1.16.0, or NiFi 2.",
+  ),
+  image: matching(/^\S+$/, "an image's name")
+    .optional()
+    .describe("An image of your own, with its tag. Default: apache/nifi:VERSION."),
   nodes: z.int().min(1).max(100).default(1).describe("How many nodes. Those added last are removed first."),
   zookeeper: z
     .union([matching(new RegExp(`^${SERVER}(,${SERVER})*$`), "HOST:PORT, or several with commas between"), deferred])
     .optional()
-    .describe("An existing ZooKeeper, which NiFi 1 needs. Without it NiFi 2 keeps its state in Kubernetes."),
+    .describe(
+      "An existing ZooKeeper, as `HOST:PORT[,HOST:PORT]`, which NiFi 1 needs. Without it NiFi 2 keeps its state in Kubernetes.",
+    ),
   zookeeperPath: matching(/^(\/[\w-][\w.-]*)+$/, "a path such as /nifi/ingest")
     .optional()
     .describe("Its own path in ZooKeeper. Default: one made from the stack, namespace and name."),

@@ -23,12 +23,12 @@ const moduleSchema = z.strictObject({
   source: z.string().min(1).optional().describe("A Git, OCI, registry or archive address, as Terraform writes it."),
   version: matching(/^[\w .,<>=~!+-]+$/, "a version or a constraint, such as 5.8.1")
     .optional()
-    .describe("For a registry."),
+    .describe("A version or a constraint, for a module in a registry."),
   sourceRef: z
     .strictObject({
-      kind: z.enum(["GitRepository", "OCIRepository", "Bucket"]),
-      name: objectName,
-      namespace: dnsLabel.optional(),
+      kind: z.enum(["GitRepository", "OCIRepository", "Bucket"]).describe("Its kind."),
+      name: objectName.describe("Its name."),
+      namespace: dnsLabel.optional().describe("Its namespace. Default: the run's."),
     })
     .optional()
     .describe("A Flux source that exists."),
@@ -52,10 +52,10 @@ const filled = z.union([z.string().min(1), deferred]);
 const bucket = filled.describe("${buckets.NAME}, from which type, region and access follow, or a bucket's name.");
 
 const s3 = z.strictObject({
-  type: z.literal("s3"),
+  type: z.literal("s3").describe("A bucket of Amazon S3, or of a store like it."),
   bucket,
   region: filled.optional().describe("Required, unless the bucket is one of `buckets`."),
-  key: filled.optional().describe("Default: NAMESPACE/NAME/terraform.tfstate."),
+  key: filled.optional().describe("The state's file. Default: NAMESPACE/NAME/terraform.tfstate."),
   endpoint: z
     .union([address("https", "http"), deferred])
     .optional()
@@ -64,21 +64,24 @@ const s3 = z.strictObject({
 });
 
 const gcs = z.strictObject({
-  type: z.literal("gcs"),
+  type: z.literal("gcs").describe("A bucket of Google Cloud Storage."),
   bucket,
-  prefix: text.optional().describe("Default: NAMESPACE/NAME."),
+  prefix: text.optional().describe("The state's folder. Default: NAMESPACE/NAME."),
 });
 
 const backend = z.discriminatedUnion("type", [
-  z.strictObject({ type: z.literal("kubernetes") }),
-  z.strictObject({ type: z.literal("local") }),
+  z.strictObject({ type: z.literal("kubernetes").describe("The state is a Secret, and is lost with its namespace.") }),
+  z.strictObject({ type: z.literal("local").describe("The state is lost after each run: for trials only.") }),
   s3,
   gcs,
   // Which of these keys fit depends on the bucket, so backend.ts checks them.
   z.strictObject({
     ...s3.shape,
     ...gcs.shape,
-    type: z.undefined().optional(),
+    type: z
+      .undefined()
+      .optional()
+      .describe("Either `bucket: ${buckets.NAME}`, with the keys of that bucket's type, or `hcl`."),
     bucket: bucket.optional(),
     hcl: z.string().optional().describe('One `backend "NAME" { … }` block.'),
   }),
@@ -94,8 +97,8 @@ const output = z.strictObject({
 });
 
 const variablesFrom = z.strictObject({
-  secret: z.string().optional(),
-  configMap: objectName.optional(),
+  secret: z.string().optional().describe("A key under `secrets`."),
+  configMap: objectName.optional().describe("A ConfigMap in the run's namespace, in place of `secret`."),
   keys: z
     .union([
       z.array(identifier).min(1),
@@ -110,8 +113,8 @@ const variablesFrom = z.strictObject({
 
 const variableFile = z.strictObject({
   file: z.string().optional().describe("A .tfvars or .json file in this project."),
-  secret: z.string().optional(),
-  configMap: objectName.optional(),
+  secret: z.string().optional().describe("A key under `secrets`."),
+  configMap: objectName.optional().describe("A ConfigMap in the run's namespace, in place of `secret`."),
   key: dataKey.optional().describe("The key that holds the file, in `secret` or `configMap`."),
   inSource: z.string().optional().describe("A file in the module's source, from its top. It wins over all else."),
   variables: z.array(identifier).optional().describe("What the file sets, which terraform-operator must be told."),
@@ -121,11 +124,11 @@ export const terraformSchema = workloadSchema.extend({
   engine: z
     .enum(["tofu-controller", "terraform-operator"])
     .default("tofu-controller")
-    .describe("Cannot change in place."),
+    .describe("The operator that runs it. It cannot change in place."),
   module: moduleSchema.describe("What to run."),
   terraformVersion: matching(/^\d+\.\d+\.\d+$/, "an exact version, such as 1.10.5")
     .optional()
-    .describe("For terraform-operator."),
+    .describe("An exact version, which terraform-operator requires."),
   workspace: matching(/^[A-Za-z0-9][\w.-]*$/, "letters, digits, hyphens, underscores and dots")
     .optional()
     .describe("Each workspace has a state of its own."),
@@ -140,13 +143,21 @@ export const terraformSchema = workloadSchema.extend({
   env: z
     .record(matching(/^[A-Za-z_]\w*$/, "letters, digits and underscores, starting with a letter"), looseText)
     .default({})
-    .describe("The runner's environment."),
+    .describe("The runner's environment, without `TF_VAR_*`, `TF_LOG` and `TF_CLI_ARGS`."),
   outputs: z
     .union([z.literal("all"), z.array(identifier), z.record(identifier, z.union([identifier, output]))])
     .default([])
     .describe("What goes into the Secret NAME-outputs: a list, a map from key to the module's output, or `all`."),
   dependsOn: z
-    .array(z.union([z.string(), z.strictObject({ name: objectName, namespace: dnsLabel.optional() })]))
+    .array(
+      z.union([
+        z.string(),
+        z.strictObject({
+          name: objectName.describe("The run's name."),
+          namespace: dnsLabel.optional().describe("Its namespace. Default: this run's."),
+        }),
+      ]),
+    )
     .default([])
     .describe("Keys of workloads, or the name and namespace of a run that someone else keeps."),
   sshKey: secretReference.optional().describe("The private key for Git over SSH."),
@@ -173,10 +184,14 @@ export const terraformSchema = workloadSchema.extend({
     .describe("The cloud role that the runner takes."),
   runner: z
     .strictObject({
-      image: z.string().min(1).optional(),
-      resources: anyMap.optional(),
-      nodeSelector: z.record(z.string(), z.string()).optional(),
-      tolerations: z.array(anyMap).optional(),
+      image: z
+        .string()
+        .min(1)
+        .optional()
+        .describe("Its image, which decides the version of OpenTofu. Default: tofu-controller's."),
+      resources: anyMap.optional().describe("Requests and limits."),
+      nodeSelector: z.record(z.string(), z.string()).optional().describe("The labels of the nodes that it may run on."),
+      tolerations: z.array(anyMap).optional().describe("The taints that it tolerates."),
     })
     .optional()
     .describe("The runner's pod."),
@@ -201,7 +216,7 @@ export const terraformSchema = workloadSchema.extend({
     .optional()
     .describe("`report` never applies anything. Default: repair."),
   approval: z.enum(["auto", "manual"]).default("auto").describe("Whether a plan waits for a person."),
-  timeout: duration.default("30m").describe("How long `up` waits for the run."),
+  timeout: duration.default("30m").describe("How long `up` waits for the run. A failed run waits it out."),
 });
 
 export type RunSpec = z.output<typeof terraformSchema>;

@@ -19,7 +19,7 @@ params:
     allowed: [aurora-postgresql, aurora-mysql]
     default: aurora-postgresql
   engine_version:
-    description: "Default: 17 for PostgreSQL, 8.0 for MySQL."
+    description: "The engine's version. Default: 17 for PostgreSQL, 8.0 for MySQL."
     optional: true
   instance_class:
     description: A class such as db.r8g.large, or db.serverless.

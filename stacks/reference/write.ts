@@ -1,0 +1,6 @@
+// `npm run reference`. The package leaves this folder out, and no command loads it.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { referencePages } from "./pages";
+
+for (const [name, text] of Object.entries(referencePages())) writeFileSync(join("docs", "reference", name), text);
