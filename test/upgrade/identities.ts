@@ -1,0 +1,145 @@
+// All that an upgrade must keep of each example: its URNs, object names, cloud names and rendered paths.
+import { existsSync, readdirSync } from "node:fs";
+import { createRequire } from "node:module";
+import { basename, join } from "node:path";
+import * as pulumi from "@pulumi/pulumi";
+import { getStore } from "@pulumi/pulumi/runtime/state";
+import { revealed, underMocks } from "../support/mocks";
+import { call, state } from "./answers";
+import { componentsAlone } from "./components-alone";
+
+export interface Identities {
+  /** Each is a sort of name, a space and the name. */
+  names: string[];
+  /** The URNs that aliases keep. */
+  aliased: string[];
+}
+
+const UPSTREAM = process.env.SLIPWAY_UPSTREAM;
+const beside = (name: string) => (UPSTREAM && existsSync(join(UPSTREAM, "..", name)) ? join(UPSTREAM, "..", name) : "");
+
+/** The starts of the keys of the examples that lie outside the repository, and are not on this machine. */
+export const ABSENT = ["stacks", "fleet"].filter((name) => !beside(name)).map((name) => `${name}/`);
+
+const NAMING_INPUT = /^(?!displayName)(name|bucket|\w+Name|\w*[pP]refix|(account|secret|role)Id)$/;
+const RENDERING = { out: "/rendered", repository: { url: "https://git.example.com/platform.git" } };
+
+/** By key: a way to get an example's identities from the built checkout at `root`. */
+export function examplesOf(root: string): Map<string, () => Promise<Identities>> {
+  const load = createRequire(join(root, "package.json"));
+  const deployed = (loaded) => registered(() => load("./dist/stacks/stack.js").deployConfig(loaded));
+  const loadConfig = (file, values?) => load("./dist/stacks/load.js").loadConfig(file, { shownFrom: root, values });
+  const examples = new Map<string, () => Promise<Identities>>();
+
+  const stack = async (file: string) => {
+    const { names, aliased } = await deployed(loadConfig(file));
+    const plan = load("./dist/stacks/load.js").planFile(file);
+    const { origin } = loadConfig(file);
+    const rendered = ["flux", "argocd"].flatMap((tool) =>
+      pathsOf(tool, () => {
+        const notes = new (load("./dist/stacks/render/notes.js").Notes)();
+        return load("./dist/stacks/render/layout.js").stackFiles(plan, { ...RENDERING, tool, origin }, ".", notes);
+      }),
+    );
+    return { names: [...names, ...rendered], aliased };
+  };
+  for (const name of readdirSync(root).filter((name) => /^Pulumi\..+\.yaml$/.test(name)))
+    examples.set(name, () => stack(join(root, name)));
+  for (const name of beside("stacks") ? readdirSync(beside("stacks")) : [])
+    examples.set(`stacks/${name}`, () => stack(join(beside("stacks"), name)));
+
+  if (beside("fleet")) {
+    const file = join(beside("fleet"), "fleet.yaml");
+    const fleet = () => load("./dist/stacks/fleet/file.js").readFleet(file);
+    for (const { key } of fleet().members)
+      examples.set(`fleet/${key}`, () =>
+        deployed(load("./dist/stacks/fleet/member.js").load({ file, key, base: root })),
+      );
+    examples.set(`fleet/${basename(file)}`, async () => ({
+      names: ["flux", "argocd", "pulumi-operator"].flatMap((tool) =>
+        pathsOf(tool, () => load("./dist/stacks/fleet/render.js").renderFleet(fleet(), { ...RENDERING, tool }).files),
+      ),
+      aliased: [],
+    }));
+  }
+
+  // Another test may have run it in this process.
+  const afresh = (file: string) => (delete load.cache[load.resolve(file)], load(file));
+  for (const name of ["examples/components.ts", "examples/cron-program.ts"])
+    examples.set(name, () => registered(() => afresh(`./${name}`)));
+  examples.set("components on their own", () => registered(() => componentsAlone(load("slipway"))));
+  examples.set("examples/nifi-per-team.ts", async () => {
+    const stacks = [];
+    const automation = load.resolve("slipway/automation");
+    const real = load.cache[automation];
+    const deploy = async ({ config }) => (stacks.push(config), { outputs: { workloads: {} } });
+    load.cache[automation] = { exports: { deploy }, loaded: true } as NodeJS.Module;
+    await afresh("./examples/nifi-per-team.ts").deployTeams(["a"], { cluster: { type: "existing", context: "test" } });
+    delete load.cache[load.resolve("./examples/nifi-per-team.ts")];
+    if (real) load.cache[automation] = real;
+    else delete load.cache[automation];
+
+    const all = [];
+    for (const config of stacks) all.push(await deployed(loadConfig(join(root, "(config)"), config)));
+    return { names: all.flatMap(({ names }) => names), aliased: all.flatMap(({ aliased }) => aliased) };
+  });
+  return examples;
+}
+
+/** An example that a tool cannot take has no paths for it. */
+function pathsOf(tool: string, render: () => Map<string, string>): string[] {
+  try {
+    return [...render().keys()].map((path) => `file ${tool}/${path}`);
+  } catch (error) {
+    if (error.name === "ConfigError") return [];
+    throw error;
+  }
+}
+
+/** URNs are given without their stack and project. */
+export async function registered(program: () => unknown): Promise<Identities> {
+  const short = (urn: string) => `urn ${urn.split("::").slice(2).join("::")}`;
+  const aliased = [];
+  // The SDK formats a stack trace for each promise, which would take a fifth of the time.
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  const resources = await underMocks(
+    () => {
+      const monitor = pulumi.runtime.getMonitor();
+      // The mocks keep only the nearest parent's type. The engine keeps the whole chain, but for the root.
+      monitor.newUrn = (parent, type, name) => {
+        const chain = parent && parent.split("::")[2];
+        const types = chain && chain !== "pulumi:pulumi:Stack" ? `${chain}$${type}` : type;
+        return `urn:pulumi:${pulumi.getStack()}::${pulumi.getProject()}::${types}::${name}`;
+      };
+      // The SDK then works out each alias as a URN, those that children inherit too.
+      getStore().supportsAliasSpecs = false;
+      const register = monitor.registerResource;
+      monitor.registerResource = (request, done) => {
+        aliased.push(...request.getAliasurnsList().map(short));
+        return register(request, done);
+      };
+      return program();
+    },
+    { state, call, config: { "test:context": "test" } },
+  ).finally(() => (Error.stackTraceLimit = stackTraceLimit));
+  const names = [...resources]
+    .filter(({ type }) => type !== "pulumi:pulumi:Stack")
+    .flatMap((resource) => [short(resource.urn), ...givenNames(resource)]);
+  return { names, aliased };
+}
+
+function givenNames({ type, inputs: given }): string[] {
+  const inputs = revealed(given);
+  if (type === "kubernetes:helm.sh/v3:Release") return [`release ${inputs.namespace}/${inputs.name}`];
+  if (type.startsWith("kubernetes:")) {
+    const { apiVersion, kind, metadata } = inputs;
+    const group = apiVersion.includes("/") ? `.${apiVersion.split("/")[0]}` : "";
+    const owner = metadata.labels?.["slipway/stack"];
+    const id = [kind + group, metadata.namespace, metadata.name].filter(Boolean).join("/");
+    return [`object ${id}${owner ? ` of ${owner}` : ""}`];
+  }
+  return Object.entries(inputs)
+    .filter(([key, value]) => NAMING_INPUT.test(key) && typeof value === "string")
+    .map(([key, value]) => `cloud ${type} ${key}=${value}`);
+}
