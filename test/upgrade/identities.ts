@@ -3,7 +3,6 @@ import { existsSync, readdirSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
-import { getStore } from "@pulumi/pulumi/runtime/state";
 import { revealed, underMocks } from "../support/mocks";
 import { call, state } from "./answers";
 import { componentsAlone } from "./components-alone";
@@ -99,24 +98,18 @@ function pathsOf(tool: string, render: () => Map<string, string>): string[] {
 /** URNs are given without their stack and project. */
 export async function registered(program: () => unknown): Promise<Identities> {
   const short = (urn: string) => `urn ${urn.split("::").slice(2).join("::")}`;
-  const aliased = [];
+  const aliases = new Map<string, string[]>();
   // The SDK formats a stack trace for each promise, which would take a fifth of the time.
   const { stackTraceLimit } = Error;
   Error.stackTraceLimit = 0;
   const resources = await underMocks(
     () => {
       const monitor = pulumi.runtime.getMonitor();
-      // The mocks keep only the nearest parent's type. The engine keeps the whole chain, but for the root.
-      monitor.newUrn = (parent, type, name) => {
-        const chain = parent && parent.split("::")[2];
-        const types = chain && chain !== "pulumi:pulumi:Stack" ? `${chain}$${type}` : type;
-        return `urn:pulumi:${pulumi.getStack()}::${pulumi.getProject()}::${types}::${name}`;
-      };
-      // The SDK then works out each alias as a URN, those that children inherit too.
-      getStore().supportsAliasSpecs = false;
+      monitor.newUrn = urnOf;
       const register = monitor.registerResource;
       monitor.registerResource = (request, done) => {
-        aliased.push(...request.getAliasurnsList().map(short));
+        const urn = urnOf(request.getParent(), request.getType(), request.getName());
+        aliases.set(urn, aliasesOf(request, aliases.get(request.getParent()) ?? []));
         return register(request, done);
       };
       return program();
@@ -126,7 +119,33 @@ export async function registered(program: () => unknown): Promise<Identities> {
   const names = [...resources]
     .filter(({ type }) => type !== "pulumi:pulumi:Stack")
     .flatMap((resource) => [short(resource.urn), ...givenNames(resource)]);
-  return { names, aliased };
+  return { names, aliased: [...aliases.values()].flat().map(short) };
+}
+
+/** The mocks keep only the nearest parent's type. The engine keeps the whole chain, but for the root. */
+function urnOf(parent: string, type: string, name: string): string {
+  const chain = parent && parent.split("::")[2];
+  const types = chain && chain !== "pulumi:pulumi:Stack" ? `${chain}$${type}` : type;
+  return `urn:pulumi:${pulumi.getStack()}::${pulumi.getProject()}::${types}::${name}`;
+}
+
+/** A resource's own aliases, and those that its parent's give it. */
+function aliasesOf(request, ofParent: string[]): string[] {
+  const [parent, type, name] = [request.getParent(), request.getType(), request.getName()];
+  const own = request.getAliasesList().map((alias) => {
+    const spec = alias.getSpec();
+    if (!spec) return alias.getUrn();
+    return urnOf(
+      spec.getNoparent() ? "" : spec.getParenturn() || parent,
+      spec.getType() || type,
+      spec.getName() || name,
+    );
+  });
+  const nameIn = (urn: string) => urn.split("::").at(-1);
+  const inherited = ofParent.map((former) =>
+    urnOf(former, type, name.startsWith(nameIn(parent)) ? nameIn(former) + name.slice(nameIn(parent).length) : name),
+  );
+  return [...own, ...inherited];
 }
 
 function givenNames({ type, inputs: given }): string[] {
