@@ -1,0 +1,144 @@
+// Each tool, as its users would run it.
+import assert from "node:assert/strict";
+import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { stringify } from "yaml";
+import { ensureTestTools } from "../../cli/sandbox";
+import { condaEntry } from "../../cli/sandbox/tools/conda";
+import { toolContext } from "../../cli/sandbox/tools/context";
+import { run } from "../support/cluster";
+import { ROOT, SANDBOX } from "../support/stack";
+import { configOf, objectsOf } from "./work";
+
+export interface Place {
+  folder: string;
+  env: Record<string, string>;
+  /** Unique to one tool's turn. */
+  stack: string;
+}
+
+export interface Tool {
+  /** Neither this nor `setUp` is timed. */
+  write(place: Place, runs: number, size: number): void;
+  setUp?(place: Place): Promise<void>;
+  apply(place: Place): string[];
+  destroy?(place: Place): string[];
+  /** It takes many minutes above this many runs. */
+  slowAbove?: number;
+}
+
+const put = ({ folder }: Place, name: string, text: string) => writeFileSync(join(folder, name), text);
+
+async function quietly({ folder, env }: Place, program: string, ...args: string[]) {
+  const { code, output } = await run(program, args, { cwd: folder, env });
+  assert.equal(code, 0, output);
+}
+
+const kubectl: Tool = {
+  write: (place, runs, size) =>
+    put(place, "objects.json", JSON.stringify({ apiVersion: "v1", kind: "List", items: objectsOf(runs, size) })),
+  apply: () => ["kubectl", "apply", "--server-side", "-f", "objects.json"],
+  // Its wait is one more request for each object, and there is no finalizer to wait for.
+  destroy: () => ["kubectl", "delete", "--wait=false", "-f", "objects.json"],
+};
+
+function pulumiProject(program: string): Omit<Tool, "write"> {
+  const flags = ["--yes", "--skip-preview", "--non-interactive"];
+  return {
+    async setUp(place) {
+      const runtime = { name: "nodejs", options: { typescript: false } };
+      put(place, "Pulumi.yaml", stringify({ name: "bench", runtime }));
+      put(place, "package.json", "{}");
+      put(place, "index.js", program);
+      symlinkSync(join(ROOT, "node_modules"), join(place.folder, "node_modules"));
+      await quietly(place, "pulumi", "stack", "init", place.stack);
+    },
+    apply: () => ["pulumi", "up", ...flags],
+    destroy: () => ["pulumi", "destroy", ...flags],
+    slowAbove: 300,
+  };
+}
+
+const handWritten: Tool = {
+  ...pulumiProject(readFileSync(join(__dirname, "hand-written.cjs"), "utf8")),
+  write: (place, runs, size) => put(place, "objects.json", JSON.stringify(objectsOf(runs, size))),
+};
+
+function writeStackFile(place: Place, runs: number, size: number) {
+  const { cluster, ...rest } = configOf(runs, size);
+  const prefixed = (config) => Object.fromEntries(Object.entries(config).map(([key, is]) => [`slipway:${key}`, is]));
+  // A stack's own file holds at most 128 KiB.
+  put(place, "runs.yaml", stringify({ config: prefixed(rest) }));
+  const file = join(place.folder, `Pulumi.${place.stack}.yaml`);
+  const salt = (existsSync(file) && /^encryptionsalt:.*\n/m.exec(readFileSync(file, "utf8"))?.[0]) || "";
+  writeFileSync(file, salt + stringify({ config: prefixed({ cluster, include: ["runs.yaml"] }) }));
+}
+
+const slipwayUp: Tool = {
+  ...pulumiProject(`module.exports = require(${JSON.stringify(join(ROOT, "dist/stacks/program.js"))});`),
+  write: writeStackFile,
+};
+
+const slipwayCheck: Tool = {
+  write: writeStackFile,
+  apply: ({ stack }) => ["node", join(ROOT, "dist/cli/main.js"), "check", `Pulumi.${stack}.yaml`],
+};
+
+function call(operation: string, stack: string) {
+  const library = JSON.stringify(join(ROOT, "dist/stacks/automation"));
+  const options = `{ project: "bench", stack: "${stack}", config: require("./config.json") }`;
+  return ["node", "-e", `require(${library}).${operation}(${options})`];
+}
+
+const slipwayDeploy: Tool = {
+  write: (place, runs, size) => put(place, "config.json", JSON.stringify(configOf(runs, size))),
+  apply: ({ stack }) => call("deploy", stack),
+  destroy: ({ stack }) => call("destroy", stack),
+};
+
+function openTofu(provider: string, version: string, source: string, resource: string, body: string): Tool {
+  let tofu: string;
+  return {
+    async setUp(place) {
+      tofu = (await ensureTestTools()).tofu;
+      const entry = condaEntry(toolContext(), [`terraform-provider-${provider}=${version}`], []);
+      const mirror = join(await entry.install(), "env", "plugins");
+      put(place, "tofurc", `provider_installation {\n filesystem_mirror { path = "${mirror}" }\n}`);
+      Object.assign(place.env, { TF_CLI_CONFIG_FILE: join(place.folder, "tofurc"), CHECKPOINT_DISABLE: "1" });
+      const objects = `{ for one in jsondecode(file("objects.json")) : "\${one.kind}/\${one.metadata.namespace}/\${one.metadata.name}" => one`;
+      const lines = [
+        `terraform {\n required_providers {\n ${provider} = { source = "registry.terraform.io/${source}" }\n }\n}`,
+        `provider "${provider}" {\n config_path = "${place.env.KUBECONFIG}"\n config_context = "${SANDBOX.context}"\n}`,
+        `resource "${resource}" "all" {\n for_each = ${objects} }\n ${body}\n}`,
+      ];
+      put(place, "main.tf", lines.join("\n"));
+      await quietly(place, tofu, "init");
+    },
+    write: (place, runs, size) => put(place, "objects.json", JSON.stringify(objectsOf(runs, size))),
+    apply: () => [tofu, "apply", "-auto-approve", "-no-color"],
+    destroy: () => [tofu, "destroy", "-auto-approve", "-no-color"],
+    slowAbove: 300,
+  };
+}
+
+export const TOOLS: Record<string, Tool> = {
+  kubectl,
+  "hand-written": handWritten,
+  up: slipwayUp,
+  deploy: slipwayDeploy,
+  check: slipwayCheck,
+  "tofu-kubernetes": openTofu(
+    "kubernetes",
+    "3.1.0",
+    "hashicorp/kubernetes",
+    "kubernetes_manifest",
+    "manifest = each.value",
+  ),
+  "tofu-kubectl": openTofu(
+    "kubectl",
+    "2.1.3",
+    "alekc/kubectl",
+    "kubectl_manifest",
+    "yaml_body = jsonencode(each.value)\n server_side_apply = true",
+  ),
+};
