@@ -16,7 +16,7 @@ import { Part } from "./deploy/part";
 import type { Survey } from "./deploy/survey";
 import type { OperatorConfig } from "./operators/type";
 import { makePlan } from "./plan/plan";
-import type { WorkloadOutput } from "./plan/types";
+import type { Plan, Unit, WorkloadOutput } from "./plan/types";
 import type { SecretConfig } from "./secrets/schema";
 import type { VaultConfig } from "./secrets/vault-schema";
 import type { BuiltInWorkloads } from "./workloads/registry";
@@ -49,6 +49,8 @@ export interface PlatformArgs {
 export interface PlatformOptions extends pulumi.ComponentResourceOptions {
   /** @internal The files that the config came from, and what was found wrong in them. */
   source?: { origin: Origin; report: Report };
+  /** @internal The units to deploy now, if not all. The others are still checked. */
+  narrow?(plan: Plan): Unit[] | undefined;
 }
 
 /** A cluster and all that runs on it. Invalid arguments throw a `ConfigError` before anything is registered. */
@@ -61,7 +63,7 @@ export class Platform extends Part {
   /** Its components, by `operator NAME`, `secret NAME` and `workload KEY`. */
   readonly parts: ReadonlyMap<string, Part>;
 
-  constructor(name: string, { transform, ...config }: PlatformArgs, { source, ...opts }: PlatformOptions = {}) {
+  constructor(name: string, { transform, ...config }: PlatformArgs, { source, narrow, ...opts }: PlatformOptions = {}) {
     const { origin = folderOrigin(process.cwd()), report } = source ?? {};
     const plan = makePlan(fromInputs(config) as ValueMap, { identity: identityOf(name), origin, report });
     const inspector = new Inspector(plan, origin);
@@ -72,7 +74,9 @@ export class Platform extends Part {
     this.cluster = new Cluster(name, inspector, { parent: this });
     const { deployment } = this.cluster;
     const inspected = early ?? inspect();
-    deployment.deploy(plan.units, inspected, this, transform);
+    const some = narrow?.(plan);
+    deployment.deploy(some ?? plan.units, inspected, this, transform);
+    if (some) deployment.prepare(plan.units);
     guardProtected(name, deployment.guarded(), after(deployment.pinned, { parent: this }));
     this.parts = deployment.parts;
     for (const part of new Set(this.parts.values())) this.include(part.ready);

@@ -1,6 +1,7 @@
 // From the config that Pulumi hands a program to a Platform.
 import * as pulumi from "@pulumi/pulumi";
 import { Platform, type PlatformArgs } from "../components";
+import type { PlatformOptions } from "../components/platform";
 import { INVALID, isMap, mapValues, placeholders, type Value, type ValueMap } from "../components/config/values";
 import { STACK_PLATFORM } from "../components/plan/names";
 import { PREFIX, withoutPrefix } from "./config-file";
@@ -27,12 +28,15 @@ export function runStack(): Record<string, unknown> {
     config[key] = key === "secrets" ? sealAll(config[key], [key]) : INVALID;
   }
 
-  return deployConfig({ config, origin, report });
+  return outputsOf(platformOf({ config, origin, report }));
 }
 
-export function deployConfig({ config, origin, report }: LoadedConfig): Record<string, unknown> {
-  const platform = new Platform(STACK_PLATFORM, config as unknown as PlatformArgs, { source: { origin, report } });
-  return { ...platform.outputs, workloads: platform.workloads };
+export function platformOf({ config, origin, report }: LoadedConfig, narrow?: PlatformOptions["narrow"]): Platform {
+  return new Platform(STACK_PLATFORM, config as unknown as PlatformArgs, { source: { origin, report }, narrow });
+}
+
+export function outputsOf({ outputs, workloads }: Platform): Record<string, unknown> {
+  return { ...outputs, workloads };
 }
 
 /** Pulumi passes a map or a list as JSON, and anything else as it is. */

@@ -38,7 +38,7 @@ export interface Cause {
 }
 
 interface Call {
-  method?: "POST" | "PATCH";
+  method?: "POST" | "PATCH" | "DELETE";
   headers?: Record<string, string>;
   query?: Record<string, string>;
   body?: unknown;
@@ -128,6 +128,15 @@ export class ClusterApi {
     return path ? this.call<LiveObject>(path, { method: "POST", headers, query, body }) : undefined;
   }
 
+  /** It does not wait. Another object that has taken the name since is refused. */
+  async delete(ref: ObjectRef, uid?: string): Promise<void> {
+    const path = await this.pathOf(ref);
+    const body = { propagationPolicy: "Background", preconditions: { uid } };
+    // Node does not frame the body of a DELETE by itself.
+    const headers = { "content-type": "application/json", "transfer-encoding": "chunked" };
+    if (path) await this.call(`${path}/${encodeURIComponent(ref.name)}`, { method: "DELETE", headers, body });
+  }
+
   /** The names of the API groups that it serves, but for the core one. */
   async groups(): Promise<string[]> {
     return (await this.call<{ groups: { name: string }[] }>("/apis"))?.groups.map(({ name }) => name) ?? [];
@@ -193,7 +202,7 @@ export class ClusterApi {
       throw new ApiError(name === "AbortError" ? `no answer in ${TIMEOUT_MS / 1000} s` : message || (code ?? name));
     }
     if (status === 404) return undefined;
-    if (status === 200 || status === 201) return JSON.parse(body) as Result;
+    if (status === 200 || status === 201 || status === 202) return JSON.parse(body) as Result;
     throw refusal(body, status);
   }
 }

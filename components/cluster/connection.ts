@@ -6,24 +6,9 @@ import { MockMonitor } from "@pulumi/pulumi/runtime/mocks";
 import { failWith, type Origin } from "../config/problems";
 import { registered, settled } from "../deploy/settled";
 import type { ExistingSpec } from "./existing";
-import { identify, kubeconfigPath, newKubeConfig, POD_ACCOUNT, reach, type Reached } from "./reach";
+import { IN_CLUSTER, kubeconfigPath, reach, reachCloud, type Reached } from "./reach";
 
 export { SANDBOX_CONTEXT, type Reached } from "./reach";
-
-// Without a kubeconfig of its own, the provider would prefer any that it finds in the pod.
-export const IN_CLUSTER = JSON.stringify({
-  apiVersion: "v1",
-  kind: "Config",
-  "current-context": "pod",
-  clusters: [
-    {
-      name: "pod",
-      cluster: { server: "https://kubernetes.default.svc", "certificate-authority": `${POD_ACCOUNT}/ca.crt` },
-    },
-  ],
-  users: [{ name: "pod", user: { tokenFile: `${POD_ACCOUNT}/token` } }],
-  contexts: [{ name: "pod", context: { cluster: "pod", user: "pod" } }],
-});
 
 export interface Connection {
   providerArgs: Pick<ProviderArgs, "kubeconfig" | "context" | "clusterIdentifier">;
@@ -49,18 +34,13 @@ export function connectToCloud(
   ready: Promise<pulumi.Resource[]>,
   origin: Origin,
 ): Connection {
-  const reachCloud = async (): Promise<Reached | undefined> => {
+  const reachOnceReady = async (): Promise<Reached | undefined> => {
     const [text] = await Promise.all([settled(kubeconfig), registered(ready)]);
-    if (text === undefined) return undefined;
-    const config = await newKubeConfig();
-    config.loadFromString(text);
-    const fix =
-      "check that you are logged in to its cloud, that its command-line tool is installed, and that this address is let in";
-    return identify(config, (message) => failWith(origin, ["cluster"], message), fix);
+    return text === undefined ? undefined : reachCloud(text, (message) => failWith(origin, ["cluster"], message));
   };
   return {
     providerArgs: { kubeconfig, clusterIdentifier },
-    reached: isMocked() ? Promise.resolve(undefined) : reachCloud(),
+    reached: isMocked() ? Promise.resolve(undefined) : reachOnceReady(),
   };
 }
 

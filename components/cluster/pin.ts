@@ -2,11 +2,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { failWith, type Origin } from "../config/problems";
 import { settled } from "../deploy/settled";
 import type { Connection } from "./connection";
-
-export const PIN = "cluster-uid";
-
-/** Pinned in place of a UID. The stack may rebuild such a cluster, but not swap it for one that it finds. */
-export const MADE_HERE = "made by this stack";
+import { anotherCluster, MADE_HERE, PIN } from "./pinned";
 
 /** Ends once the cluster is known to be the one that this stack met first. A Stash's output keeps its first input. */
 export async function pinCluster(
@@ -24,15 +20,4 @@ export async function pinCluster(
   const [cluster, pinned, urn] = await Promise.all([met, settled<unknown>(pin.output), settled(pin.urn)]);
   if (!cluster || pinned === undefined || pinned === cluster.uid) return pin;
   return failWith(origin, ["cluster"], anotherCluster({ server: cluster.api.server, uid: cluster.uid }, pinned, urn));
-}
-
-export function anotherCluster(
-  { server, uid }: { server: string; uid: string },
-  pinned: unknown,
-  urn?: string,
-): string {
-  return (
-    `${server} is not the cluster that this stack was deployed to (it is ${uid}, not ${String(pinned)}); ` +
-    `point it back or, to move on purpose and leave the old cluster as it is, run \`pulumi state delete --force --target-dependents '${urn}'\` and then \`pulumi up --refresh\``
-  );
 }

@@ -7,9 +7,25 @@ import { suggest, type Origin } from "../config/problems";
 import { coreRef } from "../plan/names";
 import { ApiError, ClusterApi } from "./api";
 import type { ExistingSpec } from "./existing";
+import { simpleAccess, type Access } from "./simple-kubeconfig";
 
 export const SANDBOX_CONTEXT = "slipway-sandbox";
 export const POD_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
+
+// Without a kubeconfig of its own, the provider would prefer any that it finds in the pod.
+export const IN_CLUSTER = JSON.stringify({
+  apiVersion: "v1",
+  kind: "Config",
+  "current-context": "pod",
+  clusters: [
+    {
+      name: "pod",
+      cluster: { server: "https://kubernetes.default.svc", "certificate-authority": `${POD_ACCOUNT}/ca.crt` },
+    },
+  ],
+  users: [{ name: "pod", user: { tokenFile: `${POD_ACCOUNT}/token` } }],
+  contexts: [{ name: "pod", context: { cluster: "pod", user: "pod" } }],
+});
 
 export interface Reached {
   api: ClusterApi;
@@ -23,20 +39,45 @@ export function kubeconfigPath({ kubeconfig: given }: ExistingSpec, origin: Orig
     : resolve(origin.directory(["cluster", "kubeconfig"]), given);
 }
 
-export async function newKubeConfig(): Promise<KubeConfig> {
+async function newKubeConfig(): Promise<KubeConfig> {
   // The package's entry loads a client for every API, which doubles the time.
   return new (await import("@kubernetes/client-node/dist/config.js")).KubeConfig();
 }
 
-export async function reach(
-  spec: Partial<Pick<ExistingSpec, "context" | "inCluster">>,
-  path: string | undefined,
-  fail: (key: string, message: string) => never,
-): Promise<Reached> {
-  const { context = "", inCluster } = spec;
-  const config = await newKubeConfig();
-  const file = path?.replace(/^~(?=\/)/, () => homedir());
+type Wanted = Partial<Pick<ExistingSpec, "context" | "inCluster">>;
+type Fail = (key: string, message: string) => never;
 
+const SANDBOX_FIX = 'run `slipway sandbox up`, then `eval "$(slipway sandbox env)"`';
+
+export async function reach(spec: Wanted, path: string | undefined, fail: Fail): Promise<Reached> {
+  const { context = "", inCluster } = spec;
+  const file = path?.replace(/^~(?=\/)/, () => homedir());
+  const simple = inCluster ? undefined : await simpleAccess(file ?? defaultKubeconfig(), context);
+  const access = simple ?? (await anyAccess(spec, path, file, fail));
+
+  const key = inCluster ? "inCluster" : "context";
+  if (context === SANDBOX_CONTEXT && !access.server.startsWith("https://127.0.0.1:"))
+    fail(key, `points at ${access.server}, which is not the sandbox; ${SANDBOX_FIX}`);
+  const fix =
+    context === SANDBOX_CONTEXT
+      ? SANDBOX_FIX
+      : "check that `kubectl get namespace kube-system` works with this context";
+  return identify(access, (message) => fail(key, message), fix);
+}
+
+/** Several files in the variable make no file's name, and so go to the library, which merges them. */
+function defaultKubeconfig(): string {
+  // eslint-disable-next-line no-restricted-properties -- the provider and the client library look there too
+  return process.env.KUBECONFIG || resolve(homedir(), ".kube", "config");
+}
+
+async function anyAccess(
+  { context = "", inCluster }: Wanted,
+  path: string | undefined,
+  file: string | undefined,
+  fail: Fail,
+): Promise<Access> {
+  const config = await newKubeConfig();
   if (inCluster && !existsSync(`${POD_ACCOUNT}/token`))
     fail("inCluster", "is true, but this is no pod with an account's token; name a `context`");
   if (file !== undefined && !existsSync(file))
@@ -52,32 +93,44 @@ export async function reach(
     fail("kubeconfig", `cannot be read: ${cause}; give the path of one good file`);
   }
 
-  const sandboxFix = 'run `slipway sandbox up`, then `eval "$(slipway sandbox env)"`';
   if (!inCluster) {
     const names = config
       .getContexts()
       .map(({ name }) => name)
       .filter((name) => name !== "loaded-context");
     const fix =
-      context === SANDBOX_CONTEXT ? sandboxFix : suggest(context, names, "check `kubectl config get-contexts`");
+      context === SANDBOX_CONTEXT ? SANDBOX_FIX : suggest(context, names, "check `kubectl config get-contexts`");
     if (!names.includes(context))
       fail("context", `there is no context "${context}" in ${path ?? "your kubeconfig"}; ${fix}`);
     config.setCurrentContext(context);
   }
-  const key = inCluster ? "inCluster" : "context";
-  const server =
-    config.getCurrentCluster()?.server ?? fail(key, "names a cluster that the kubeconfig lacks; add it there");
-  if (context === SANDBOX_CONTEXT && !server.startsWith("https://127.0.0.1:"))
-    fail(key, `points at ${server}, which is not the sandbox; ${sandboxFix}`);
-
-  const fix =
-    context === SANDBOX_CONTEXT ? sandboxFix : "check that `kubectl get namespace kube-system` works with this context";
-  return identify(config, (message) => fail(key, message), fix);
+  if (!config.getCurrentCluster())
+    fail(inCluster ? "inCluster" : "context", "names a cluster that the kubeconfig lacks; add it there");
+  return accessOf(config);
 }
 
-export async function identify(config: KubeConfig, fail: (message: string) => never, fix: string): Promise<Reached> {
-  const server = config.getCurrentCluster()?.server ?? "";
-  const api = new ClusterApi(server, (options) => config.applyToHTTPSOptions(options));
+function accessOf(config: KubeConfig): Access {
+  return {
+    server: config.getCurrentCluster()?.server ?? "",
+    authorize: (options) => config.applyToHTTPSOptions(options),
+  };
+}
+
+/** With the kubeconfig that Slipway writes for a cloud's cluster. */
+export async function reachCloud(kubeconfig: string, fail: (message: string) => never): Promise<Reached> {
+  const config = await newKubeConfig();
+  config.loadFromString(kubeconfig);
+  const fix =
+    "check that you are logged in to its cloud, that its command-line tool is installed, and that this address is let in";
+  return identify(accessOf(config), fail, fix);
+}
+
+async function identify(
+  { server, authorize }: Access,
+  fail: (message: string) => never,
+  fix: string,
+): Promise<Reached> {
+  const api = new ClusterApi(server, authorize);
   try {
     const uid = (await api.get(coreRef("Namespace", undefined, "kube-system")))?.metadata.uid;
     return {

@@ -2,7 +2,8 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { connectToCloud } from "../cluster/connection";
-import { MADE_HERE, pinCluster } from "../cluster/pin";
+import { pinCluster } from "../cluster/pin";
+import { MADE_HERE } from "../cluster/pinned";
 import { failWith } from "../config/problems";
 import { replaceDeferred, sourceKey, stableJson, type Value } from "../config/values";
 import { stackLabel } from "../plan/names";
@@ -23,7 +24,8 @@ export function after(
   gate: Promise<unknown>,
   opts: pulumi.ComponentResourceOptions = {},
 ): pulumi.ComponentResourceOptions {
-  return pulumi.mergeOptions(opts, { dependsOn: gate.then<pulumi.Resource[], never>(() => []) });
+  // `mergeOptions` would make an output of it, and every component would pay for unwrapping that.
+  return { ...opts, dependsOn: gate.then(() => opts.dependsOn ?? []) as Promise<pulumi.Resource[]> };
 }
 
 export class Deployment {
@@ -124,6 +126,17 @@ export class Deployment {
       for (const step of unit.steps.filter(({ id }) => !this.registrar.steps.has(id)))
         this.registrar.register(step, slot);
     }
+  }
+
+  /** Makes the key of these units' revisions, which must be on record before any of them reaches the cluster. */
+  prepare(units: Unit[]): void {
+    const steps = new Map(units.flatMap((unit) => unit.steps).map((step) => [step.id, step]));
+    for (const step of steps.values()) this.registrar.resolver.prepare(bodyOf(step), steps);
+  }
+
+  /** Whether an object of this id is registered. */
+  makes(id: string): boolean {
+    return this.registrar.objects.has(id);
   }
 
   /** Every resource, if any is protected. */

@@ -1,4 +1,5 @@
 import * as pulumi from "@pulumi/pulumi";
+import { GUARD } from "../plan/names";
 
 /**
  * Without a preview, `pulumi destroy` deletes until it meets a protected resource. This one depends on all others,
@@ -11,7 +12,7 @@ export function guardProtected(
 ): void {
   const input = "Set `protect: false` on what `slipway check` lists as protected, and run `pulumi up`.";
   new pulumi.Stash(
-    `${platform}/holds-protected-data`,
+    `${platform}/${GUARD}`,
     { input },
     pulumi.mergeOptions(opts, guarded && { protect: true, dependsOn: guarded }),
   );

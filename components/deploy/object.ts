@@ -4,7 +4,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { LiveMetadata } from "../cluster/api";
 import { groupOf } from "../plan/names";
 import type { ObjectRef, ObjectStep } from "../plan/types";
-import { settled } from "./settled";
+import { urnOf } from "./settled";
 
 /** A Kubernetes object as it goes to Pulumi. A value known only at deployment is a `pulumi.Output`. */
 export interface KubernetesManifest {
@@ -40,6 +40,12 @@ function typeToken({ apiVersion, kind }: Pick<ObjectRef, "apiVersion" | "kind">)
   return `kubernetes:${groupOf(apiVersion) ? apiVersion : `core/${apiVersion}`}:${kind}`;
 }
 
+/** As `pulumi.createUrn`, which takes a dozen outputs to do it. */
+async function childUrn(parent: pulumi.Resource, type: string, name: string): Promise<string> {
+  const urn = await urnOf(parent);
+  return `${urn.slice(0, urn.lastIndexOf("::"))}$${type}::${name}`;
+}
+
 export function resourceName(platform: string, { kind, namespace, name }: Omit<ObjectRef, "apiVersion">): string {
   return [platform, kind, namespace, name].filter(Boolean).join("/");
 }
@@ -68,7 +74,7 @@ export function registerObject(
   const { ownership, wait, ready, timeoutSeconds, holds } = settings;
   const name = resourceName(platform, { kind: manifest.kind, ...manifest.metadata });
   const isOwned = ownership === "owned";
-  const urn = isOwned ? settled(pulumi.createUrn(name, typeToken(manifest), opts.parent)) : undefined;
+  const urn = isOwned ? childUrn(opts.parent, typeToken(manifest), name) : undefined;
 
   const annotations = {
     // Foreground deletion would remove a controller's pods and Secrets while its finalizer still needs them.
@@ -93,7 +99,7 @@ export function registerObject(
   // and delete the old, which is the same object.
   const formerUrn =
     urn &&
-    Promise.all([urn, live]).then(([now = "", found]) => {
+    Promise.all([urn, live]).then(([now, found]) => {
       const was = found?.annotations?.[URN];
       return was?.startsWith(`${now.split("::", 2).join("::")}::`) ? was : now;
     });

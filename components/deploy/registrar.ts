@@ -46,7 +46,7 @@ export type Options = pulumi.CustomResourceOptions & { dependsOn: Promise<pulumi
 export class Registrar {
   readonly steps = new Map<string, Step>();
   readonly resolver: Resolver;
-  private readonly objects = new Map<string, KubernetesObject>();
+  readonly objects = new Map<string, KubernetesObject>();
   private readonly resources = new Map<string, Promise<pulumi.Resource[]>>();
   private readonly cloudOutputs = new Map<string, object>();
   private readonly releases: Releases;

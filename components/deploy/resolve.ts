@@ -6,6 +6,7 @@ import { RandomPassword } from "@pulumi/random";
 import { failWith } from "../config/problems";
 import {
   asText,
+  isPlain,
   placeholders,
   replaceDeferred,
   stableJson,
@@ -39,10 +40,14 @@ export interface Use {
   as: "open" | "sealed" | "output";
 }
 
+/** Outputs are costly, so one that is known from the start stays text until it meets a resource. */
+type Secret = string | pulumi.Output<unknown>;
+
 export class Resolver {
-  private readonly secrets = new Map<string, Map<string, pulumi.Output<unknown>>>();
+  private readonly secrets = new Map<string, Map<string, Secret>>();
+  private readonly revisions = new Map<string, pulumi.Input<string>>();
   private readonly digests = new Map<string, pulumi.Input<string>>();
-  private salt?: pulumi.Output<string>;
+  private revisionKey?: pulumi.Output<string>;
 
   constructor(
     private readonly target: Target,
@@ -53,10 +58,15 @@ export class Resolver {
   addSecrets(unit: Unit, parent: pulumi.Resource, survey: Promise<Survey>): void {
     const { secretValues = {} } = unit;
     const secret = unit.kind === "secret" ? unit.key : unit.name;
-    const values = new Map<string, pulumi.Output<unknown>>();
+    const values = new Map<string, Secret>();
     this.secrets.set(secret, values);
     for (const { key, ...entry } of inKeyOrder(secret, secretValues).ordered) {
       const name = `${this.target.name}/RandomPassword/${secret}/${key}`;
+      const literal = "value" in entry ? this.literal(entry.value) : undefined;
+      if (typeof literal === "string") {
+        values.set(key, literal);
+        continue;
+      }
       const value =
         "value" in entry
           ? this.resolve(entry.value, { survey, as: "sealed" })
@@ -73,14 +83,41 @@ export class Resolver {
     return replaceDeferred(value, (deferred) => this.resolveOne(deferred, use));
   }
 
+  /** Makes the key that a value's revisions need, and nothing else. */
+  prepare(value: Value, steps: Registered["steps"]): void {
+    const ids = placeholders(value).flatMap(({ source }) => (source.type === "revision" ? source.steps : []));
+    if (ids.some((id) => mayHoldSecret(id, steps.get(id)))) this.salt();
+  }
+
+  /** The value in clear, if each of its placeholders is a secret that is known from the start. */
+  private literal(value: Value): Json | undefined {
+    const textOf = ({ source }: Deferred): unknown => {
+      if (source.type === "input") return source.secret && source.value;
+      return (
+        (source.type === "secret" || source.type === "generated") && this.secrets.get(source.name)?.get(source.key)
+      );
+    };
+    if (!placeholders(value).every((one) => typeof textOf(one) === "string")) return undefined;
+    const fill = (part: Value): Json =>
+      replaceDeferred(part, (one) =>
+        one.source.type === "derived" ? one.source.make(fill(one.source.from)) : textOf(one),
+      ) as Json;
+    return fill(value);
+  }
+
   private resolveOne(deferred: Deferred, use: Use): unknown {
     const { source, path } = deferred;
     switch (source.type) {
-      case "derived":
+      case "derived": {
+        const literal = isPlain(source.from) ? undefined : this.literal(deferred);
+        if (literal !== undefined) return pulumi.secret(literal);
         return outputOf(this.resolve(source.from, use)).apply((known) => source.make(known as Json));
+      }
       case "secret":
-      case "generated":
-        return this.secrets.get(source.name)?.get(source.key);
+      case "generated": {
+        const value = this.secrets.get(source.name)?.get(source.key);
+        return typeof value === "string" ? pulumi.secret(value) : value;
+      }
       case "attribute": {
         // A resource's properties are outputs, and an output lends its value's properties as outputs.
         const start: unknown = this.known.cloudOutputs.get(source.step);
@@ -90,8 +127,11 @@ export class Resolver {
         return source.secret ? pulumi.secret(value) : value;
       }
       case "revision": {
-        const digests = source.steps.map((id) => this.digestOf(id, use.survey));
-        return digests.every((one) => typeof one === "string") ? digest(digests) : pulumi.all(digests).apply(digest);
+        const key = JSON.stringify(source.steps);
+        const revision =
+          this.revisions.get(key) ?? digestOfAll(source.steps.map((id) => this.digestOf(id, use.survey)));
+        this.revisions.set(key, revision);
+        return revision;
       }
       case "live": {
         // An id is unknown in a preview until its object exists, and then so is the value.
@@ -140,31 +180,53 @@ export class Resolver {
     const known = this.digests.get(id);
     if (known !== undefined) return known;
 
-    const planned = contentOf(this.known.steps.get(id));
-    const content = planned
-      ? this.resolve(planned, { survey, as: "sealed" })
-      : survey.then(({ data }) => data.get(id) ?? null);
-    const waiting = placeholders(planned);
-    const mayHoldSecret = planned ? waiting.some(({ source }) => source.type !== "revision") : id.startsWith("Secret/");
+    const step = this.known.steps.get(id);
+    const planned = contentOf(step);
+    const content = (): unknown =>
+      planned ? this.resolve(planned, { survey, as: "sealed" }) : survey.then(({ data }) => data.get(id) ?? null);
     let result: pulumi.Input<string>;
-    if (mayHoldSecret) {
-      this.salt ??= new RandomPassword(
-        `${this.target.name}/revision-key`,
-        { length: 32, special: false },
-        { parent: this.target.cluster, protect: false },
-      ).result;
-      const keyed = pulumi.all([this.salt, content]).apply(([salt, value]) =>
-        createHmac("sha256", asText(salt ?? ""))
-          .update(stableJson(value))
-          .digest("hex"),
-      );
-      result = pulumi.unsecret(keyed);
+    if (mayHoldSecret(id, step)) {
+      const literal = planned && this.literal(planned);
+      result = literal
+        ? this.salt().apply((salt) => keyed(salt, literal))
+        : pulumi.unsecret(pulumi.all([this.salt(), content()]).apply(([salt, value]) => keyed(salt, value)));
     } else {
-      result = planned && waiting.length === 0 ? digest(content) : outputOf(content).apply(digest);
+      result = planned && isPlain(planned) ? digest(content()) : outputOf(content()).apply(digest);
     }
     this.digests.set(id, result);
     return result;
   }
+
+  /** It is not marked as secret, so only a digest of it may leave this class. */
+  private salt(): pulumi.Output<string> {
+    this.revisionKey ??= pulumi.unsecret(
+      new RandomPassword(
+        `${this.target.name}/revision-key`,
+        { length: 32, special: false },
+        { parent: this.target.cluster, protect: false },
+      ).result,
+    );
+    return this.revisionKey;
+  }
+}
+
+function mayHoldSecret(id: string, step: Step | undefined): boolean {
+  const planned = contentOf(step);
+  return planned ? placeholders(planned).some(({ source }) => source.type !== "revision") : id.startsWith("Secret/");
+}
+
+function keyed(salt: string | undefined, value: unknown): string {
+  return createHmac("sha256", asText(salt ?? ""))
+    .update(stableJson(value))
+    .digest("hex");
+}
+
+function digestOfAll(digests: pulumi.Input<string>[]): pulumi.Input<string> {
+  if (digests.every((one) => typeof one === "string")) return digest(digests);
+  const [only] = digests;
+  return digests.length === 1 && pulumi.Output.isInstance(only)
+    ? only.apply((one) => digest([one]))
+    : pulumi.all(digests).apply(digest);
 }
 
 // The SDK's types make `never` of an unknown value.

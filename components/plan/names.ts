@@ -7,6 +7,8 @@ export const STACK_LABEL = "slipway/stack";
 export const REVISION = "slipway/revision";
 /** The name of the Platform that a stack's config makes. */
 export const STACK_PLATFORM = "slipway";
+/** The Stash that keeps a `destroy` from starting on a platform with protected data. */
+export const GUARD = "holds-protected-data";
 
 export function shortHash(...parts: string[]): string {
   return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 8);

@@ -1,7 +1,6 @@
 // A caller's config as a job.
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
-import * as pulumi from "@pulumi/pulumi";
 import { ConfigError, formatPath, type Path } from "../../components/config/problems";
 import {
   fromInputs,
@@ -12,7 +11,6 @@ import {
   type Value,
   type ValueMap,
 } from "../../components/config/values";
-import { settled } from "../../components/deploy/settled";
 import { loadConfig, type LoadedConfig } from "../load";
 import { isSecretData, sealed } from "../scalars";
 import type { Job } from "./job";
@@ -32,9 +30,13 @@ export async function jobOf({ config: given, directory = process.cwd(), register
   const values = new Map<unknown, unknown>();
   const secrets: Path[] = [];
   for (const placeholder of placeholders(config)) {
-    const value = pulumi.output(placeholder.source.type === "input" ? placeholder.source.value : undefined);
-    values.set(placeholder, await settled(value));
-    if (await pulumi.isSecret(value)) secrets.push(placeholder.path);
+    // Most configs hold no output, and need not wait for the SDK to load.
+    const { revealed } = await import("../../components/deploy/settled.js");
+    const { value, isSecret } = await revealed(
+      placeholder.source.type === "input" ? placeholder.source.value : undefined,
+    );
+    values.set(placeholder, value);
+    if (isSecret) secrets.push(placeholder.path);
   }
   const message =
     "is a secret, which is allowed only under secrets.*.data; move it there, and write ${secrets.NAME.KEY} here";

@@ -1,10 +1,13 @@
-// Hands a config to the program. The environment holds only 128 KiB, and a command line is public, so it goes through
-// a file, encrypted with a key that never reaches the disk.
+// Hands a config to the program, and its outputs back. The environment holds only 128 KiB, and a command line is
+// public, so both go through files, encrypted with a key that never reaches the disk.
 import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import type { LoadedConfig } from "../load";
+import type { Pass } from "./passes";
+import type { DeployResult } from "./types";
+import type { Unrecorded } from "./unrecorded";
 
 /** What a program deploys. It is plain data, so that the caller and the program come to the same config. */
 export interface Job {
@@ -14,8 +17,14 @@ export interface Job {
   register: string[];
 }
 
+interface Letters {
+  task: { job: Job; stack: string; strays?: Unrecorded[]; pass?: Pass & { run: string } };
+  outputs: Pick<DeployResult, "outputs" | "secretOutputs">;
+}
+
 const VARIABLE = "SLIPWAY_JOB";
 const CIPHER = "aes-256-ctr";
+const COUNTER_BYTES = 16;
 const loadModule = createRequire(__filename);
 
 export function loadJob({ loader, input, register }: Job): LoadedConfig {
@@ -23,18 +32,34 @@ export function loadJob({ loader, input, register }: Job): LoadedConfig {
   return (loadModule(loader) as { load(input: unknown): LoadedConfig }).load(input);
 }
 
-/** Gives the variables that the program needs to read it. */
-export function sendJob(job: Job, folder: string): Record<string, string> {
-  const key = randomBytes(32);
-  // The key is used once, so the counter can start at zero.
-  writeFileSync(join(folder, "job"), createCipheriv(CIPHER, key, Buffer.alloc(16)).update(JSON.stringify(job)));
-  return { [VARIABLE]: JSON.stringify({ folder, key: key.toString("hex") }) };
-}
+export class Mailbox {
+  constructor(
+    readonly folder: string,
+    private readonly key: Buffer = randomBytes(32),
+  ) {}
 
-export function receiveJob(): { job: Job; folder: string } {
-  const { folder, key } = JSON.parse(process.env[VARIABLE] ?? "") as { folder: string; key: string };
-  const decipher = createDecipheriv(CIPHER, Buffer.from(key, "hex"), Buffer.alloc(16));
-  return { folder, job: JSON.parse(decipher.update(readFileSync(join(folder, "job"))).toString()) as Job };
+  /** The one that the caller of this program made. */
+  static inherited(): Mailbox {
+    const { folder, key } = JSON.parse(process.env[VARIABLE] ?? "") as { folder: string; key: string };
+    return new Mailbox(folder, Buffer.from(key, "hex"));
+  }
+
+  /** What a program needs to inherit it. */
+  get env(): Record<string, string> {
+    return { [VARIABLE]: JSON.stringify({ folder: this.folder, key: this.key.toString("hex") }) };
+  }
+
+  put<Name extends keyof Letters>(name: Name, letter: Letters[Name]): void {
+    const counter = randomBytes(COUNTER_BYTES);
+    const sealed = createCipheriv(CIPHER, this.key, counter).update(JSON.stringify(letter));
+    writeFileSync(join(this.folder, name), Buffer.concat([counter, sealed]));
+  }
+
+  take<Name extends keyof Letters>(name: Name): Letters[Name] {
+    const file = readFileSync(join(this.folder, name));
+    const decipher = createDecipheriv(CIPHER, this.key, file.subarray(0, COUNTER_BYTES));
+    return JSON.parse(decipher.update(file.subarray(COUNTER_BYTES)).toString()) as Letters[Name];
+  }
 }
 
 /** Where the program leaves what only the cluster could show to be wrong. */

@@ -1,37 +1,19 @@
-// The four operations, each on a temporary project of its own.
-import { existsSync, readFileSync } from "node:fs";
-import { writeFile } from "node:fs/promises";
-import { join } from "node:path";
-import {
-  CommandError,
-  ConcurrentUpdateError,
-  LocalWorkspace,
-  StackNotFoundError,
-  type Stack,
-} from "@pulumi/pulumi/automation";
-import { stringify } from "yaml";
-import { ConfigError, type Problem } from "../../components/config/problems";
-import { mapValues } from "../../components/config/values";
-import { inTemporaryFolder } from "../../components/deploy/temporary-folder";
-import { STACK_PLATFORM } from "../../components/plan/names";
+// The four operations.
+import { randomUUID } from "node:crypto";
+import { PIN } from "../../components/cluster/pinned";
+import { ConfigError } from "../../components/config/problems";
+import { GUARD, STACK_PLATFORM, stackLabel } from "../../components/plan/names";
 import { makePlan } from "../../components/plan/plan";
 import type { Plan } from "../../components/plan/types";
-import { CancelledError, DeploymentError, StackLockedError } from "./errors";
-import { loadJob, problemsFile, sendJob, type Job } from "./job";
-import { Progress } from "./progress";
-import { checkStoredCluster, type StoredResource } from "./same-cluster";
+import { loadJob, type Job } from "./job";
+import { MANY, passesFor } from "./passes";
+import { checkStoredCluster, probeStoredCluster, requireStoredCluster } from "./same-cluster";
+import { checkNames, inSession, shortName, type Session } from "./session";
+import { needsRecord, objectOf } from "./state";
 import type { DeployResult, DriftResult, Result, StackOptions } from "./types";
+import { strays } from "./unrecorded";
 
 type JobOptions = StackOptions & { refresh?: boolean };
-
-interface Opened {
-  stack: Stack;
-  call: { onEvent: Progress["onEvent"]; signal?: AbortSignal; color: "never" };
-  progress: Progress;
-  stored(): Promise<StoredResource[]>;
-  /** What keeps the stored settings from reaching their cluster. */
-  unreached(): Promise<readonly Problem[]>;
-}
 
 /** Throws a `ConfigError` for all that is wrong, before Pulumi starts. */
 export function planJob(job: Job, { project, stack }: Pick<StackOptions, "project" | "stack">): Plan {
@@ -39,19 +21,17 @@ export function planJob(job: Job, { project, stack }: Pick<StackOptions, "projec
   return makePlan(config, { identity: { project, stack: shortName(stack), platform: STACK_PLATFORM }, origin, report });
 }
 
-export async function previewJob(job: Job, { refresh, ...options }: JobOptions): Promise<Result> {
-  return onStack(options, job, async (opened) => {
-    if (refresh) await requireStoredCluster(opened);
-    await opened.stack.preview({ ...opened.call, refresh });
+export async function previewJob(job: Job, options: JobOptions): Promise<Result> {
+  checkNames(options);
+  const plan = planJob(job, options);
+  return inSession(options, async (session) => {
+    await session.readOrCreate();
+    strays(session.state, plan);
+    if (options.refresh) await requireStoredCluster(session);
+    session.mailbox.put("task", { job, stack: session.stack });
+    await session.operate(["preview", ...(options.refresh ? ["--refresh"] : [])]);
     return {};
   });
-}
-
-async function requireStoredCluster({ unreached }: Opened): Promise<void> {
-  const problems = await unreached();
-  const moved = "if the way to it has changed since the last deployment, deploy first";
-  if (problems.length > 0)
-    throw new ConfigError(problems.map(({ path, message }) => ({ path, message: `${message}; ${moved}` })));
 }
 
 export async function driftJob(job: Job, options: StackOptions): Promise<DriftResult> {
@@ -60,123 +40,95 @@ export async function driftJob(job: Job, options: StackOptions): Promise<DriftRe
 }
 
 export async function deployJob(job: Job, options: JobOptions): Promise<DeployResult> {
-  return onStack(options, job, async ({ stack, call, progress, stored, unreached }) => {
-    // A refresh would use the old way to the cluster, and this deployment may bring a new one.
-    const refresh = options.refresh && (await unreached()).length === 0;
-    if (options.refresh && !refresh)
-      progress.warn("The stored settings do not reach the cluster, so nothing was refreshed.");
-    // Without a preview, Pulumi deletes until it meets a protected resource.
-    if ((await stored()).some(({ protect }) => protect)) await stack.preview({ ...call, onEvent: progress.onErrors });
-    const { outputs } = await stack.up({ ...call, refresh, showSecrets: false });
-    return {
-      outputs: mapValues(outputs, ({ value }): unknown => value) as DeployResult["outputs"],
-      secretOutputs: Object.keys(outputs).filter((key) => outputs[key]?.secret),
-    };
+  checkNames(options);
+  const plan = planJob(job, options);
+  return inSession(options, async (session) => {
+    const { mailbox, stack } = session;
+    await session.readOrCreate();
+    const task = { job, stack, strays: strays(session.state, plan) };
+    if (options.refresh || session.state.mayBeStale) await refresh(session);
+    if (session.state.isProtected) {
+      // Without a preview, Pulumi deletes until it meets a protected resource.
+      mailbox.put("task", { job, stack });
+      await session.operate(["preview"], { isQuiet: true });
+    }
+
+    const passes = passesFor(plan, session.state);
+    const run = randomUUID();
+    for (const pass of passes.length > 0 && (await session.rewritesState()) ? passes : [undefined]) {
+      mailbox.put("task", { ...task, pass: pass && { ...pass, run } });
+      await session.operate(["up"], pass);
+      task.strays = [];
+    }
+    await forgetPending(session);
+    return mailbox.take("outputs");
+  });
+}
+
+async function refresh(session: Session): Promise<void> {
+  if (session.state.resources.length === 0) return;
+  // A refresh uses the old way to the cluster, and this deployment may bring a new one.
+  if ((await checkStoredCluster(session)).length > 0)
+    return session.progress.warn("The stored settings do not reach the cluster, so nothing was refreshed.");
+  // It changes nothing but the state, so a kill loses nothing.
+  await session.operate(["refresh"], { isRecorded: false, isQuiet: true });
+  await session.read();
+}
+
+/** Pulumi warns of a killed run's creations for ever. By now each is recorded or swept, unless it is a cloud's. */
+async function forgetPending(session: Session): Promise<void> {
+  const created = session.state.pending.filter(({ type }) => type === "creating");
+  const isSettled = created.every(({ resource }) => /^(kubernetes|pulumi|random):/.test(resource.type));
+  if (created.length === 0 || !isSettled) return;
+  await session.operate(["refresh", "--clear-pending-creates", "--target", `**::${STACK_PLATFORM}/${GUARD}`], {
+    isQuiet: true,
   });
 }
 
 /** A stack that does not exist is destroyed already. */
 export async function destroyStack(options: StackOptions): Promise<Result> {
-  try {
-    return await onStack(options, undefined, async (opened) => {
-      await requireStoredCluster(opened);
-      await opened.stack.destroy({ ...opened.call, showSecrets: false });
-      return {};
+  checkNames(options);
+  return inSession(options, async (session) => {
+    if (!(await session.read())) return {};
+    await requireStoredCluster(session);
+    // Pulumi refuses a protected stack, at its first step.
+    const isLeft = session.state.isProtected || (await destroyPlain(session, options));
+    if (isLeft) await session.operate(["destroy"]);
+    return {};
+  });
+}
+
+/** Deletes the strays, and plain objects without checkpoints if they are many. False if that leaves nothing. */
+async function destroyPlain(session: Session, { project }: StackOptions): Promise<boolean> {
+  const { state, stack } = session;
+  const objects = strays(state);
+  const plain = state.resources.filter((resource) => objectOf(resource));
+  const isQuick = plain.length >= MANY && (await session.rewritesState());
+  if (objects.length === 0 && !isQuick) return true;
+
+  // This meets the lock of any other run. It also tells a later `deploy` that the state may list what is gone.
+  const guard = state.stash(GUARD);
+  if (guard) await session.operate(["destroy", "--target", guard.urn]);
+  if (objects.length > 0) {
+    const swept = await probeStoredCluster(session, {
+      label: stackLabel({ project, stack: shortName(stack) }),
+      objects,
     });
-  } catch (error) {
-    if (error instanceof StackNotFoundError) return new Progress().result;
-    throw error;
+    if (swept && "problems" in swept) throw new ConfigError(swept.problems);
   }
+  if (!isQuick) return true;
+
+  // Pulumi also spares all that these depend on.
+  const recorded = state.resources.filter(needsRecord);
+  const spared = recorded.length > 0 ? [...recorded, state.stash(PIN) ?? []].flat() : [];
+  await session.operate(["destroy", ...spared.flatMap(({ urn }) => ["--exclude", urn])], { isRecorded: false });
+  return spared.length > 0;
 }
 
 /** The stacks of a project that hold any resource. */
 export async function stacksInUse(project: string): Promise<string[]> {
-  return inTemporaryFolder(async (workDir) => {
-    try {
-      const workspace = await LocalWorkspace.create({ workDir, projectSettings: { name: project, runtime: "nodejs" } });
-      return (await workspace.listStacks())
-        .filter(({ resourceCount = 0 }) => resourceCount > 0)
-        .map(({ name }) => shortName(name));
-    } catch (error) {
-      throw explained(error, { project, stack: project }, new Progress(), workDir);
-    }
-  });
-}
-
-const shortName = (stack: string): string => stack.replace(/^.*\//, "");
-
-async function onStack<Extra>(
-  options: StackOptions,
-  job: Job | undefined,
-  work: (opened: Opened) => Promise<Extra>,
-): Promise<Result & Extra> {
-  const { project, stack: stackName, backend, secretsProvider, pulumiConfig, signal } = options;
-  checkNames(options);
-  if (job) planJob(job, options);
-
-  const progress = new Progress(options.onEvent);
-  return inTemporaryFolder(async (workDir) => {
-    try {
-      signal?.throwIfAborted();
-      const runtime = { name: "nodejs", options: { typescript: false } };
-      await writeFile(
-        join(workDir, "Pulumi.yaml"),
-        stringify({ name: project, runtime, main: join(__dirname, "program.js") }),
-      );
-      await writeFile(join(workDir, `Pulumi.${shortName(stackName)}.yaml`), stringify({ config: pulumiConfig ?? {} }));
-      const env = { ...options.env, ...(backend !== undefined && { PULUMI_BACKEND_URL: backend }) };
-      // The stack file is new each time, so it names no secrets provider.
-      const envVars = { PULUMI_FALLBACK_TO_STATE_SECRETS_MANAGER: "true", ...env, ...(job && sendJob(job, workDir)) };
-      const stack = await LocalWorkspace[job ? "createOrSelectStack" : "selectStack"](
-        { stackName, workDir },
-        { envVars, secretsProvider },
-      );
-      let state: Promise<StoredResource[]> | undefined;
-      const stored = (): Promise<StoredResource[]> =>
-        (state ??= stack
-          .exportStack()
-          .then(({ deployment }) => (deployment as { resources?: StoredResource[] } | undefined)?.resources ?? []));
-      const unreached = async (): Promise<readonly Problem[]> => checkStoredCluster(await stored(), env);
-
-      signal?.throwIfAborted();
-      // The SDK never removes its listener, so it gets a signal that ends with this call.
-      const call = { onEvent: progress.onEvent, signal: signal && AbortSignal.any([signal]), color: "never" } as const;
-      // An abort between two commands would otherwise be missed.
-      const checked =
-        <T>(read: () => Promise<T>) =>
-        async (): Promise<T> =>
-          read().finally(() => signal?.throwIfAborted());
-      const extra = await work({ stack, call, progress, stored: checked(stored), unreached: checked(unreached) });
-      if (progress.listenerFault) throw progress.listenerFault.error;
-      return { ...progress.result, ...extra };
-    } catch (error) {
-      throw explained(error, options, progress, workDir);
-    }
-  });
-}
-
-function checkNames({ project, stack }: StackOptions): void {
-  const names = { project: [project, /^[\w.-]{1,100}$/], stack: [stack, /^([\w.-]+\/){0,2}[\w.-]{1,100}$/] } as const;
-  const problems = Object.entries(names)
-    .filter(([, [name, pattern]]) => typeof name !== "string" || !pattern.test(name) || name.startsWith("-"))
-    .map(([path]) => ({
-      path,
-      message: "is no name that Pulumi takes; use letters, digits, hyphens, underscores and dots",
-    }));
-  if (problems.length > 0) throw new ConfigError(problems);
-}
-
-function explained(error: unknown, { stack, signal }: StackOptions, { errors }: Progress, workDir: string): unknown {
-  if (signal?.aborted) return new CancelledError(stack);
-  if (error instanceof ConcurrentUpdateError) return new StackLockedError(stack);
-  if (!(error instanceof CommandError) || error instanceof StackNotFoundError) return error;
-  const file = problemsFile(workDir);
-  if (existsSync(file)) return new ConfigError(JSON.parse(readFileSync(file, "utf8")) as Problem[]);
-  if (/spawn pulumi ENOENT/.test(error.message)) {
-    return new DeploymentError(stack, [
-      "`pulumi` is not on PATH; install it, or use the sandbox's with `slipway sandbox env`",
-    ]);
-  }
-  const printed = [...new Set(error.message.match(/(?<=\berror: ).+/g))];
-  return new DeploymentError(stack, errors.length > 0 ? errors : printed.length > 0 ? printed : [error.message]);
+  const { stacks } = await inSession({ project, stack: project }, async ({ engine }) => ({
+    stacks: JSON.parse(await engine.call(["stack", "ls", "--json"])) as { name: string; resourceCount?: number }[],
+  }));
+  return stacks.filter(({ resourceCount = 0 }) => resourceCount > 0).map(({ name }) => shortName(name));
 }

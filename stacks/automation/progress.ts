@@ -1,6 +1,8 @@
 // Pulumi's engine events, reduced to what a caller acts on.
 import type { EngineEvent, StepEventMetadata } from "@pulumi/pulumi/automation";
+import { STACK_PLATFORM } from "../../components/plan/names";
 import type { Changes, Operation, ProgressEvent, ResourceChange, Result } from "./types";
+import { NOTICE } from "./unrecorded";
 
 const OPERATIONS: Partial<Record<string, Operation>> = {
   create: "create",
@@ -20,6 +22,10 @@ export class Progress {
   /** What the caller's listener threw first. It is thrown at the end, so that Pulumi is not left half-way. */
   listenerFault?: { error: unknown };
 
+  private readonly warned = new Set<string>();
+  /** What the engine did to the notice of unrecorded objects, which is none of the caller's resources. */
+  private noticeOperation?: string;
+
   constructor(private readonly listener?: (event: ProgressEvent) => void) {}
 
   readonly onEvent = ({
@@ -32,10 +38,7 @@ export class Progress {
     this.step("started", resourcePreEvent?.metadata);
     this.step("finished", resOutputsEvent?.metadata);
     this.step("failed", resOpFailedEvent?.metadata);
-    for (const [operation, count] of Object.entries(summaryEvent?.resourceChanges ?? {})) {
-      const key: keyof Changes | undefined = operation === "same" ? "same" : OPERATIONS[operation];
-      if (key) this.result.changes[key] += count;
-    }
+    if (summaryEvent) this.count(summaryEvent.resourceChanges);
     if (diagnosticEvent?.severity !== "error" && diagnosticEvent?.severity !== "warning") return;
     const text = diagnosticEvent.message.replace(/<\{%.*?%\}>/g, "").trim();
     if (/^(update|preview) failed$/.test(text)) return;
@@ -43,11 +46,14 @@ export class Progress {
       ? undefined
       : diagnosticEvent.urn?.split("::").at(-1);
     const message = name ? `${name}: ${text}` : text;
+    // Each pass of a deployment repeats the warnings.
+    if (diagnosticEvent.severity === "warning" && this.warned.has(message)) return;
+    this.warned.add(message);
     (diagnosticEvent.severity === "error" ? this.errors : this.result.warnings).push(message);
     this.emit({ event: diagnosticEvent.severity, message });
   };
 
-  /** For a preview that only guards a deployment. */
+  /** For a run that only prepares the one that counts. */
   readonly onErrors = (event: EngineEvent): void => {
     if (event.diagnosticEvent?.severity === "error") this.onEvent(event);
   };
@@ -57,7 +63,24 @@ export class Progress {
     this.emit({ event: "warning", message });
   }
 
+  private count(counts: Partial<Record<string, number>>): void {
+    const { changes } = this.result;
+    // What an earlier pass changed is the same to this one.
+    const changedBefore = changes.create + changes.update + changes.replace;
+    changes.same = 0;
+    for (const [operation, count = 0] of Object.entries(counts)) {
+      const key: keyof Changes | undefined = operation === "same" ? "same" : OPERATIONS[operation];
+      if (key) changes[key] += count - (operation === this.noticeOperation ? 1 : 0);
+    }
+    changes.same = Math.max(0, changes.same - changedBefore);
+    this.noticeOperation = undefined;
+  }
+
   private step(event: "started" | "finished" | "failed", step?: StepEventMetadata): void {
+    if (step?.urn.endsWith(`::${STACK_PLATFORM}/${NOTICE}`)) {
+      if (step.op !== "refresh") this.noticeOperation = step.op;
+      return;
+    }
     const operation = step && OPERATIONS[step.op];
     if (!step || !operation) return;
     const change: ResourceChange = { operation, type: step.type, name: step.urn.split("::").at(-1) ?? "" };

@@ -1,49 +1,51 @@
+// A refresh and a destroy use the provider in the state without running the program, so its own check never happens.
+// On another cluster the first would forget every object, and the second delete those of the same names.
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { anotherCluster, MADE_HERE, PIN } from "../../components/cluster/pin";
+import { anotherCluster, MADE_HERE, PIN } from "../../components/cluster/pinned";
 import { ConfigError, type Problem } from "../../components/config/problems";
 import { STACK_PLATFORM } from "../../components/plan/names";
-import type { Probed, ProviderInputs } from "./probe";
+import type { Probe, Probed } from "./probe";
+import type { Session } from "./session";
+import { nameIn, State, type StoredResource } from "./state";
 
-export interface StoredResource {
-  protect?: boolean;
-  urn: string;
-  type: string;
-  inputs?: Record<string, string | { plaintext: string }>;
-  outputs?: { output?: string };
-}
-
-/**
- * A refresh and a destroy use the provider in the state without running the program, so its own check never happens.
- * On another cluster the first would forget every object, and the second delete those of the same names.
- * This throws for another cluster, and gives the problems of one that the stored settings no longer reach.
- */
-export async function checkStoredCluster(
-  resources: StoredResource[],
-  env: Record<string, string>,
-): Promise<readonly Problem[]> {
-  const pin = resources.find(({ urn }) => urn.endsWith(`::${STACK_PLATFORM}/${PIN}`));
-  const provider = resources.find(
-    ({ type, urn }) => type === "pulumi:providers:kubernetes" && urn.endsWith(`::${STACK_PLATFORM}`),
-  );
-  if (!pin || !provider || pin.outputs?.output === MADE_HERE) return [];
-
-  const stored = (key: string): string | undefined => {
-    const value = provider.inputs?.[key];
-    return typeof value === "object" ? (JSON.parse(value.plaintext) as string) : value;
-  };
-  const inputs: ProviderInputs = {
-    kubeconfig: stored("kubeconfig"),
-    context: stored("context"),
-  };
-  const running = promisify(execFile)(process.execPath, [join(__dirname, "probe.js")], {
-    env: { ...process.env, ...env },
-  });
-  running.child.stdin?.end(JSON.stringify(inputs));
-  const found = JSON.parse((await running).stdout) as Probed;
+/** Throws for another cluster, and gives the problems of one that the stored settings no longer reach. */
+export async function checkStoredCluster(session: Session): Promise<readonly Problem[]> {
+  const pin = session.state.stash(PIN);
+  const found = pin && pin.outputs?.output !== MADE_HERE ? await probeStoredCluster(session) : undefined;
+  if (!pin || !found) return [];
   if ("problems" in found) return found.problems;
   if (found.uid !== pin.outputs?.output)
     throw new ConfigError([{ path: "cluster", message: anotherCluster(found, pin.outputs?.output, pin.urn) }]);
   return [];
+}
+
+export async function requireStoredCluster(session: Session): Promise<void> {
+  const problems = await checkStoredCluster(session);
+  const moved = "if the way to it has changed since the last deployment, deploy first";
+  if (problems.length > 0)
+    throw new ConfigError(problems.map(({ path, message }) => ({ path, message: `${message}; ${moved}` })));
+}
+
+/** Undefined if the state has no provider. */
+export async function probeStoredCluster(session: Session, strays?: Probe["strays"]): Promise<Probed | undefined> {
+  const { engine, stack, state, signal } = session;
+  let provider = providerIn(state);
+  if (!provider) return undefined;
+  if (typeof provider.inputs?.kubeconfig === "object")
+    provider = providerIn(await State.read(engine, stack, "--show-secrets"));
+
+  const stored = (key: string): string | undefined => {
+    const value = provider?.inputs?.[key];
+    return typeof value === "object" ? (JSON.parse(value.plaintext ?? '""') as string) : value;
+  };
+  const probe: Probe = { kubeconfig: stored("kubeconfig"), context: stored("context"), strays };
+  const running = promisify(execFile)(process.execPath, [join(__dirname, "probe.js")], { env: engine.env, signal });
+  running.child.stdin?.on("error", () => {}).end(JSON.stringify(probe));
+  return JSON.parse((await running).stdout) as Probed;
+}
+
+function providerIn({ resources }: State): StoredResource | undefined {
+  return resources.find(({ type, urn }) => type === "pulumi:providers:kubernetes" && nameIn(urn) === STACK_PLATFORM);
 }

@@ -1,0 +1,129 @@
+// One call's hold on a stack: a temporary project, the engine, and what it has reported.
+import { existsSync, readFileSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { ConfigError, type Problem } from "../../components/config/problems";
+import { inTemporaryFolder } from "../../components/deploy/temporary-folder";
+import { Engine, EngineError } from "./engine";
+import { CancelledError, DeploymentError, StackLockedError } from "./errors";
+import { Mailbox, problemsFile } from "./job";
+import { Progress } from "./progress";
+import { State } from "./state";
+import type { Result, StackOptions } from "./types";
+
+export const shortName = (stack: string): string => stack.replace(/^.*\//, "");
+
+/** Without checkpoints the provider's own limit, 50 calls a second, is what a run waits for. The API server has its own. */
+const UNHURRIED = { PULUMI_K8S_CLIENT_QPS: "500", PULUMI_K8S_CLIENT_BURST: "1000", PULUMI_PARALLEL: "32" };
+
+export class Session {
+  readonly stack: string;
+  readonly signal?: AbortSignal;
+  readonly engine: Engine;
+  readonly mailbox: Mailbox;
+  readonly progress: Progress;
+  /** As last read. */
+  state = new State();
+
+  constructor(
+    private readonly options: StackOptions,
+    folder: string,
+  ) {
+    const { stack, backend, env, signal, onEvent } = options;
+    this.stack = stack;
+    this.signal = signal;
+    this.mailbox = new Mailbox(folder);
+    this.progress = new Progress(onEvent);
+    const variables = {
+      // The stack file is new each time, so it names no secrets provider.
+      PULUMI_FALLBACK_TO_STATE_SECRETS_MANAGER: "true",
+      ...env,
+      ...(backend !== undefined && { PULUMI_BACKEND_URL: backend }),
+      ...this.mailbox.env,
+    };
+    this.engine = new Engine(folder, variables, signal);
+  }
+
+  /** Reads the state. False if there is no such stack. */
+  async read(): Promise<boolean> {
+    try {
+      this.state = await State.read(this.engine, this.stack);
+      return true;
+    } catch (error) {
+      if (error instanceof EngineError && error.isNoStack) return false;
+      throw error;
+    }
+  }
+
+  async readOrCreate(): Promise<void> {
+    if (await this.read()) return;
+    const { secretsProvider } = this.options;
+    const provider = secretsProvider === undefined ? [] : ["--secrets-provider", secretsProvider];
+    await this.engine.call(["stack", "init", this.stack, "--no-select", ...provider]).catch(async (error: unknown) => {
+      // Another call was quicker.
+      if (!(error instanceof EngineError && /already exists/.test(error.message) && (await this.read()))) throw error;
+    });
+  }
+
+  /** Pulumi Cloud keeps a journal, which costs the same for each step. */
+  async rewritesState(): Promise<boolean> {
+    const url =
+      this.engine.env.PULUMI_BACKEND_URL ||
+      (JSON.parse(await this.engine.call(["whoami", "--json"])) as { url: string }).url;
+    return !/^https?:/.test(url);
+  }
+
+  /** `isQuiet` is for what only prepares a call's work: it reports errors, and counts nothing. */
+  operate(args: string[], { isRecorded = true, isQuiet = false } = {}): Promise<void> {
+    const { progress, engine } = this;
+    const env = isRecorded ? {} : { ...UNHURRIED, ...engine.env, PULUMI_SKIP_CHECKPOINTS: "true" };
+    return engine.operate([...args, "--stack", this.stack], {
+      onEvent: isQuiet ? progress.onErrors : progress.onEvent,
+      env,
+    });
+  }
+}
+
+export async function inSession<Extra>(
+  options: StackOptions,
+  work: (session: Session) => Promise<Extra>,
+): Promise<Result & Extra> {
+  const { project, stack, pulumiConfig = {} } = options;
+  return inTemporaryFolder(async (folder) => {
+    const session = new Session(options, folder);
+    try {
+      const runtime = { name: "nodejs", options: { typescript: false } };
+      const main = join(__dirname, "program.js");
+      // JSON is YAML, and leaves no doubt about what is text.
+      await writeFile(join(folder, "Pulumi.yaml"), JSON.stringify({ name: project, runtime, main }));
+      await writeFile(join(folder, `Pulumi.${shortName(stack)}.yaml`), JSON.stringify({ config: pulumiConfig }));
+      const extra = await work(session);
+      const { listenerFault, result } = session.progress;
+      if (listenerFault) throw listenerFault.error;
+      return { ...result, ...extra };
+    } catch (error) {
+      throw explained(error, session);
+    }
+  });
+}
+
+export function checkNames({ project, stack }: StackOptions): void {
+  const names = { project: [project, /^[\w.-]{1,100}$/], stack: [stack, /^([\w.-]+\/){0,2}[\w.-]{1,100}$/] } as const;
+  const problems = Object.entries(names)
+    .filter(([, [name, pattern]]) => typeof name !== "string" || !pattern.test(name) || name.startsWith("-"))
+    .map(([path]) => ({
+      path,
+      message: "is no name that Pulumi takes; use letters, digits, hyphens, underscores and dots",
+    }));
+  if (problems.length > 0) throw new ConfigError(problems);
+}
+
+function explained(error: unknown, { stack, signal, engine, progress: { errors } }: Session): unknown {
+  if (signal?.aborted) return new CancelledError(stack);
+  if (!(error instanceof EngineError)) return error;
+  if (error.isLocked) return new StackLockedError(stack);
+  const file = problemsFile(engine.folder);
+  if (existsSync(file)) return new ConfigError(JSON.parse(readFileSync(file, "utf8")) as Problem[]);
+  const printed = [...new Set(error.message.match(/(?<=\berror: ).+/g))];
+  return new DeploymentError(stack, errors.length > 0 ? errors : printed.length > 0 ? printed : [error.message]);
+}
