@@ -28,7 +28,11 @@ export function runStack(): Record<string, unknown> {
     config[key] = key === "secrets" ? sealAll(config[key], [key]) : INVALID;
   }
 
-  return outputsOf(platformOf({ config, origin, report }));
+  return deployConfig({ config, origin, report });
+}
+
+export function deployConfig(loaded: LoadedConfig): Record<string, unknown> {
+  return outputsOf(platformOf(loaded));
 }
 
 export function platformOf({ config, origin, report }: LoadedConfig, narrow?: PlatformOptions["narrow"]): Platform {
