@@ -16,7 +16,8 @@ export function sandboxEnv(layout: Layout, tools: ToolSettings, currentPath: str
     KUBECONFIG: layout.kubeconfig,
     KUBECACHEDIR: join(layout.controlPlane, "kubectl-cache"),
     PULUMI_HOME: layout.pulumiHome,
-    PULUMI_BACKEND_URL: `file://${layout.pulumiState}`,
+    // Otherwise each state file has an `.attrs` beside it, which a kill can leave empty. Pulumi then cannot read the state.
+    PULUMI_BACKEND_URL: `file://${layout.pulumiState}?metadata=skip`,
     PULUMI_CONFIG_PASSPHRASE: PASSPHRASE,
     PULUMI_SKIP_UPDATE_CHECK: "true",
     ...(tools.offline && { PULUMI_DISABLE_AUTOMATIC_PLUGIN_ACQUISITION: "true", SLIPWAY_PACKAGE: packageRoot() }),

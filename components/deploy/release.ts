@@ -1,11 +1,14 @@
 // Registers Helm releases, and their charts' CRDs apart from them.
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import { ApiError, type ClusterApi } from "../cluster/api";
+import { failWith } from "../config/problems";
 import type { ValueMap } from "../config/values";
-import { canImport } from "../plan/charts";
-import { releaseRef } from "../plan/names";
+import { canImport, markerOf } from "../plan/charts";
+import { objectId, releaseRef } from "../plan/names";
 import { StandIns } from "../plan/stand-ins";
 import type { ObjectStep, ReleaseStep, Step } from "../plan/types";
+import { annotate, INTERRUPTED, markFailed, UNRECORDED, wasInterrupted } from "./interrupted-release";
 import { resourceName, type KubernetesManifest } from "./object";
 import type { Options, Slot, Target } from "./registrar";
 import { chartArgs, chartCrds } from "./render-tools";
@@ -22,6 +25,14 @@ interface Host {
   toolFailed(step: Step, tool: string, error: unknown): never;
 }
 
+interface Prepared {
+  /** The last revision that was interrupted, in this run's eyes or an earlier one's. */
+  interrupted?: string;
+  imports: boolean;
+  /** Whether the marker says so, and must be told once Pulumi has the release. */
+  isUnrecorded: boolean;
+}
+
 export class Releases {
   private lastCrds: Promise<unknown> = Promise.resolve();
 
@@ -35,6 +46,7 @@ export class Releases {
     const { name, namespace, atomic, wait } = step;
     const values = this.resolver.resolve(step.values, { survey: slot.survey, as: "sealed" }) as pulumi.Inputs;
     const crds = step.crdValues ? await this.crdsOf(step, values, slot, options) : [];
+    const { interrupted, imports, isUnrecorded } = await this.prepare(step, slot, options);
     const ref = releaseRef(namespace, name);
     const release = new k8s.helm.v3.Release(
       resourceName(this.target.name, ref),
@@ -51,17 +63,55 @@ export class Releases {
         skipCrds: true,
         timeout: step.timeoutSeconds,
         maxHistory: 10,
+        // Helm installs over the failed revision if Pulumi lacks the release. Otherwise the new text has it upgraded.
+        ...(interrupted && { replace: true, description: `Revision ${interrupted} was interrupted` }),
       },
       {
         ...options,
         parent: slot.part,
         dependsOn: options.dependsOn.then<pulumi.Resource[], never>((before) => [...before, ...crds]),
         // Helm has no upsert. This does nothing for a release that is in the state already.
-        import: (await slot.survey).live.has(step.id) && canImport(step) ? `${namespace}/${name}` : undefined,
+        import: imports ? `${namespace}/${name}` : undefined,
       },
     );
     slot.part.nodes[resourceName("", ref)] = release;
+    if (isUnrecorded) await this.confirm(step, release);
     return [release];
+  }
+
+  /** Frees a release that a killed run left half-way, and notes on the marker what a kill from here on would hide. */
+  private async prepare(step: ReleaseStep, slot: Slot, options: Options): Promise<Prepared> {
+    const { live } = await slot.survey;
+    const markerRef = markerOf(step);
+    const [record, marker] = [live.get(step.id), live.get(objectId(markerRef))];
+    const resumes = record && wasInterrupted({ record, marker, markerRef }, this.target.label, this.target.name);
+    const interrupted = resumes ? record.labels?.version : marker?.annotations?.[INTERRUPTED];
+    const isFreed = resumes || (interrupted !== undefined && record?.labels?.status === "failed");
+    const imports = record !== undefined && !isFreed && canImport(step);
+    if (pulumi.runtime.isDryRun()) return { interrupted, imports, isUnrecorded: false };
+    if (record && !resumes) return { interrupted, imports, isUnrecorded: UNRECORDED in (marker?.annotations ?? {}) };
+
+    await registered(options.dependsOn);
+    await this.onCluster(step, async (api) => {
+      await annotate(api, markerRef, { [UNRECORDED]: "true", [INTERRUPTED]: interrupted ?? null });
+      if (record) await markFailed(api, record);
+    });
+    return { interrupted, imports, isUnrecorded: true };
+  }
+
+  private async confirm(step: ReleaseStep, release: pulumi.Resource): Promise<void> {
+    await registered(release);
+    await this.onCluster(step, (api) => annotate(api, markerOf(step), { [UNRECORDED]: null }));
+  }
+
+  private async onCluster(step: ReleaseStep, work: (api: ClusterApi) => Promise<void>): Promise<void> {
+    const api = (await this.target.reached)?.api;
+    try {
+      if (api) await work(api);
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      failWith(this.target.origin, step.path, `cannot keep track of its Helm release: ${error.message}; try again`);
+    }
   }
 
   /** Helm never upgrades a CRD in crds/, and deletes a templated one with the release. */

@@ -2,8 +2,10 @@
 import { ApiError, type ClusterApi, type LiveMetadata, type LiveObject } from "../cluster/api";
 import { suggest, type Report } from "../config/problems";
 import type { ValueMap } from "../config/values";
+import { markerOf } from "../plan/charts";
 import { coreRef, describeObject, groupOf, objectId, refOf, releaseRef, STACK_LABEL } from "../plan/names";
 import type { Expectation, ObjectRef, ObjectStep, ReleaseStep, Step } from "../plan/types";
+import { isUnderWay, wasInterrupted } from "./interrupted-release";
 import { platformOf, URN } from "./object";
 
 export interface Survey {
@@ -117,6 +119,10 @@ class Surveyor {
         `${describeObject(ref)} is already there and ${whose}; ${fix}, or set \`adopt: true\` to take it over`,
       );
     }
+    if (live.deletionTimestamp) {
+      const fix = "once it is gone, run `pulumi up --refresh` to make it again";
+      report.warn(path, `${describeObject(ref)} is being deleted, which \`up\` cannot undo; ${fix}`);
+    }
     for (const { annotation, path, message, severity, when } of pins) {
       const [was, now] = [live.annotations?.[annotation], manifest.metadata.annotations?.[annotation]];
       const way = Number(now) < Number(was) ? "lower" : "higher";
@@ -130,16 +136,22 @@ class Surveyor {
     return live?.labels?.[STACK_LABEL] === this.task.label && platformOf(live, ref) === this.task.platform;
   }
 
-  private async checkRelease({ id, name, namespace, path }: ReleaseStep): Promise<void> {
-    const live = await this.find(releaseRef(namespace, name));
-    if (live) this.result.live.set(id, live);
-    const status = live?.labels?.status ?? "";
-    if (!status.startsWith("pending-") && status !== "uninstalling") return;
-    const command = `helm ${status === "pending-upgrade" || status === "pending-rollback" ? "rollback" : "uninstall"} ${name} --namespace ${namespace}`;
-    this.task.report.error(
-      path,
-      `its Helm release is stuck in ${status}, as after an interrupted run; unless one is still going on, run \`${command}\``,
-    );
+  private async checkRelease(step: ReleaseStep): Promise<void> {
+    const { id, name, namespace, path } = step;
+    const { label, platform, report } = this.task;
+    const markerRef = markerOf(step);
+    const [record, marker] = await Promise.all([this.find(releaseRef(namespace, name)), this.find(markerRef)]);
+    if (record) this.result.live.set(id, record);
+    const status = record?.labels?.status ?? "";
+    if (wasInterrupted({ record, marker, markerRef }, label, platform)) {
+      report.warn(path, `an interrupted run left its Helm release ${status}; \`up\` runs Helm again`);
+    } else if (isUnderWay(record)) {
+      const command = `helm ${status === "pending-upgrade" || status === "pending-rollback" ? "rollback" : "uninstall"} ${name} --namespace ${namespace}`;
+      report.error(
+        path,
+        `its Helm release is stuck in ${status}, and not by a run of this stack; unless \`helm\` is still at work on it, run \`${command}\``,
+      );
+    }
   }
 
   private async checkExpectation(expectation: Expectation): Promise<void> {

@@ -3,12 +3,11 @@ import { resolve } from "node:path";
 import { seconds } from "../config/fields";
 import { isSecret, merge, placeholders } from "../config/values";
 import { Binder } from "../plan/bind";
-import { locateChart, toAdopt } from "../plan/charts";
+import { locateChart, operatorMarker, toAdopt } from "../plan/charts";
 import { unitId, type Draft, type UnitDraft } from "../plan/draft";
 import { mirrorImage } from "../plan/mirror";
-import { crdRef, describeObject, RBAC, refOf, releaseRef, STACK_LABEL } from "../plan/names";
+import { crdRef, describeObject, refOf, releaseRef, STACK_LABEL } from "../plan/names";
 import { manifestOf, withMetadata } from "../plan/objects";
-import type { ObjectRef } from "../plan/types";
 import type { SecretPlanner } from "../secrets/plan";
 import { operatorTypes } from "./registry";
 import { operatorSchema, type OperatorContext, type OperatorSpec, type OperatorType } from "./type";
@@ -86,7 +85,7 @@ export class OperatorPlanner {
     type.check?.(context);
     unit.defaults.adopt = spec.adopt ?? false;
 
-    const marker = markerOf(type.name);
+    const marker = operatorMarker(type.name);
     const { path } = unit.unit;
     const message =
       "is installed by another method or in another namespace, and moving it at once would delete the new objects with the old; run `up` with `install: false`, then make this change";
@@ -125,7 +124,7 @@ export class OperatorPlanner {
     const timeoutSeconds = seconds(spec.timeout ?? "5m");
     const release = { name, namespace, chart, values, atomic: true, timeoutSeconds, crdValues: helm.crdValues ?? {} };
     unit.release(release, { stage: 1 });
-    if (spec.adopt) unit.unit.expectations.push(...toAdopt(release, markerOf(name), unit.unit.path));
+    if (spec.adopt) unit.unit.expectations.push(...toAdopt(release, operatorMarker(name), unit.unit.path));
     return versioned ? version : `from ${spec.chart}`;
   }
 
@@ -201,11 +200,6 @@ export class OperatorPlanner {
   }
 }
 
-/** Says which stack owns an operator. Cluster-wide, so that a second stack finds it whatever its namespace or method. */
-function markerOf(operator: string): ObjectRef {
-  return { apiVersion: RBAC, kind: "ClusterRole", name: `slipway-operator-${operator}` };
-}
-
 function define(
   { title }: OperatorType,
   { version, crds, fault }: ReturnType<NonNullable<OperatorType["definitions"]>>,
@@ -231,7 +225,12 @@ function borrow(type: OperatorType, { unit }: UnitDraft, { spec, error }: Operat
   }
   const message =
     "this stack installed it, so `up` removes it; until it is installed again, its workloads can be neither changed nor deleted";
-  unit.expectations.push({ type: "disowned", object: markerOf(type.name), path: [...unit.path, "install"], message });
+  unit.expectations.push({
+    type: "disowned",
+    object: operatorMarker(type.name),
+    path: [...unit.path, "install"],
+    message,
+  });
   const fix = `install ${type.name} first, or remove \`install: false\``;
   for (const crd of type.crds) {
     unit.expectations.push({ type: "present", object: crdRef(crd), path: [...unit.path, "install"], fix, soft: false });

@@ -1,8 +1,8 @@
 import { relative, resolve } from "node:path";
 import type { Origin, Path, Report } from "../config/problems";
 import { placeholders } from "../config/values";
-import { releaseRef } from "./names";
-import type { ChartSource, Expectation, ObjectRef, Release } from "./types";
+import { coreRef, RBAC, releaseRef } from "./names";
+import type { ChartSource, Expectation, ObjectRef, Release, ReleaseStep } from "./types";
 
 /** Reads a `chart` that stands alone: an `oci://` address, an archive's URL or a path. */
 export function locateChart(
@@ -26,6 +26,20 @@ export function locateChart(
   if (!found)
     report.error(path, `there is no chart at ${chart}; give a chart's folder or .tgz from this file, or its address`);
   return { path: location, inProject: `./${relative(origin.root, location)}` };
+}
+
+/** Says which stack owns an operator. Cluster-wide, so that a second stack finds it whatever its namespace or method. */
+export function operatorMarker(operator: string): ObjectRef {
+  return { apiVersion: RBAC, kind: "ClusterRole", name: `slipway-operator-${operator}` };
+}
+
+/** Says which stack owns a workload's release, as a release takes no labels. */
+export function releaseMarker({ namespace, name }: Pick<Release, "namespace" | "name">): ObjectRef {
+  return coreRef("ConfigMap", namespace, `slipway-release-${name}`);
+}
+
+export function markerOf(step: ReleaseStep): ObjectRef {
+  return step.path[0] === "operators" ? operatorMarker(step.name) : releaseMarker(step);
 }
 
 /** Pulumi's import of a release stores and prints its values in clear. */

@@ -7,10 +7,10 @@ import { Deferred, merge, stableJson, type ValueMap } from "../config/values";
 import type { OperatorPlanner } from "../operators/plan";
 import type { OperatorSpec } from "../operators/type";
 import { Binder } from "../plan/bind";
-import { toAdopt } from "../plan/charts";
+import { releaseMarker, toAdopt } from "../plan/charts";
 import type { CloudOptions, CloudResource, Planned } from "../plan/cloud";
 import type { AddOptions, Draft, StepOptions, UnitDraft } from "../plan/draft";
-import { coreRef, describeObject, objectId, refOf, releaseRef, shortHash } from "../plan/names";
+import { describeObject, objectId, refOf, releaseRef, shortHash } from "../plan/names";
 import { manifestOf, withMetadata } from "../plan/objects";
 import type { Expectation, Manifest, MendedChart, ObjectRef, Release } from "../plan/types";
 import type { SecretPlanner } from "../secrets/plan";
@@ -115,7 +115,7 @@ export class WorkloadContext {
       this.error(path, `has ${name.length} characters, but Helm allows ${LONGEST_RELEASE_NAME}; shorten the key`);
     }
     const { stage = 1, protect = this.protect } = options;
-    const marker = coreRef("ConfigMap", namespace, `slipway-release-${name}`);
+    const marker = releaseMarker(release);
     this.add(manifestOf(marker), { stage: stage - 1 });
     if (!spec.adopt) {
       const object = releaseRef(namespace, name);
