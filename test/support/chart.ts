@@ -36,3 +36,28 @@ export async function valuesSeen(cluster, release: string) {
   const secret = await cluster.secret(`${release}-values-seen`);
   return secret && JSON.parse(secret.values);
 }
+
+/** The CRD of a kind in example.com/v1, with these fields of text at its top. */
+export const definitionOf = (kind: string, ...fields: string[]) => ({
+  apiVersion: "apiextensions.k8s.io/v1",
+  kind: "CustomResourceDefinition",
+  metadata: { name: `${kind.toLowerCase()}s.example.com` },
+  spec: {
+    group: "example.com",
+    scope: "Namespaced",
+    names: { kind, plural: `${kind.toLowerCase()}s` },
+    versions: [
+      {
+        name: "v1",
+        served: true,
+        storage: true,
+        schema: {
+          openAPIV3Schema: {
+            type: "object",
+            properties: Object.fromEntries(fields.map((field) => [field, { type: "string" }])),
+          },
+        },
+      },
+    ],
+  },
+});

@@ -26,7 +26,7 @@ export class TestCluster {
   sandbox;
   env;
   readonly beforeDown = [];
-  private access;
+  access;
 
   async start(dir = folderOf()) {
     this.sandbox = await startSandbox({ dir });

@@ -45,6 +45,7 @@ export class StandInController {
   ) {}
 
   start() {
+    this.stopped = false;
     this.loop = (async () => {
       while (!this.stopped) {
         for (const rule of this.rules) {

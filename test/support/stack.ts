@@ -45,11 +45,17 @@ export class TestStack {
     return this;
   }
 
-  /** Runs `pulumi`, whatever comes of it. */
-  async try(...args: string[]) {
+  /** Creates the stack, once. */
+  async init() {
     const options = { cwd: this.folder, env: this.cluster.env };
     if (!this.exists) assert.equal((await run("pulumi", ["stack", "init", this.name], options)).code, 0);
     this.exists = true;
+  }
+
+  /** Runs `pulumi`, whatever comes of it. */
+  async try(...args: string[]) {
+    await this.init();
+    const options = { cwd: this.folder, env: this.cluster.env };
     const result = await run("pulumi", [...args, "--stack", this.name, "--non-interactive"], options);
     this.transcript += result.output;
     return result;
@@ -128,7 +134,7 @@ function assertHolds(live, planned, where: string) {
   for (const [key, value] of Object.entries(planned)) assertHolds(live[key], value, `${where}.${key}`);
 }
 
-function changesIn(output: string) {
+export function changesIn(output: string) {
   const counts = [
     ...output.slice(output.lastIndexOf("Resources:")).matchAll(/(\d+) (created|updated|deleted|replaced|imported)/g),
   ];
