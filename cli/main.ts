@@ -1,35 +1,34 @@
 #!/usr/bin/env node
+import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
-import { addCommand } from "./add";
-import { approveCommand } from "./approve";
-import { checkCommand } from "./check";
-import { fleetCommand } from "./fleet";
-import { graphCommand } from "./graph";
-import { initCommand } from "./init";
 import { reportFailure } from "./output";
-import { rehearseCommand } from "./rehearse";
-import { renderCommand } from "./render";
-import { sandboxCommand } from "./sandbox/command";
-import { schemaCommand } from "./schema";
-import { statusCommand } from "./status";
 
 const WRONG_CALL = 2;
 
+const load = createRequire(__filename);
+
+const COMMANDS: Record<string, () => Command> = {
+  init: () => (load("./init") as typeof import("./init")).initCommand(),
+  check: () => (load("./check") as typeof import("./check")).checkCommand(),
+  add: () => (load("./add") as typeof import("./add")).addCommand(),
+  render: () => (load("./render") as typeof import("./render")).renderCommand(),
+  graph: () => (load("./graph") as typeof import("./graph")).graphCommand(),
+  schema: () => (load("./schema") as typeof import("./schema")).schemaCommand(),
+  rehearse: () => (load("./rehearse") as typeof import("./rehearse")).rehearseCommand(),
+  status: () => (load("./status") as typeof import("./status")).statusCommand(),
+  approve: () => (load("./approve") as typeof import("./approve")).approveCommand(),
+  fleet: () => (load("./fleet") as typeof import("./fleet")).fleetCommand(),
+  sandbox: () => (load("./sandbox/command") as typeof import("./sandbox/command")).sandboxCommand(),
+};
+
 const program = new Command("slipway")
   .description("Runs the workloads that a Pulumi stack's config lists. Deploy with `pulumi up`.")
-  // eslint-disable-next-line @typescript-eslint/no-require-imports -- an import would copy the file into dist/
-  .version((require("../../package.json") as { version: string }).version)
-  .addCommand(initCommand())
-  .addCommand(checkCommand())
-  .addCommand(addCommand())
-  .addCommand(renderCommand())
-  .addCommand(graphCommand())
-  .addCommand(schemaCommand())
-  .addCommand(rehearseCommand())
-  .addCommand(statusCommand())
-  .addCommand(approveCommand())
-  .addCommand(fleetCommand())
-  .addCommand(sandboxCommand());
+  .version((load("../../package.json") as { version: string }).version);
+
+// Only help, and the hint for a misspelt command, need the code of every command.
+const called = process.argv[2] ?? "";
+for (const [name, command] of Object.entries(COMMANDS))
+  if (name === called || !Object.hasOwn(COMMANDS, called)) program.addCommand(command());
 
 function throwOnWrongCall(command: Command): void {
   command.exitOverride().showHelpAfterError("Add --help to see what it takes.");

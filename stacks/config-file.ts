@@ -1,16 +1,6 @@
 // One file of `slipway:` config, with the position of each key.
 import { dirname, relative } from "node:path";
-import {
-  isAlias,
-  isMap,
-  isScalar,
-  isSeq,
-  LineCounter,
-  parseDocument,
-  type Document,
-  type Pair,
-  type Scalar,
-} from "yaml";
+import { isScalar, LineCounter, type Document, type Scalar } from "yaml";
 import {
   formatPath,
   suggest,
@@ -21,7 +11,15 @@ import {
 } from "../components/config/problems";
 import { CONFIG_KEYS } from "../components/config/spec";
 import * as values from "../components/config/values";
-import { readDocument, YAML_OPTIONS } from "../components/config/yaml";
+import {
+  findIn,
+  pairsOf,
+  parseOneDocument,
+  readDocument,
+  resolved,
+  startOf,
+  type Found,
+} from "../components/config/yaml";
 
 export const PREFIX = "slipway:";
 
@@ -33,7 +31,6 @@ export class ConfigFile {
   readonly directory: string;
   protected readonly document: Document;
   private readonly lines = new LineCounter();
-  private readonly pairs = new WeakMap<object, Map<string, Pair>>();
 
   constructor(
     readonly file: string,
@@ -45,23 +42,15 @@ export class ConfigFile {
     private readonly isIncluded = false,
   ) {
     this.directory = dirname(file);
-    this.document = parseDocument(text, { ...YAML_OPTIONS, lineCounter: this.lines });
+    this.document = parseOneDocument(text, this.lines);
     this.config = this.read();
   }
 
   /** The key that `path` names or, if it is not in this file, its nearest parent that is. */
-  find(path: Path): { depth: number; key?: unknown; node?: unknown } {
-    let found: { depth: number; key?: unknown; node?: unknown } = { depth: 0 };
-    let node: unknown = this.document.contents;
+  find(path: Path): Found {
     const steps = this.stepsTo(path);
-    for (const [index, step] of steps.entries()) {
-      if (isAlias(node)) node = node.resolve(this.document);
-      const pair = this.pairsOf(node).get(String(step));
-      node = isSeq(node) ? node.items[Number(step)] : pair?.value;
-      if (node === undefined) break;
-      found = { depth: index + 1 + path.length - steps.length, key: pair?.key ?? node, node };
-    }
-    return found;
+    const found = findIn(this.document, steps);
+    return { ...found, depth: Math.max(0, found.depth + path.length - steps.length) };
   }
 
   locate(path: Path, inner?: InnerPosition): Position {
@@ -79,13 +68,13 @@ export class ConfigFile {
   /** The scalar as it was written. */
   scalarAt(path: Path): Scalar | undefined {
     const { depth, node } = this.find(path);
-    const target = isAlias(node) ? node.resolve(this.document) : node;
+    const target = resolved(node);
     return depth === path.length && isScalar(target) ? target : undefined;
   }
 
   /** Whether a key at the top of the file may be there only for other keys to refer to. */
   holdsAnchors(key: string): boolean {
-    const pair = this.pairsOf(this.document.contents).get(key);
+    const pair = pairsOf(this.document.contents).get(key);
     return /(^|\s)&\S/.test(this.text.slice(startOf(pair?.key), rangeOf(pair?.value)?.[1]));
   }
 
@@ -102,31 +91,20 @@ export class ConfigFile {
     return { file: this.shown, line: Math.max(line, 1), column: Math.max(col, 1) };
   }
 
-  /** A map's own entries, over those that `<<` brings in. */
-  private pairsOf(given: unknown): Map<string, Pair> {
-    const node = isAlias(given) ? given.resolve(this.document) : given;
-    if (!isMap(node)) return new Map();
-    const known = this.pairs.get(node);
-    if (known) return known;
-    const isMerge = ({ key }: Pair): boolean => isScalar(key) && key.source === "<<" && key.type === "PLAIN";
-    const merged = node.items.filter(isMerge).flatMap(({ value }) => (isSeq(value) ? value.items : [value]));
-    const pairs = new Map([
-      ...merged.reverse().flatMap((map) => [...this.pairsOf(map)]),
-      ...node.items.map((pair): [string, Pair] => [String(isScalar(pair.key) ? pair.key.value : pair.key), pair]),
-    ]);
-    this.pairs.set(node, pairs);
-    return pairs;
-  }
-
   protected read(): values.ValueMap | undefined {
     const fail = this.fail.bind(this);
     const read = readDocument(this.document);
-    if ("fault" in read) return fail(read.offset, "", read.fault);
+    if ("fault" in read) {
+      const [top, section, ...rest] = read.path;
+      const isOurs = top === "config" && String(section).startsWith(PREFIX);
+      const path = isOurs ? [String(section).slice(PREFIX.length), ...rest] : read.path;
+      return fail(read.offset, formatPath(path), read.fault);
+    }
 
     const content = read.value ?? {};
     const shape = "put the `slipway:` keys under `config:`";
     if (!values.isMap(content)) return fail(0, "", `is no stack config; ${shape}`);
-    const top = this.pairsOf(this.document.contents);
+    const top = pairsOf(this.document.contents);
     for (const key of Object.keys(content).filter((key) => !STACK_FILE_KEYS.includes(key))) {
       const fix = key.startsWith(PREFIX) ? shape : suggest(key, ["config"], shape);
       if (!this.holdsAnchors(key) || key.startsWith(PREFIX))
@@ -135,7 +113,7 @@ export class ConfigFile {
     const config = content.config ?? {};
     if (!values.isMap(config)) return fail(startOf(top.get("config")?.key), "config", `is not a map; ${shape}`);
 
-    const pairs = this.pairsOf(top.get("config")?.value);
+    const pairs = pairsOf(top.get("config")?.value);
     for (const key of Object.keys(config).filter((key) => !key.startsWith(PREFIX))) {
       const [space = "", name] = key.split(":");
       const meant = PREFIX + (name ?? space);
@@ -163,7 +141,7 @@ export class DataFile extends ConfigFile {
 
   protected override read(): values.ValueMap | undefined {
     const read = readDocument(this.document);
-    if ("fault" in read) return this.fail(read.offset, "", read.fault);
+    if ("fault" in read) return this.fail(read.offset, formatPath(read.path), read.fault);
     const content = read.value ?? {};
     return values.isMap(content) ? content : this.fail(0, "", "is not a map; write `NAME: VALUE` lines");
   }
@@ -182,8 +160,4 @@ export function shownFrom(base: string, file: string): string {
 
 function rangeOf(node: unknown): number[] | undefined {
   return (node as { range?: number[] } | undefined)?.range;
-}
-
-function startOf(node: unknown): number {
-  return rangeOf(node)?.[0] ?? 0;
 }

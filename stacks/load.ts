@@ -1,25 +1,17 @@
 // From a stack file, and the files that it includes, to one config that knows where each key was written.
+import { createRequire } from "node:module";
 import { basename, dirname, join, resolve } from "node:path";
 import { parse } from "yaml";
+import { LimitError, LIMITS, pastLimit } from "../components/config/limits";
 import { folderOrigin, folderWith } from "../components/config/origin";
 import { formatPath, type Origin, type Path, type Report } from "../components/config/problems";
-import {
-  INVALID,
-  isMap,
-  merge,
-  stableJson,
-  own,
-  mapValues,
-  valueAt,
-  type Value,
-  type ValueMap,
-} from "../components/config/values";
+import { configBudget, INVALID, isMap, merge, valueAt, type Value, type ValueMap } from "../components/config/values";
 import { STACK_PLATFORM } from "../components/plan/names";
 import { makePlan } from "../components/plan/plan";
 import type { Plan } from "../components/plan/types";
 import { ConfigFile, shownFrom } from "./config-file";
+import { holderOf, sideBySide, type Layer } from "./layers";
 import { vetted } from "./scalars";
-import { withTemplates } from "./templates/expand";
 import { TracingReport } from "./templates/trace";
 
 export interface LoadedConfig {
@@ -81,19 +73,18 @@ interface LoadOptions {
   text?: string;
 }
 
-interface Layer {
-  config: ValueMap;
-  /** Strongest first. */
-  files: ConfigFile[];
-}
-
 /** The folder whose `templates/` and `modules/` a stack file uses. */
 export function homeOf(stackFile: string): string {
   return findProject(dirname(stackFile))?.home ?? dirname(stackFile);
 }
 
 export function loadConfig(stackFile: string, options: LoadOptions): LoadedConfig {
-  return withTemplates(loadFiles(stackFile, options), { home: homeOf(stackFile), shownFrom: options.shownFrom });
+  const loaded = loadFiles(stackFile, options);
+  const { workloads } = loaded.config;
+  if (!isMap(workloads) || !Object.values(workloads).some((one) => valueAt(one, ["template"]) !== undefined))
+    return loaded;
+  const { withTemplates } = createRequire(__filename)("./templates/expand") as typeof import("./templates/expand");
+  return withTemplates(loaded, { home: homeOf(stackFile), shownFrom: options.shownFrom });
 }
 
 /** The config as its files have it, before templates are filled in. */
@@ -110,6 +101,10 @@ export function loadFiles(stackFile: string, options: LoadOptions): LoadedConfig
   };
   const report = new TracingReport(origin);
   let isReadable = true;
+  const budget = configBudget();
+  // A file that many others include is read once.
+  const layers = new Map<string, Layer>();
+  let opened = 0;
 
   const load = (path: string, trail: string[]): Layer => {
     const isStackFile = trail.length === 0;
@@ -117,6 +112,19 @@ export function loadFiles(stackFile: string, options: LoadOptions): LoadedConfig
     const file = new ConfigFile(path, text ?? "", shownFrom(options.shownFrom, path), report, !isStackFile);
     isReadable &&= file.config !== undefined;
     const actual = (isStackFile ? options.values : undefined) ?? file.config ?? {};
+    const stop = (at: Path, message: string): never => {
+      report.add(text === undefined ? { path: formatPath(at), message } : file.problem(at, message));
+      throw report.failure();
+    };
+    const count = (value: Value, at: Path): void => {
+      try {
+        budget.countAll(value, []);
+      } catch (error) {
+        if (!(error instanceof LimitError)) throw error;
+        stop(error.at.length > 0 ? error.at : at, error.reason);
+      }
+    };
+    for (const [key, value] of Object.entries(actual)) count({ [key]: value }, [key]);
     const { include, ...written } = vetted(file.config ?? {}, actual, [], { file, report, isStackFile }) as ValueMap;
 
     const fail = (at: Path, message: string): [] => {
@@ -124,13 +132,22 @@ export function loadFiles(stackFile: string, options: LoadOptions): LoadedConfig
       isReadable = false;
       return [];
     };
+    const layerOf = (match: string, at: Path): Layer => {
+      const known = layers.get(match);
+      if (known) count(known.config, at);
+      else if (trail.length >= LIMITS.includeDepth) stop(at, pastLimit("includeDepth"));
+      else if (++opened > LIMITS.includedFiles) stop(at, pastLimit("includedFiles"));
+      const layer = known ?? load(match, [...trail, path]);
+      layers.set(match, layer);
+      return layer;
+    };
     const included = patternsOf(include).flatMap(({ pattern, at }) => {
       if (typeof pattern !== "string") return pattern === INVALID ? [] : fail(at, "is no path; write a path or a glob");
       const matches = disk.glob(pattern, file.directory).filter((match) => match !== path || !pattern.includes("*"));
       if (matches.length === 0) return fail(at, `no file matches ${pattern}; paths start at the file that holds them`);
       return matches.flatMap((match) => {
         const cycle = [...trail, path, match];
-        if (cycle.indexOf(match) === cycle.length - 1) return [load(match, [...trail, path])];
+        if (cycle.indexOf(match) === cycle.length - 1) return [layerOf(match, at)];
         return fail(
           at,
           `includes itself: ${cycle
@@ -140,7 +157,7 @@ export function loadFiles(stackFile: string, options: LoadOptions): LoadedConfig
         );
       });
     });
-    const below = included.reduce((left, right) => beside(left, right, report), { config: {}, files: [] });
+    const below = sideBySide(included, report);
     // An empty section overrides nothing.
     const given = Object.fromEntries(
       Object.entries(written).filter(([key, value]) => !(key in below.config) || (value !== null && value !== "")),
@@ -159,34 +176,4 @@ function patternsOf(include: Value): { pattern: Value; at: Path }[] {
   if (include === undefined || include === null || include === "") return [];
   if (Array.isArray(include)) return include.map((pattern, index) => ({ pattern, at: ["include", index] }));
   return [{ pattern: include, at: ["include"] }];
-}
-
-/** The strongest file that has this key or, failing that, the most of its path. */
-function holderOf(files: ConfigFile[], path: Path): ConfigFile | undefined {
-  const depths = files.map((file) => file.find(path).depth);
-  return files[depths.indexOf(Math.max(...depths))];
-}
-
-/** Joins two files of which neither overrides the other. */
-function beside(left: Layer, right: Layer, report: Report): Layer {
-  const has = ({ files }: Layer, one?: ConfigFile): boolean => files.some(({ file }) => file === one?.file);
-  const join = (a: Value, b: Value, path: Path): Value => {
-    if (isMap(a) && isMap(b))
-      return mapValues({ ...a, ...b }, (_, key) => join(own(a, key), own(b, key), [...path, key]));
-    const isUnset = (value: Value): boolean => value === undefined || (value === null && path.length === 1);
-    if (isUnset(b) || a === INVALID) return a ?? b ?? null;
-    if (isUnset(a) || b === INVALID || stableJson(a) === stableJson(b)) return b;
-
-    // A file that both include yields to the side that overrides it.
-    const [ours, theirs] = [holderOf(left.files, path), holderOf(right.files, path)];
-    if (has(left, theirs) !== has(right, ours)) return has(left, theirs) ? a : b;
-    const { file, line } = ours?.locate(path) ?? {};
-    const message = `is set differently in ${file}:${line}; set it in one of them, and override it in the file that includes both`;
-    if (theirs) report.add(theirs.problem(path, message));
-    return b;
-  };
-  return {
-    config: join(left.config, right.config, []) as ValueMap,
-    files: [...left.files.filter((file) => !has(right, file)), ...right.files],
-  };
 }

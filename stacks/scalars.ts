@@ -1,6 +1,7 @@
 // What a file shows and Pulumi's values no longer do: which leaves are `secure:`, and which YAML has altered.
 import { formatPath, type Path, type Report } from "../components/config/problems";
 import { Deferred, INVALID, isMap, mapValues, type Value } from "../components/config/values";
+import { lostSpelling } from "../components/config/yaml";
 import type { ConfigFile } from "./config-file";
 
 const DATE = /^\d{4}-\d\d?-\d\d?([Tt ]\d\d?:\d\d?:\d\d?.*)?$/;
@@ -68,7 +69,7 @@ export function vetted(written: Value, actual: Value, path: Path, reading: Readi
 
   const scalar = file.scalarAt(path);
   const source = scalar?.type === "PLAIN" && !scalar.tag ? (scalar.source ?? "") : undefined;
-  if (source === undefined || (typeof written === "number" && String(written) === source)) return actual;
+  if (source === undefined || (typeof written === "number" && !lostSpelling({ value: written, source }))) return actual;
   if (typeof written === "string" && !GO_NUMBER.test(source) && !DATE.test(source)) return actual;
 
   if (isSecretData(path)) return refuse("would be altered, as YAML does not read it as text; put it in quotes");

@@ -1,8 +1,8 @@
 // From a field of a planned object back to the line that set it.
-import { isMap as isYamlMap, isNode, isScalar, LineCounter, parseAllDocuments, type Document } from "yaml";
+import { LineCounter } from "yaml";
 import type { InnerPosition, Path } from "../../components/config/problems";
 import { isMap, valueAt, type Value } from "../../components/config/values";
-import { YAML_OPTIONS } from "../../components/config/yaml";
+import { offsetOf, parseDocuments } from "../../components/config/yaml";
 import type { Manifest } from "../../components/plan/types";
 import type { LoadedConfig } from "../../stacks/load";
 
@@ -58,8 +58,7 @@ function inManifests({ config, origin }: Config, entry: Path, object: Manifest, 
   ];
   const candidates = texts.flatMap(({ path, text, file }) => {
     const lines = new LineCounter();
-    const documents = [...parseAllDocuments(text, { ...YAML_OPTIONS, lineCounter: lines })];
-    return documents
+    return parseDocuments(text, lines)
       .filter((document) => document.get("kind") === object.kind)
       .map((document) => {
         const { line, col } = lines.linePos(offsetOf(document, field));
@@ -70,14 +69,4 @@ function inManifests({ config, origin }: Config, entry: Path, object: Manifest, 
   const found = exact.length > 0 ? exact : candidates.filter(({ name }) => name.includes("${"));
   if (found.length === 1) return found[0];
   return { path: [...entry, files === undefined ? "yaml" : "files"] };
-}
-
-/** Where the field's key is or, if it is not written, its nearest parent's. */
-function offsetOf(document: Document, field: Path): number {
-  if (field.length === 0) return document.contents?.range?.[0] ?? 0;
-  const parent: unknown = field.length === 1 ? document.contents : document.getIn(field.slice(0, -1), true);
-  const node: unknown = isYamlMap(parent)
-    ? parent.items.find(({ key }) => isScalar(key) && String(key.value) === field.at(-1))?.key
-    : document.getIn(field, true);
-  return isNode(node) ? (node.range?.[0] ?? 0) : offsetOf(document, field.slice(0, -1));
 }

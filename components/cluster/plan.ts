@@ -1,7 +1,7 @@
 import type { Report } from "../config/problems";
 import type { Draft } from "../plan/draft";
 import type { Unit } from "../plan/types";
-import { clusterTypeOf } from "./schema";
+import { clusterTypeOf } from "./registry";
 
 export function planCluster(draft: Draft): void {
   const { cluster } = draft.spec;

@@ -1,7 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { existsSync, readFileSync, statSync } from "node:fs";
+import { createRequire } from "node:module";
 import { dirname, join, resolve } from "node:path";
-import { globSync } from "tinyglobby";
+import { LIMITS, pastLimit } from "./limits";
 import { ConfigError, type Origin } from "./problems";
 
 /** The nearest folder, from `start` upward, that holds `name`. */
@@ -19,6 +20,7 @@ function readText(file: string, shown: string): string {
   const fail = (message: string, line = 1): never => {
     throw new ConfigError([{ file: shown, line, column: 1, path: "", message }]);
   };
+  if (statSync(file).size > LIMITS.fileBytes) fail(pastLimit("fileBytes"));
   let bytes: Buffer;
   try {
     bytes = readFileSync(file);
@@ -39,9 +41,11 @@ export function folderOrigin(directory: string, shown = (file: string): string =
     root: folderWith(".git", directory) ?? folderWith("Pulumi.yaml", directory) ?? directory,
     read: (file) => (isFile(file) ? readText(file, shown(file)) : undefined),
     exists: existsSync,
-    glob: (pattern, cwd) =>
-      isFile(resolve(cwd, pattern))
-        ? [resolve(cwd, pattern)]
-        : globSync(pattern, { cwd, absolute: true, expandDirectories: false }).sort(),
+    glob: (pattern, cwd) => (isFile(resolve(cwd, pattern)) ? [resolve(cwd, pattern)] : matches(pattern, cwd)),
   };
+}
+
+function matches(pattern: string, cwd: string): string[] {
+  const { globSync } = createRequire(__filename)("tinyglobby") as typeof import("tinyglobby");
+  return globSync(pattern, { cwd, absolute: true, expandDirectories: false }).sort();
 }

@@ -93,7 +93,11 @@ export class Report {
   }
 
   throwIfFailed(): void {
-    if (this.failed) throw new ConfigError(inFileOrder(this.errors.values()));
+    if (this.failed) throw this.failure();
+  }
+
+  failure(): ConfigError {
+    return new ConfigError(inFileOrder(this.errors.values()));
   }
 
   private problem(path: Path, message: string, inner?: InnerPosition): Problem {

@@ -1,10 +1,25 @@
 // Expands `${…}` references. What is known now is substituted; the rest become placeholders.
+import { LimitError, LIMITS, pastLimit, type Budget } from "./limits";
 import { suggest, type Path, type Report } from "./problems";
-import { asText, Deferred, derive, INVALID, isMap, own, valueAt, type Value, type ValueMap } from "./values";
+import {
+  asText,
+  configBudget,
+  Deferred,
+  derive,
+  INVALID,
+  isMap,
+  own,
+  valueAt,
+  type Value,
+  type ValueMap,
+} from "./values";
 
 export interface Scope {
-  vars: (name: string) => Value;
-  varNames: string[];
+  /** `from` is where the reference is written. */
+  vars: (name: string, from?: Path) => Value;
+  varNames: ReadonlySet<string>;
+  /** Counts all that is expanded in this scope and in its copies. */
+  budget: Budget;
   secretNames: ReadonlySet<string>;
   cluster?: ValueMap;
   /** By key: the name of a bucket, for a reference at this path. */
@@ -16,10 +31,11 @@ type Errors = Pick<Report, "error">;
 
 const ROOTS = "vars|secrets|configMaps|outputs|buckets|cluster|each|params";
 // A name may hold references itself, as in ${outputs.net-${each.key}.id}.
-const TOKEN = new RegExp(String.raw`\$\$\{|\$\{(${ROOTS})\.((?:[^{}$]|\$\{[^{}]*\})*)(\}?)`, "g");
+const TOKEN = new RegExp(String.raw`\$\$\{|\$\{(${ROOTS})\.((?:[^{}$]+|\$\{[^{}]*\})*)(\}?)`, "g");
 const ESCAPE = "to keep it as text, write $${";
 
 export function expand(value: Value, path: Path, scope: Scope, report: Errors): Value {
+  scope.budget.count(value, path);
   if (typeof value === "string") return expandText(value, path, scope, report);
   if (Array.isArray(value)) return value.map((item, index) => expand(item, [...path, index], scope, report));
   if (!isMap(value)) return value;
@@ -62,6 +78,7 @@ function expandText(text: string, path: Path, scope: Scope, report: Errors): Val
     const names = closed ? expandKey(rest, path, scope, report) : undefined;
     if (!closed) fail(`lacks its closing brace; add it or, ${ESCAPE}`);
     const value = names === undefined ? INVALID : lookUp(root, names.trimEnd().split("."), path, scope, fail);
+    scope.budget.countAll(value, path);
     if (token === text) return value;
     const fitsInText = value instanceof Deferred || typeof value !== "object";
     parts.push(fitsInText ? value : fail("is not text, so it cannot be part of a text; refer to one item of it"));
@@ -78,9 +95,9 @@ function lookUp(root: string, names: string[], path: Path, scope: Scope, fail: (
 
   switch (root) {
     case "vars":
-      if (scope.varNames.includes(name)) return reach(scope.vars(name), rest, fail);
+      if (scope.varNames.has(name)) return reach(scope.vars(name, path), rest, fail);
       // A name in parentheses is not the user's.
-      return undeclared(scope.varNames.filter((known) => !known.startsWith("(")));
+      return undeclared([...scope.varNames].filter((known) => !known.startsWith("(")));
     case "each":
       if (!scope.each) return fail(`needs \`forEach\` on this workload; add it or, ${ESCAPE}`);
       if (name === "key" && scope.each.key === undefined) {
@@ -121,23 +138,37 @@ function reach(value: Value, names: string[], fail: (message: string) => Deferre
 
 /** The scope outside workloads. A var may refer to others; each is expanded once, where it is declared. */
 export function baseScope(vars: ValueMap, secretNames: string[], report: Errors): Scope {
-  const done = new Map<string, Value>();
-  const trail: string[] = [];
+  // A reference is as many levels as it is deep in its var. `above` and `below` add those up along a chain of vars.
+  const done = new Map<string, { value: Value; below: number }>();
+  const trail: { name: string; above: number; below: number }[] = [];
   const scope: Scope = {
-    varNames: Object.keys(vars),
+    varNames: new Set(Object.keys(vars)),
     secretNames: new Set(secretNames),
-    vars(name) {
-      if (trail.includes(name)) {
-        const cycle = [...trail.slice(trail.indexOf(name)), name].join(" -> ");
+    budget: configBudget(),
+    vars(name, from = []) {
+      const start = trail.findIndex((link) => link.name === name);
+      if (start >= 0) {
+        const cycle = [...trail.slice(start).map((link) => link.name), name].join(" -> ");
         report.error(["vars", name], `refers to itself: ${cycle}; give one of them a value`);
         return INVALID;
       }
-      if (!done.has(name)) {
-        trail.push(name);
-        done.set(name, expand(own(vars, name), ["vars", name], scope, report));
+      const user = trail.at(-1);
+      const levels = user ? from.length - 1 : 0;
+      const link = { name, above: (user?.above ?? 0) + levels, below: 0 };
+      let known = done.get(name);
+      if (link.above + (known?.below ?? 0) > LIMITS.nesting)
+        throw new LimitError(
+          ["vars", trail[0]?.name ?? name],
+          `with the vars that it refers to, ${pastLimit("nesting")}`,
+        );
+      if (!known) {
+        trail.push(link);
+        known = { value: expand(own(vars, name), ["vars", name], scope, report), below: link.below };
+        done.set(name, known);
         trail.pop();
       }
-      return done.get(name);
+      if (user) user.below = Math.max(user.below, levels + known.below);
+      return known.value;
     },
   };
   return scope;

@@ -2,7 +2,8 @@
 import { z } from "zod";
 import { bucketName, type Buckets } from "../buckets/plan";
 import { bucketSchema } from "../buckets/schema";
-import { clusterSchema, type ClusterSpec } from "../cluster/schema";
+import { clusterSchemaFor } from "../cluster/registry";
+import type { ClusterSpec } from "../cluster/schema";
 import { operatorTypes } from "../operators/registry";
 import { operatorSchema, type OperatorSpec } from "../operators/type";
 import { secretSchema, type SecretSpec } from "../secrets/schema";
@@ -110,13 +111,14 @@ export function readSpec(config: ValueMap, report: Report): Spec {
       }),
     );
 
-  const cluster = given("cluster") === undefined ? undefined : read(clusterSchema, config.cluster, "cluster");
+  const cluster =
+    given("cluster") === undefined ? undefined : read(clusterSchemaFor(config.cluster), config.cluster, "cluster");
   scope.cluster = cluster
     ? { name: cluster.alias ?? cluster.name, labels: cluster.labels }
     : { name: INVALID, labels: INVALID };
   const buckets = named("buckets", section("buckets"), bucketSchema);
   scope.buckets = new Map([...buckets].map(([key, spec]) => [key, (path) => bucketName(key, spec, path)]));
-  scope.varNames.forEach(scope.vars);
+  for (const name of scope.varNames) scope.vars(name);
 
   const operators = new Map<string, OperatorSpec | undefined>();
   for (const [name, value] of sortedEntries(section("operators"))) {

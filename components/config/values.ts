@@ -1,3 +1,4 @@
+import { Budget, LimitError } from "./limits";
 import type { Path } from "./problems";
 
 export type Json = string | number | boolean | null | Json[] | { [key: string]: Json };
@@ -90,9 +91,26 @@ export function replaceDeferred(value: Value, replace: (deferred: Deferred) => u
 
 /** The placeholders in a value, looking through derived ones. */
 export function placeholders(value: Value): Deferred[] {
-  if (value instanceof Deferred) return value.source.type === "derived" ? placeholders(value.source.from) : [value];
-  if (Array.isArray(value)) return value.flatMap(placeholders);
-  return isMap(value) ? Object.values(value).flatMap(placeholders) : [];
+  const found: Deferred[] = [];
+  collectPlaceholders(value, found);
+  return found;
+}
+
+function collectPlaceholders(value: Value, found: Deferred[]): void {
+  if (typeof value !== "object" || value === null) return;
+  if (value instanceof Deferred) {
+    if (value.source.type === "derived") collectPlaceholders(value.source.from, found);
+    else found.push(value);
+  } else if (Array.isArray(value)) for (const item of value) collectPlaceholders(item, found);
+  else if (isMap(value)) for (const item of Object.values(value)) collectPlaceholders(item, found);
+}
+
+/** A budget to which a placeholder is one value, or what it is derived from. */
+export function configBudget(): Budget {
+  return new Budget((value) => {
+    if (value instanceof Deferred) return value.source.type === "derived" ? [value.source.from].flat() : [];
+    return Array.isArray(value) || isMap(value) ? value : [];
+  });
 }
 
 export function isPlain(value: Value): value is Json {
@@ -148,12 +166,33 @@ export function unlessEmpty<T extends Value[] | ValueMap>(value: T | undefined):
 }
 
 /** Copies a caller's config, with each `pulumi.Output` or promise as a placeholder. */
-export function fromInputs(value: unknown, path: Path = []): Value {
-  if (value instanceof Deferred || typeof value !== "object" || value === null) return value as Value;
-  if (Array.isArray(value)) return value.map((item, index) => fromInputs(item, [...path, index]));
-  if (!isMap(value)) return new Deferred({ type: "input", value, secret: false }, path);
-  const entries = Object.entries(value).filter(([, item]) => item !== undefined);
-  return Object.fromEntries(entries.map(([key, item]) => [key, fromInputs(item, [...path, key])]));
+export function fromInputs(config: unknown, start: Path = []): Value {
+  const budget = configBudget();
+  const holders = new Set<unknown>();
+  const path = [...start];
+  const copyAt = (key: string | number, value: unknown): Value => {
+    path.push(key);
+    const copied = copy(value);
+    path.pop();
+    return copied;
+  };
+  const copy = (value: unknown): Value => {
+    budget.count(value, path);
+    if (value instanceof Deferred || typeof value !== "object" || value === null) return value as Value;
+    if (!Array.isArray(value) && !isMap(value)) return new Deferred({ type: "input", value, secret: false }, [...path]);
+    if (holders.has(value)) throw new LimitError(path, "is an object that holds itself; pass one without the cycle");
+    holders.add(value);
+    const copied = Array.isArray(value)
+      ? Array.from(value, (item, index) => copyAt(index, item))
+      : Object.fromEntries(
+          Object.entries(value)
+            .filter(([, item]) => item !== undefined)
+            .map(([key, item]) => [key, copyAt(key, item)]),
+        );
+    holders.delete(value);
+    return copied;
+  };
+  return copy(config);
 }
 
 const inputNumbers = new WeakMap<object, number>();

@@ -112,7 +112,11 @@ export class UnitDraft {
   need(unit: string, steps: string[] | "all" = "all"): void {
     const known = this.needs.get(unit) ?? new Set<string>();
     if (steps === "all" || known === "all") this.needs.set(unit, "all");
-    else this.needs.set(unit, new Set([...known, ...steps]));
+    else
+      this.needs.set(
+        unit,
+        steps.reduce((all, step) => all.add(step), known),
+      );
   }
 
   /** Says that this unit's operator will make an object, so that nothing else takes its name. */

@@ -15,16 +15,22 @@ export function link(draft: Draft): Unit[] {
     followDefiners(unit, definers);
     followCloud(unit, draft);
   }
-  for (const { unit, needs, stages } of draft.units.values()) {
+  const staged = new Map([...draft.units].map(([id, { stages }]) => [id, byStage(stages)]));
+  const lastSteps = new Map([...staged].map(([id, groups]) => [id, (groups.at(-1) ?? []).map((step) => step.id)]));
+  // Many units that follow one large one share a single list of its steps.
+  const lists = new Map<string, string[]>();
+  for (const { unit, needs } of draft.units.values()) {
     needs.delete(unit.id);
     unit.dependsOn = [...needs.keys()].filter((id) => draft.units.has(id)).sort();
-    let previous = unit.dependsOn.flatMap((id) => {
-      const [other, wanted] = [draft.units.get(id), needs.get(id)];
-      other?.unit.neededBy.push(unit.id);
-      if (wanted !== "all") return [...(wanted ?? [])].filter((step) => draft.makers.get(step)?.step).sort();
-      return (byStage(other?.stages).at(-1) ?? []).map((step) => step.id);
+    const wanted = unit.dependsOn.map((id) => {
+      draft.units.get(id)?.unit.neededBy.push(unit.id);
+      const steps = needs.get(id) ?? [];
+      return steps === "all" ? id : [...steps].filter((step) => draft.makers.get(step)?.step).sort();
     });
-    const groups = byStage(stages);
+    const key = JSON.stringify(wanted);
+    let previous = lists.get(key) ?? wanted.flatMap((one) => (Array.isArray(one) ? one : (lastSteps.get(one) ?? [])));
+    lists.set(key, previous);
+    const groups = staged.get(unit.id) ?? [];
     for (const group of groups) {
       for (const step of group)
         step.after = step.after.length > 0 ? [...new Set([...previous, ...step.after])] : previous;
@@ -52,7 +58,7 @@ function followCloud(unit: UnitDraft, draft: Draft): void {
     unit.need(cluster.unit.id, objects);
 }
 
-function byStage(stages: ReadonlyMap<Step, number> = new Map()): Step[][] {
+function byStage(stages: ReadonlyMap<Step, number>): Step[][] {
   const numbers = [...new Set(stages.values())].sort((a, b) => a - b);
   return numbers.map((number) => [...stages].filter(([, stage]) => stage === number).map(([step]) => step));
 }

@@ -1,5 +1,6 @@
 import { planBuckets } from "../buckets/plan";
 import { planCluster, requireCluster } from "../cluster/plan";
+import { reportingLimits } from "../config/limits";
 import { Report, type Origin } from "../config/problems";
 import { readSpec } from "../config/spec";
 import type { ValueMap } from "../config/values";
@@ -22,10 +23,12 @@ export interface PlanOptions {
 }
 
 /** Config to plan. Throws a `ConfigError` with every problem found. */
-export function makePlan(
-  config: ValueMap,
-  { identity, origin, report = new Report(origin), growing = false }: PlanOptions,
-): Plan {
+export function makePlan(config: ValueMap, options: PlanOptions): Plan {
+  const { report = new Report(options.origin), growing = false } = options;
+  return reportingLimits(report, () => plan(config, { ...options, report, growing }));
+}
+
+function plan(config: ValueMap, { identity, origin, report, growing }: Required<PlanOptions>): Plan {
   const spec = readSpec(config, report);
   const draft = new Draft(spec, identity, origin, report);
   planCluster(draft);

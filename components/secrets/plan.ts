@@ -76,8 +76,8 @@ export class SecretPlanner {
       user?.need(this.unit(name).unit.id, []);
       return new Deferred({ type: "secret", name, key }, path);
     }
-    const placed = [...(this.placed.get(name) ?? [])];
-    const home = namespace ?? secret.namespaces[0] ?? (placed.length === 1 ? placed[0] : undefined);
+    const placed = this.placed.get(name);
+    const home = namespace ?? secret.namespaces[0] ?? (placed?.size === 1 ? [...placed][0] : undefined);
     if (home === undefined) {
       this.draft.report.error(
         path,

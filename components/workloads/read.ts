@@ -1,5 +1,6 @@
 // The `workloads` section, with `forEach` and references expanded and each entry held to its type's schema.
 import { dnsLabel } from "../config/fields";
+import { holdTo, LimitError } from "../config/limits";
 import { notAmong, parse } from "../config/parse";
 import { formatPath, suggest, type Path, type Report } from "../config/problems";
 import { expand, expandKey, type Scope } from "../config/references";
@@ -17,6 +18,7 @@ export function readWorkloads(
 ): Map<string, WorkloadEntry> {
   const entries = new Map<string, WorkloadEntry>();
   const paths = new Map<string, Path>();
+  let count = 0;
   for (const [pattern, config] of sortedEntries(section)) {
     const path = ["workloads", pattern];
     if (!isMap(config)) {
@@ -27,6 +29,7 @@ export function readWorkloads(
     }
     const { forEach, ...settings } = config;
     const items = forEach === undefined ? [undefined] : itemsOf(forEach, [...path, "forEach"], scope, report);
+    holdTo("workloads", (count += items.length), forEach === undefined ? path : [...path, "forEach"]);
     for (const each of items) {
       const itemScope = { ...scope, each };
       const key = expandKey(pattern, path, itemScope, report);
@@ -89,6 +92,13 @@ function readWorkload(
     spec,
     type,
     wait: spec.wait ?? wait,
-    expand: (value, errors) => expand(value, [], scope, errors) as ValueMap,
+    expand(value, errors) {
+      try {
+        return expand(value, [], scope, errors) as ValueMap;
+      } catch (error) {
+        // Its path is one inside the value, which is not in the config.
+        throw error instanceof LimitError ? new LimitError(path, error.reason) : error;
+      }
+    },
   };
 }

@@ -1,36 +1,28 @@
-import { akhq } from "./akhq";
-import { certificate } from "./certificate";
-import { csiSecrets } from "./csi-secrets";
-import { forseti } from "./forseti";
-import { helm } from "./helm";
-import { issuer } from "./issuer";
-import { kafka } from "./kafka";
-import { manifests } from "./manifests";
-import { nifi } from "./nifi";
-import { terraform } from "./terraform";
+import { createRequire } from "node:module";
+import { OnDemand } from "../config/on-demand";
 import type { WorkloadType } from "./type";
 
+const load = createRequire(__filename);
+
 const builtIn = {
-  akhq,
-  certificate,
-  "csi-secrets": csiSecrets,
-  forseti,
-  helm,
-  issuer,
-  kafka,
-  manifests,
-  nifi,
-  terraform,
+  akhq: () => (load("./akhq") as typeof import("./akhq")).akhq,
+  certificate: () => (load("./certificate") as typeof import("./certificate")).certificate,
+  "csi-secrets": () => (load("./csi-secrets") as typeof import("./csi-secrets")).csiSecrets,
+  forseti: () => (load("./forseti") as typeof import("./forseti")).forseti,
+  helm: () => (load("./helm") as typeof import("./helm")).helm,
+  issuer: () => (load("./issuer") as typeof import("./issuer")).issuer,
+  kafka: () => (load("./kafka") as typeof import("./kafka")).kafka,
+  manifests: () => (load("./manifests") as typeof import("./manifests")).manifests,
+  nifi: () => (load("./nifi") as typeof import("./nifi")).nifi,
+  terraform: () => (load("./terraform") as typeof import("./terraform")).terraform,
 };
 
-const types = new Map<string, WorkloadType>(Object.entries(builtIn));
-
-export type BuiltInWorkloads = typeof builtIn;
-export const workloadTypes: ReadonlyMap<string, WorkloadType> = types;
+export type BuiltInWorkloads = { [Name in keyof typeof builtIn]: ReturnType<(typeof builtIn)[Name]> };
+export const workloadTypes = new OnDemand<WorkloadType>(builtIn);
 
 /** Adds a workload type of your own. Call it before the Platform that uses it. */
 export function registerWorkload(type: WorkloadType): void {
-  if ((types.get(type.name) ?? type) !== type)
+  if ((workloadTypes.get(type.name) ?? type) !== type)
     throw new Error(`There is already a workload type "${type.name}"; choose another name.`);
-  types.set(type.name, type);
+  workloadTypes.set(type.name, type);
 }

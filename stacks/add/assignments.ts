@@ -14,7 +14,8 @@ export interface Given {
 const NAME = String.raw`[A-Za-z_][\w.-]*`;
 const HEAD = new RegExp(String.raw`^\s*(${NAME})\s*=[ \t]*`);
 const NEXT = new RegExp(String.raw`,(?=\s*${NAME}\s*=)|,?\s*$`);
-const QUOTED = /^"((?:\\[^]|[^"\\])*)"|^'([^']*)'/;
+const QUOTED = /^"([^"\\]*(?:\\[^][^"\\]*)*)"|^'([^']*)'/;
+const BLANK = /^(?:\s+|[#;].*|---(?=\n|$))/;
 const ESCAPES: Record<string, string> = { n: "\n", t: "\t", r: "\r", '"': '"', "\\": "\\" };
 
 /** The value in quotes or brackets that `text` starts with, and its length. Undefined if it is never closed. */
@@ -26,7 +27,7 @@ function enclosed(text: string): { value: string; bare: boolean; length: number 
   }
   if (/^["']/.test(text)) return undefined;
   let depth = 0;
-  for (const { 0: token, index } of text.matchAll(/"(?:\\[^]|[^"\\])*"|(?<!\w)'[^']*'|[[\]{}]/g)) {
+  for (const { 0: token, index } of text.matchAll(/"[^"\\]*(?:\\[^][^"\\]*)*"|(?<!\w)'[^']*'|[[\]{}]/g)) {
     if (token.length === 1) depth += "[{".includes(token) ? 1 : -1;
     if (depth === 0) return { value: text.slice(0, index + 1), bare: true, length: index + 1 };
   }
@@ -65,10 +66,14 @@ export function parseVars(text: string): Given[] {
 export function parseLines(text: string, locate: (line: number) => Position): Given[] {
   const found: Given[] = [];
   let rest = text;
+  let [lineNumber, counted] = [1, 0];
   for (;;) {
-    rest = rest.replace(/^(?:\s+|[#;].*|---$)*(?:export[ \t]+(?!=))?/m, "");
+    for (let blank = BLANK.exec(rest); blank; blank = BLANK.exec(rest)) rest = rest.slice(blank[0].length);
+    rest = rest.replace(/^export[ \t]+(?!=)/, "");
     if (rest === "") return found;
-    const at = locate(text.slice(0, text.length - rest.length).split("\n").length);
+    lineNumber += text.slice(counted, text.length - rest.length).split("\n").length - 1;
+    counted = text.length - rest.length;
+    const at = locate(lineNumber);
     const [head, name = ""] = HEAD.exec(rest.split("\n", 1)[0] ?? "") ?? [];
     if (head === undefined)
       throw new ConfigError([
@@ -76,7 +81,7 @@ export function parseLines(text: string, locate: (line: number) => Position): Gi
       ]);
     rest = rest.slice(head.length);
     const [line = ""] = rest.split("\n", 1);
-    const bare = line.replace(/\s+$/, "").replace(/\s#.*/, "").trim();
+    const bare = line.replace(/\s#.*/, "").trim();
     const isComment = /\s$/.test(head) && line.startsWith("#");
     const read = opens(rest) ? enclosed(rest) : { value: isComment ? "" : bare, bare: true, length: line.length };
     if (!read || !/^[ \t]*(#.*)?(\n|$)/.test(rest.slice(read.length)))
@@ -88,7 +93,8 @@ export function parseLines(text: string, locate: (line: number) => Position): Gi
 
 /** Refuses a name that one source gives twice, as either value may be the one meant. */
 export function once(given: Given[]): Given[] {
-  const twice = given.find(({ name }, index) => given.findIndex((other) => other.name === name) !== index);
+  const seen = new Set<string>();
+  const twice = given.find(({ name }) => seen.has(name) || !seen.add(name));
   if (!twice) return given;
   throw new ConfigError([
     { ...twice.at, path: twice.at ? twice.name : `--var ${twice.name}`, message: "is given twice; remove one" },

@@ -1,7 +1,8 @@
 // From the values that a user gave to the config that `add` writes.
-import { parseDocument, visit } from "yaml";
+import { visit } from "yaml";
+import { holdTo } from "../../components/config/limits";
 import { merge, own, type Value, type ValueMap } from "../../components/config/values";
-import { readDocument, YAML_OPTIONS } from "../../components/config/yaml";
+import { lostSpelling, parseOneDocument, readDocument } from "../../components/config/yaml";
 import { typed, type Param, type Params } from "../templates/params";
 import type { Given } from "./assignments";
 
@@ -13,10 +14,10 @@ export function isReference(value: Value): boolean {
 
 /** `[a, b]`, `{a: b}` or a scalar, with `1.30` kept as text. What is no YAML stays text, for `check` to refuse. */
 function structured(text: string): Value {
-  const document = parseDocument(text, YAML_OPTIONS);
+  const document = parseOneDocument(text);
   visit(document, {
     Scalar(_, node) {
-      if (typeof node.value === "number" && String(node.value) !== node.source) node.value = node.source;
+      node.value = lostSpelling(node) ?? node.value;
     },
   });
   const read = readDocument(document);
@@ -52,6 +53,7 @@ export function paramsOf(params: Params, given: Given[], holder: string): { valu
 export function settingsOf(given: Given[]): ValueMap {
   return given.reduce<ValueMap>((settings, { name, value, bare }) => {
     const isTyped = bare && typeof value === "string" && /^([[{]|(true|false|-?[\d.]+)$)/.test(value);
+    holdTo("nesting", name.split(".").length, name.split("."));
     const setting = name
       .split(".")
       .reduceRight<Value>((inner, key) => ({ [key]: inner }), isTyped ? structured(value) : value);

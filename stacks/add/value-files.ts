@@ -1,8 +1,10 @@
 // The forms of `--var-file`.
 import { resolve } from "node:path";
 import { folderOrigin } from "../../components/config/origin";
+import { LIMITS, pastLimit } from "../../components/config/limits";
 import { ConfigError, Report, type Path, type Position } from "../../components/config/problems";
 import { isMap, mapValues, valueAt, type Value } from "../../components/config/values";
+import { lostSpelling } from "../../components/config/yaml";
 import { parseHcl } from "../../components/workloads/terraform/hcl-parser";
 import { DataFile } from "../config-file";
 import { once, parseLines, type Given } from "./assignments";
@@ -26,13 +28,14 @@ export function readValueFile(file: string): ValueFile {
 }
 
 function fromTfvars(text: string, file: string): Given[] {
+  refuseDeepBrackets(text, file);
   const [parsed = { body: {} }] = parseHcl([text]);
   if ("fault" in parsed)
     throw new ConfigError([{ file, line: parsed.line, column: parsed.column, path: "", message: parsed.fault }]);
-  const lineOf = (name: string): number =>
-    text.split("\n").findIndex((line) => line.split("=", 1)[0]?.trim() === name) + 1 || 1;
+  const lines = text.split("\n");
+  const starts = new Map(lines.map((line, index) => [line.split("=", 1)[0]?.trim(), index + 1] as const).reverse());
   const given = Object.entries(parsed.body).map(([name, value]) => {
-    const at = { file, line: lineOf(name), column: 1 };
+    const at = { file, line: starts.get(name) ?? 1, column: 1 };
     // The parser leaves `$${` escaped, as config wants it, and wraps what it cannot evaluate in `${}`.
     const literal = (item: Value): Value => {
       if (Array.isArray(item)) return item.map(literal);
@@ -45,13 +48,23 @@ function fromTfvars(text: string, file: string): Given[] {
     };
     // As in YAML, `16.10` stays as it was written, for the parameter's type to decide.
     const source =
-      typeof value === "number"
-        ? /=\s*(-?[\d.]+)\s*($|#|\/)/.exec(text.split("\n")[at.line - 1] ?? "")?.[1]
-        : undefined;
-    return { name, value: source !== undefined && source !== String(value) ? source : literal(value), bare: false, at };
+      typeof value === "number" ? /=\s*(-?[\d.]+)\s*($|#|\/)/.exec(lines[at.line - 1] ?? "")?.[1] : undefined;
+    return { name, value: lostSpelling({ value, source }) ?? literal(value), bare: false, at };
   });
   // To Terraform, null is a variable that is not set.
   return given.filter(({ value }) => value !== null).sort((a, b) => a.at.line - b.at.line);
+}
+
+/** Before the parser meets them, as its own stack has an end. */
+function refuseDeepBrackets(text: string, file: string): void {
+  let depth = 0;
+  for (const { 0: token, index } of text.matchAll(/"[^"\\\n]*(?:\\.[^"\\\n]*)*"|#.*|[[\]{}()]/g)) {
+    if ("[{(".includes(token)) depth++;
+    else if ("]})".includes(token)) depth = Math.max(0, depth - 1);
+    if (depth < LIMITS.nesting) continue;
+    const line = text.slice(0, index).split("\n").length;
+    throw new ConfigError([{ file, line, column: 1, path: "", message: pastLimit("nesting") }]);
+  }
 }
 
 function fromYaml(text: string, shown: string): ValueFile {
@@ -65,8 +78,7 @@ function fromYaml(text: string, shown: string): ValueFile {
   const written = (value: Value, path: Path): Value => {
     if (Array.isArray(value)) return value.map((item, index) => written(item, [...path, index]));
     if (isMap(value)) return mapValues(value, (item, key) => written(item, [...path, key]));
-    const source = typeof value === "number" ? file.scalarAt(path)?.source : undefined;
-    return source === undefined || source === String(value) ? value : source;
+    return lostSpelling({ value, source: file.scalarAt(path)?.source }) ?? value;
   };
   const entries = (path: Path): Given[] =>
     Object.entries(valueAt(file.config, path) ?? {}).map(([name, value]: [string, Value]) => ({

@@ -1,23 +1,14 @@
 // A fleet file: many apps on many clusters.
 import { dirname, resolve } from "node:path";
-import {
-  isAlias,
-  isMap as isYamlMap,
-  isNode,
-  isScalar,
-  isSeq,
-  LineCounter,
-  parseDocument,
-  visit,
-  type Document,
-} from "yaml";
+import { LineCounter, visit } from "yaml";
 import { z } from "zod";
 import { anyMap, dnsLabel, labels, matching } from "../../components/config/fields";
+import { LIMITS, pastLimit } from "../../components/config/limits";
 import { folderOrigin } from "../../components/config/origin";
 import { parse } from "../../components/config/parse";
-import { ConfigError, Report, suggest, type Path, type Position } from "../../components/config/problems";
+import { ConfigError, formatPath, Report, suggest, type Path, type Position } from "../../components/config/problems";
 import { sortedEntries } from "../../components/config/values";
-import { readDocument, YAML_OPTIONS } from "../../components/config/yaml";
+import { lostSpelling, offsetOf, parseOneDocument, readDocument } from "../../components/config/yaml";
 import { shownFrom } from "../config-file";
 
 const memberSchema = z.strictObject({
@@ -55,9 +46,9 @@ export interface Fleet extends Pick<z.output<typeof fleetSchema>, "name" | "para
 
 export function readFleet(given: string, base = process.cwd()): Fleet {
   const file = resolve(given);
-  const disk = folderOrigin(dirname(file));
+  const disk = folderOrigin(dirname(file), (one) => shownFrom(base, one));
   const lines = new LineCounter();
-  const document = parseDocument(disk.read(file) ?? "", { ...YAML_OPTIONS, lineCounter: lines });
+  const document = parseOneDocument(disk.read(file) ?? "", lines);
   const position = (offset = 0): Position => {
     const { line, col } = lines.linePos(offset);
     return { file: shownFrom(base, file), line: Math.max(line, 1), column: Math.max(col, 1) };
@@ -66,10 +57,11 @@ export function readFleet(given: string, base = process.cwd()): Fleet {
   const report = new Report({ locate });
 
   const read = readDocument(document);
-  if ("fault" in read) throw new ConfigError([{ ...position(read.offset), path: "", message: read.fault }]);
+  if ("fault" in read)
+    throw new ConfigError([{ ...position(read.offset), path: formatPath(read.path), message: read.fault }]);
   visit(document, {
     Scalar(_, { value, source, range }) {
-      if (typeof value !== "number" || String(value) === source) return;
+      if (lostSpelling({ value, source }) === undefined) return;
       report.add({
         ...position(range?.[0]),
         path: "",
@@ -78,6 +70,8 @@ export function readFleet(given: string, base = process.cwd()): Fleet {
     },
   });
   const fleet = parse(fleetSchema, read.value ?? {}, [], report);
+  if (Object.keys(fleet?.clusters ?? {}).length > LIMITS.fleetClusters)
+    report.error(["clusters"], pastLimit("fleetClusters"));
   report.throwIfFailed();
   const { clusters = {}, apps = {}, name = "", parallel = 1, maxFailures = 0 } = fleet ?? {};
 
@@ -104,20 +98,4 @@ function warnOfSelector(app: string, selector: Record<string, string>, members: 
   const fix =
     unknown === undefined ? "no cluster has all these labels" : suggest(unknown, known, "give a cluster this label");
   report.warn(["apps", app, "selector"], `matches no cluster, so \`up\` removes this app wherever it runs; ${fix}`);
-}
-
-/** The key that `path` names, or its nearest parent that is written out. */
-function offsetOf(document: Document, path: Path): number {
-  let [node, offset]: [unknown, number] = [document.contents, 0];
-  for (const step of path) {
-    if (isAlias(node)) node = node.resolve(document);
-    const pair = isYamlMap(node)
-      ? node.items.find(({ key }) => isScalar(key) && String(key.value) === String(step))
-      : undefined;
-    node = isSeq(node) ? node.items[Number(step)] : pair?.value;
-    const mark = pair?.key ?? node;
-    if (!isNode(mark)) break;
-    offset = mark.range?.[0] ?? offset;
-  }
-  return offset;
 }

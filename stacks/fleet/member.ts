@@ -1,5 +1,6 @@
 // One cluster of a fleet as a stack's config.
 import { dirname, join } from "node:path";
+import { LIMITS, pastLimit } from "../../components/config/limits";
 import { ConfigError, Report, type Origin, type Path, type Problem } from "../../components/config/problems";
 import { merge, own, type ValueMap } from "../../components/config/values";
 import { STACK_PLATFORM } from "../../components/plan/names";
@@ -56,6 +57,7 @@ export function planMembers(fleet: Fleet, members = fleet.members): { plans: Map
   const faults = new Map<string, { problem: Problem; keys: string[] }>();
   const report = new Report();
   fleet.report.warnings.forEach((warning) => report.addWarning(warning));
+  let workloads = 0;
   for (const member of members) {
     try {
       const { config, ...source } = loadMember(fleet, member, process.cwd());
@@ -63,6 +65,7 @@ export function planMembers(fleet: Fleet, members = fleet.members): { plans: Map
         identity: { project: fleet.name, stack: member.key, platform: STACK_PLATFORM },
         ...source,
       });
+      workloads += Object.keys(plan.workloads).length;
       plans.set(member.key, plan);
       plan.warnings.forEach((warning) => report.addWarning(warning));
     } catch (error) {
@@ -73,6 +76,13 @@ export function planMembers(fleet: Fleet, members = fleet.members): { plans: Map
         fault.keys.push(member.key);
       }
     }
+    if (workloads <= LIMITS.fleetWorkloads) continue;
+    report.add({
+      ...fleet.locate(["clusters", member.key]),
+      path: `clusters.${member.key}`,
+      message: pastLimit("fleetWorkloads"),
+    });
+    break;
   }
   for (const { problem, keys } of faults.values()) {
     report.add(

@@ -2,6 +2,7 @@
 import { relative } from "node:path";
 import { bucketName } from "../../components/buckets/plan";
 import { anyMap, dnsLabel } from "../../components/config/fields";
+import { holdTo, reportingLimits } from "../../components/config/limits";
 import { parse } from "../../components/config/parse";
 import { formatPath, Report, type Path } from "../../components/config/problems";
 import { baseScope, expand, expandKey, type Scope } from "../../components/config/references";
@@ -35,16 +36,20 @@ export function withTemplates(loaded: LoadedConfig & { report: TracingReport }, 
   const { config, report } = loaded;
   const uses = sortedEntries(mapAt(config.workloads)).filter(([, use]) => isMap(use) && use.template !== undefined);
   if (uses.length === 0) return loaded;
-  const expansion = new Expansion(config, new Templates(loaded.origin, places, report), report, places);
-  for (const [pattern] of uses) expansion.sections.workloads.delete(pattern);
-  for (const [pattern, use] of uses) expansion.add(pattern, { path: ["workloads", pattern], config: use as ValueMap });
-  return { config: expansion.result(), origin: report.traced, report };
+  return reportingLimits(report, () => {
+    const expansion = new Expansion(config, new Templates(loaded.origin, places, report), report, places);
+    for (const [pattern] of uses) expansion.sections.workloads.delete(pattern);
+    for (const [pattern, use] of uses)
+      expansion.add(pattern, { path: ["workloads", pattern], config: use as ValueMap });
+    return { config: expansion.result(), origin: report.traced, report };
+  });
 }
 
 class Expansion {
   readonly sections: Record<Section, Map<string, Value>>;
   private readonly params: ValueMap = {};
   private readonly scope: Scope;
+  private readonly withParams: Scope;
 
   constructor(
     private readonly config: ValueMap,
@@ -55,6 +60,7 @@ class Expansion {
     const entries = (key: Section): Map<string, Value> => new Map(Object.entries(mapAt(config[key])));
     this.sections = { workloads: entries("workloads"), secrets: entries("secrets") };
     this.scope = scopeOf(config);
+    this.withParams = withParams(this.scope, this.params);
   }
 
   result(): ValueMap {
@@ -69,7 +75,9 @@ class Expansion {
   }
 
   add(pattern: string, use: Use): void {
-    for (const { each, forEach } of this.itemsOf(use)) {
+    const items = this.itemsOf(use);
+    holdTo("workloads", items.length, [...use.path, "forEach"]);
+    for (const { each, forEach } of items) {
       const scope = { ...this.scope, each };
       const key = expandKey(pattern, use.path, scope, this.report);
       if (key === undefined || parse(dnsLabel, key, use.path, this.report) === undefined) continue;
@@ -82,6 +90,7 @@ class Expansion {
       this.sections.workloads.set(key, INVALID);
       const template = this.templateOf(use, scope);
       if (template) this.fill(key, template, use, scope, forEach);
+      holdTo("workloads", this.sections.workloads.size, use.path);
     }
   }
 
@@ -125,8 +134,12 @@ class Expansion {
     const given = expand(use.config.params === "" ? {} : (use.config.params ?? {}), at, scope, report);
     if (!isMap(given)) return void parse(anyMap, given, at, report);
     const values = paramValues(template.params, given, this.supplied(setting("variablesFrom")), at, report);
-    const filled = (body: ValueMap): ValueMap => bound(withoutUnset(body, template.params, values), key);
-    const inner = withParams(this.scope, this.params);
+    scope.budget.countAll(values, at);
+    const filled = (body: ValueMap): ValueMap => {
+      scope.budget.countAll(body, use.path);
+      return bound(withoutUnset(body, template.params, values), key);
+    };
+    const inner = this.withParams;
 
     const name = setting("renamedFrom") ?? key;
     const self: ValueMap = { key, name };
@@ -216,6 +229,6 @@ function scopeOf(config: ValueMap): Scope {
 }
 
 function withParams(scope: Scope, params: ValueMap): Scope {
-  const vars = (name: string): Value => own({ [PARAMS_VAR]: params }, name) ?? scope.vars(name);
-  return { ...scope, vars, varNames: [...scope.varNames, PARAMS_VAR] };
+  const vars = (name: string, from?: Path): Value => own({ [PARAMS_VAR]: params }, name) ?? scope.vars(name, from);
+  return { ...scope, vars, varNames: new Set([...scope.varNames, PARAMS_VAR]) };
 }

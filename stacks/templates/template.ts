@@ -48,6 +48,7 @@ export interface Places {
 
 export class Templates {
   private readonly known = new Map<string, Template | undefined>();
+  private byName?: Map<string, string>;
 
   constructor(
     private readonly origin: Origin,
@@ -66,7 +67,7 @@ export class Templates {
   /** By name, or by a path from `directory`. Undefined once a fault is reported. */
   find(name: string, directory: string, fail: (message: string) => void): Template | undefined {
     const isPath = /\/|\.ya?ml$/.test(name);
-    const file = isPath ? resolve(directory, name) : this.named().get(name);
+    const file = isPath ? resolve(directory, name) : (this.byName ??= this.named()).get(name);
     if (file !== undefined && this.known.has(file)) return this.known.get(file);
     const text = file === undefined ? undefined : this.origin.read(file);
     if (file === undefined || text === undefined) {

@@ -1,11 +1,11 @@
 // Reads the objects in a text of YAML. References are expanded after parsing, so that a value can never become YAML.
-import { isNode, LineCounter, parseAllDocuments, visit, type Document } from "yaml";
+import { LineCounter, visit, type Document } from "yaml";
 import { z } from "zod";
 import { anyMap, dnsLabel, matching } from "../../config/fields";
 import { parse } from "../../config/parse";
 import { formatPath, suggest, type InnerPosition, type Path } from "../../config/problems";
 import { Deferred, isMap, mapValues, replaceDeferred, valueAt, type Value, type ValueMap } from "../../config/values";
-import { readDocument, YAML_OPTIONS } from "../../config/yaml";
+import { offsetOf, parseDocuments, readDocument } from "../../config/yaml";
 import type { Manifest } from "../../plan/types";
 import type { WorkloadContext } from "../context";
 import type { Workload } from "../type";
@@ -58,10 +58,10 @@ export function readObjects(
     return { file, line, column: col };
   };
 
-  return parseAllDocuments(text, { ...YAML_OPTIONS, lineCounter: lines }).flatMap((document) => {
+  return parseDocuments(text, lines).flatMap((document) => {
     const read = readDocument(withOctals(document));
     if ("fault" in read) {
-      context.error(path, read.fault, position(read.offset));
+      context.error(path, [formatPath(read.path), read.fault].filter(Boolean).join(": "), position(read.offset));
       return [];
     }
     const report = {
@@ -69,7 +69,7 @@ export function readObjects(
         context.error(
           path,
           inner.length > 0 ? `${formatPath(inner)}: ${message}` : message,
-          position(offsetOf(document, inner)),
+          position(offsetOf(document, inner, "node")),
         );
       },
     };
@@ -125,10 +125,4 @@ function pointAt(path: Path, value: Value): Value {
     ({ source }) =>
       new Deferred(source.type === "derived" ? { ...source, from: pointAt(path, source.from) } : source, path),
   ) as Value;
-}
-
-function offsetOf(document: Document, path: Path): number {
-  const node: unknown = path.length === 0 ? document.contents : document.getIn(path, true);
-  if (isNode(node)) return node.range?.[0] ?? 0;
-  return path.length === 0 ? 0 : offsetOf(document, path.slice(0, -1));
 }
