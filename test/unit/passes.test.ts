@@ -1,0 +1,146 @@
+import assert from "node:assert/strict";
+import fc from "fast-check";
+import { resourceName } from "../../components/deploy/object";
+import { objectId, refOf } from "../../components/plan/names";
+import { MANY, passesFor, unitsOf } from "../../stacks/automation/passes";
+import { needsRecord, objectOf, State } from "../../stacks/automation/state";
+import { NOTICE, noticeFor, strays } from "../../stacks/automation/unrecorded";
+import { errorsOf, planOf, stepsOf } from "../support/plan";
+
+const VALUES = { makes: "values", isRecorded: true } as const;
+const resource = (type, name, more = {}) => ({ urn: `urn:pulumi:unit::test::${type}::${name}`, type, ...more });
+
+function storedStep({ manifest, namespace, name }) {
+  if (!manifest) return resource("kubernetes:helm.sh/v3:Release", `slipway/Release/${namespace}/${name}`);
+  const { apiVersion, kind } = manifest;
+  const type = `kubernetes:${apiVersion === "v1" ? "core/v1" : apiVersion}:${kind}`;
+  return resource(type, resourceName("slipway", refOf(manifest)), { custom: true });
+}
+const stored = (units) =>
+  units.flatMap((unit) => [
+    ...(unit.kind === "namespace" ? [] : [resource(`slipway:index:${unit.component}`, `slipway/${unit.name}`)]),
+    ...unit.steps.map(storedStep),
+  ]);
+
+const settings = (name, more = {}) => ({
+  type: "manifests",
+  namespace: "apps",
+  yaml: JSON.stringify({ apiVersion: "v1", kind: "ConfigMap", metadata: { name } }),
+  ...more,
+});
+const chart = (more = {}) => ({ type: "helm", chart: "oci://example.com/a", version: "1.0.0", ...more });
+const many = (make, count = MANY) =>
+  Object.fromEntries(Array.from({ length: count }, (_, index) => [`n${index}`, make(`n${index}`)]));
+const keysOf = (units) => units.map(({ key, steps }) => (steps.length > 0 ? key : `(${key})`));
+
+describe("the passes of a large deployment", () => {
+  it("takes one ordinary pass for a few new objects, or when a workload is removed", () => {
+    const plan = planOf({ workloads: many(settings) });
+    assert.deepEqual(passesFor(plan, new State()), [VALUES, { makes: "all", isRecorded: false }]);
+    assert.deepEqual(passesFor(plan, new State({ resources: stored(plan.units.slice(0, 2)) })), []);
+    const removed = resource("slipway:index:Manifests", "slipway/manifests/apps/old");
+    assert.deepEqual(passesFor(plan, new State({ resources: [removed] })), []);
+  });
+
+  it("records releases, all that they need, and what an output reads", () => {
+    const plan = planOf({
+      secrets: many(() => ({ namespaces: ["apps"], data: { word: "x" } }), 3),
+      outputs: { word: "${secrets.n1.word}" },
+      workloads: {
+        first: settings("first"),
+        web: chart({ dependsOn: ["first"], values: { word: "${secrets.n0.word}" } }),
+        last: settings("last", { dependsOn: ["web"] }),
+      },
+    });
+    assert.deepEqual(keysOf(unitsOf(VALUES, plan, new State())), ["apps", "web", "n0", "n1", "first", "web"]);
+  });
+
+  it("records generated values before their Secrets, and many of them in a pass that reaches no cluster", () => {
+    const plan = planOf({ secrets: many(() => ({ namespaces: ["apps"], data: { a: { generate: {} }, b: "x" } })) });
+    const passes = passesFor(plan, new State());
+    assert.deepEqual(
+      passes.map(({ makes, isRecorded }) => `${makes} ${isRecorded}`),
+      ["core true", "values false", "all false"],
+    );
+    assert.deepEqual(unitsOf(passes[0], plan, new State()), []);
+    assert.deepEqual(
+      unitsOf(passes[1], plan, new State()).map(({ steps, secretValues }) => [steps, Object.keys(secretValues)]),
+      Array(MANY).fill([[], ["a"]]),
+    );
+  });
+
+  it("never leaves out what the state holds, a release, or what a step follows", () => {
+    const workload = fc.record({
+      isChart: fc.boolean(),
+      follows: fc.nat(),
+      reads: fc.boolean(),
+      isThere: fc.boolean(),
+    });
+    const property = fc.property(fc.array(workload, { minLength: 1, maxLength: 8 }), (list) => {
+      const workloads = list.map(({ isChart, follows, reads }, index) => {
+        const more = { dependsOn: follows % 9 < index ? [`n${follows % 9}`] : [] };
+        const values = reads ? { word: `\${secrets.n${index}.word}` } : {};
+        return [`n${index}`, isChart ? chart({ ...more, values }) : settings(`n${index}`, more)];
+      });
+      const secrets = many(() => ({ namespaces: ["apps"], data: { word: { generate: {} } } }), list.length);
+      const plan = planOf({ secrets, workloads: Object.fromEntries(workloads) });
+      const there = plan.units.filter(({ key }) => list[Number(key.slice(1))]?.isThere);
+
+      for (const makes of ["core", "values"] as const) {
+        const units = unitsOf({ makes, isRecorded: true }, plan, new State({ resources: stored(there) }));
+        const made = new Set(stepsOf({ units }).map(({ id }) => id));
+        const wanted = [
+          ...stepsOf({ units: there }).map(({ id }) => id),
+          ...stepsOf(plan).flatMap(({ id, type }) => (type === "object" ? [] : [id])),
+          ...stepsOf({ units }).flatMap(({ after }) => after),
+        ];
+        assert.deepEqual(
+          wanted.filter((id) => !made.has(id)),
+          [],
+        );
+      }
+    });
+    fc.assert(property, { seed: 8, numRuns: 60 });
+  });
+});
+
+describe("what a killed run may have left", () => {
+  const plan = planOf({ workloads: { a: settings("a"), b: settings("b", { dependsOn: ["a"] }), c: settings("c") } });
+  const notice = (of) =>
+    resource("pulumi:index:Stash", `slipway/${NOTICE}`, {
+      inputs: { input: JSON.stringify(noticeFor(of, new State(), "run")) },
+    });
+
+  it("is what its notice lists, but for what is recorded or still wanted", () => {
+    const state = new State({ resources: [notice(plan), ...stored(plan.units.filter(({ key }) => key === "c"))] });
+    const found = (wanted?) => strays(state, wanted).map(({ name, depth }) => `${name} ${depth}`);
+    assert.deepEqual(found(), ["a 1", "b 2"]);
+    assert.deepEqual(found(planOf({ workloads: { a: settings("a") } })), ["b 2"]);
+  });
+
+  it("is also what was being created, but for a namespace", () => {
+    const [namespace, a, b] = stepsOf(plan).map(storedStep);
+    const pending_operations = [
+      { type: "creating", resource: { ...namespace, retainOnDelete: true } },
+      { type: "creating", resource: a },
+      { type: "updating", resource: b },
+    ];
+    assert.deepEqual(strays(new State({ pending_operations })).map(objectId), ["ConfigMap/apps/a"]);
+  });
+
+  it("stays protected", () => {
+    const state = new State({ resources: [notice(planOf({ workloads: { a: settings("a", { protect: true }) } }))] });
+    assert.match(errorsOf(() => strays(state)).join(), /^ConfigMap apps\/a is protected.*`protect: false`/);
+    assert.deepEqual(strays(state, plan), []);
+  });
+
+  it("tells objects from what only the state can find", () => {
+    const role = resource("kubernetes:rbac.authorization.k8s.io/v1:ClusterRole", "slipway/ClusterRole/a::b");
+    assert.equal(objectId(objectOf(role)), "ClusterRole.rbac.authorization.k8s.io/a::b");
+    const types = [role.type, "kubernetes:helm.sh/v3:Release", "aws:s3/bucket:Bucket", "pulumi:index:Stash"];
+    assert.deepEqual(
+      types.map((type) => needsRecord(resource(type, "slipway/Kind/name", { custom: true }))),
+      [false, true, true, false],
+    );
+  });
+});
