@@ -5,31 +5,19 @@ import { createServer } from "node:http";
 import { basename, join } from "node:path";
 import { stringify } from "yaml";
 import { ensureTestTools } from "../../cli/sandbox";
-import { testChart, valuesSeen } from "../support/chart";
+import { definitionOf, testChart, valuesSeen } from "../support/chart";
 import { run, useCluster } from "../support/cluster";
+import { useProxy } from "../support/faults";
 import { folderOf } from "../support/plan";
 import { TestStack } from "../support/stack";
 
 const MARKER = "marker-helm-d41d";
+const OPERATOR = "terraform-operator";
 const CRD = ["apiextensions.k8s.io/v1", "CustomResourceDefinition", "widgets.example.com"];
-
-const widgets = (properties) =>
-  stringify({
-    apiVersion: CRD[0],
-    kind: CRD[1],
-    metadata: { name: CRD[2] },
-    spec: {
-      group: "example.com",
-      scope: "Namespaced",
-      names: { kind: "Widget", plural: "widgets" },
-      versions: [
-        { name: "v1", served: true, storage: true, schema: { openAPIV3Schema: { type: "object", properties } } },
-      ],
-    },
-  });
 
 describe("helm workloads, through the real engine", function () {
   const cluster = useCluster(this);
+  const proxy = useProxy(cluster);
   const repository = folderOf();
   const server = createServer((request, response) => {
     const file = join(repository, basename(request.url));
@@ -38,6 +26,8 @@ describe("helm workloads, through the real engine", function () {
   let url, stack, helm, local;
 
   const config = (app = {}, others = {}) => ({
+    mirror: { charts: url },
+    operators: { [OPERATOR]: { install: true, version: app.version === "2.0.0" ? "2.0.0" : "1.0.0" } },
     secrets: { admin: { data: { password: MARKER } } },
     workloads: {
       app: {
@@ -77,10 +67,20 @@ describe("helm workloads, through the real engine", function () {
       ["2.0.0", "colour"],
     ]) {
       const files = {
-        "crds/widgets.yaml": widgets({ [field]: { type: "string" } }),
+        "crds/widgets.yaml": stringify(definitionOf("Widget", field)),
         "values.yaml": "dropped: by-default\n",
       };
       await helm("package", await testChart({ name: "my-app", version, files }), "--destination", repository);
+      const operator = {
+        "crds/gadgets.yaml": stringify(definitionOf("Gadget", field)),
+        "templates/version.yaml": stringify({
+          apiVersion: "v1",
+          kind: "ConfigMap",
+          metadata: { name: "version" },
+          data: { version },
+        }),
+      };
+      await helm("package", await testChart({ name: OPERATOR, version, files: operator }), "--destination", repository);
     }
     await helm("repo", "index", repository, "--url", url);
     local = await testChart({ name: "local" });
@@ -110,11 +110,15 @@ describe("helm workloads, through the real engine", function () {
     assert.deepEqual(await stack.up(), {});
   });
 
-  it("upgrades the CRDs in crds/, which Helm alone does not", async () => {
+  it("upgrades the CRDs of a chart and of an operator first, which Helm alone does not", async () => {
     await stack.configure(config({ version: "2.0.0" })).up();
-    assert.deepEqual(Object.keys((await cluster.get(...CRD)).spec.versions[0].schema.openAPIV3Schema.properties), [
-      "colour",
-    ]);
+    const crds = await Promise.all([CRD[2], "gadgets.example.com"].map((name) => cluster.get(CRD[0], CRD[1], name)));
+    for (const { spec } of crds)
+      assert.deepEqual(Object.keys(spec.versions[0].schema.openAPIV3Schema.properties), ["colour"]);
+    const { data, metadata } = await cluster.get("v1", "ConfigMap", `${OPERATOR}/version`);
+    assert.equal(data.version, "2.0.0");
+    // The sandbox has one etcd, whose revisions order all writes.
+    assert.ok(Number(crds[1].metadata.resourceVersion) < Number(metadata.resourceVersion));
   });
 
   it("takes over a release only with `adopt: true`, and keeps its objects", async () => {
@@ -150,11 +154,24 @@ describe("helm workloads, through the real engine", function () {
 
   it("keeps secret values out of state and output", () => stack.assertHidden(MARKER));
 
-  it("says how to free a release that a killed run left pending (Pulumi trap 12)", async () => {
-    const record = ["secret", "sh.helm.release.v1.app.v2", "--namespace", "shop", "--overwrite"];
-    await cluster.kubectl(["label", ...record, "status=pending-upgrade"]);
-    await stack.refused(/stuck in pending-upgrade.*`helm rollback app --namespace shop`/);
-    await cluster.kubectl(["label", ...record, "status=deployed"]);
+  it("leaves its own release alone while `helm` is at work on it (Pulumi trap 12)", async () => {
+    const reached = proxy.holdAt([{ write: /plain\.v\d+ pending-upgrade$/, lands: true }]);
+    const byHand = helm(
+      "upgrade",
+      "plain",
+      local,
+      "--namespace",
+      "shop",
+      "--server-side=false",
+      "--kubeconfig",
+      proxy.kubeconfig,
+    );
+    await Promise.race([reached, byHand]);
+    await stack.refused(
+      /stuck in pending-upgrade, and not by a run of this stack.*`helm rollback plain --namespace shop`/,
+    );
+    proxy.resume();
+    await byHand;
   });
 
   it("removes the releases, and leaves their CRDs", async () => {

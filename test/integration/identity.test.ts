@@ -2,7 +2,9 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { stringify } from "yaml";
+import { definitionOf } from "../support/chart";
 import { run, TestCluster, useCluster } from "../support/cluster";
+import { FaultProxy } from "../support/faults";
 import { ROOT, SANDBOX, TestStack } from "../support/stack";
 
 const MARKER = "marker-identity-0c9e";
@@ -27,6 +29,16 @@ const web = {
     },
   },
 };
+const widget = { apiVersion: "example.com/v1", kind: "Widget", metadata: { name: "blue" }, size: "ours" };
+const OBJECTS = [configMap("greeting", { script: "echo ${HOME}" }), web, autoscaler("v1"), widget];
+const reversed = (value) =>
+  value?.constructor === Object
+    ? Object.fromEntries(
+        Object.entries(value)
+          .map(([key, item]) => [key, reversed(item)])
+          .reverse(),
+      )
+    : value;
 
 describe("identity and ownership, through the real engine", function () {
   const cluster = useCluster(this);
@@ -37,7 +49,7 @@ describe("identity and ownership, through the real engine", function () {
   };
   const shop = (settings = {}) => ({
     type: "manifests",
-    yaml: yaml(configMap("greeting", { script: "echo ${HOME}" }), web, autoscaler("v1")),
+    yaml: yaml(...OBJECTS),
     ...settings,
   });
   const config = (workloads, more = {}) => ({
@@ -49,7 +61,10 @@ describe("identity and ownership, through the real engine", function () {
   });
   let stack, uids;
 
-  before(() => void (stack = new TestStack(cluster, "first")));
+  before(() => {
+    stack = new TestStack(cluster, "first");
+    return cluster.apply(definitionOf("Widget", "size"));
+  });
 
   it("gives the errors that `check` gives, all at once, and registers nothing", async () => {
     stack.configure({
@@ -75,19 +90,41 @@ describe("identity and ownership, through the real engine", function () {
   });
 
   it("refuses another's objects, and takes them over with `adopt: true`", async () => {
-    await cluster.apply({
-      ...configMap("greeting", { script: "theirs" }),
-      metadata: { name: "greeting", namespace: "shop" },
-    });
-    const uid = await uidOf("v1", "ConfigMap", "shop/greeting");
+    const theirs = {
+      "ConfigMap/shop/greeting": configMap("greeting", { script: "theirs" }),
+      "Secret/shop/api": {
+        apiVersion: "v1",
+        kind: "Secret",
+        metadata: { name: "api" },
+        stringData: { token: "theirs" },
+      },
+      "Widget.example.com/shop/blue": { ...widget, size: "theirs" },
+    };
+    const objects = Object.values(theirs);
+    await cluster.apply(...objects.map((one) => ({ ...one, metadata: { ...one.metadata, namespace: "shop" } })));
+    const read = () =>
+      Promise.all(
+        objects.map(({ apiVersion, kind, metadata }) => cluster.get(apiVersion, kind, `shop/${metadata.name}`)),
+      );
+    const before = await read();
     await stack
       .configure(config({ shop: shop() }))
-      .refused(/workloads\.shop: ConfigMap shop\/greeting is already there and is not Slipway's/);
-    assert.equal(await cluster.secret("shop/api"), undefined);
+      .refused(
+        /workloads\.shop: ConfigMap shop\/greeting is already there and is not Slipway's/,
+        /workloads\.shop: Widget shop\/blue is already there and is not Slipway's/,
+        /secrets\.api: Secret shop\/api is already there and is not Slipway's/,
+      );
+    assert.deepEqual(await read(), before);
+    assert.equal(await cluster.get("apps/v1", "Deployment", "shop/web"), undefined);
 
-    await stack.configure(config({ shop: shop({ adopt: true }) })).up();
+    const adopting = { ...secrets, api: { ...secrets.api, adopt: true } };
+    await stack.configure(config({ shop: shop({ adopt: true }) }, { secrets: adopting })).up();
     uids = await stack.assertNothingPruned();
-    assert.equal(uids["ConfigMap/shop/greeting"], uid);
+    assert.deepEqual(
+      Object.keys(theirs).map((id) => uids[id]),
+      before.map(({ metadata }) => metadata.uid),
+    );
+    assert.deepEqual(await cluster.secret("shop/api"), { token: MARKER });
   });
 
   it("gives a service account's token as a secret output", async () => {
@@ -102,8 +139,10 @@ describe("identity and ownership, through the real engine", function () {
     await stack.refused(/Secret shop\/api is this stack's own, and would be deleted/);
   });
 
-  it("changes nothing for `renamedFrom`", async () => {
-    assert.deepEqual(await stack.configure(config({ store: shop({ renamedFrom: "shop" }) })).up(), {});
+  it("changes nothing for `renamedFrom`, or for keys and documents in another order", async () => {
+    const store = shop({ renamedFrom: "shop", yaml: yaml(...OBJECTS.toReversed().map(reversed)) });
+    assert.deepEqual(await stack.configure(reversed(config({ store }))).up(), {});
+    assert.deepEqual(await stack.assertNothingPruned(), uids);
   });
 
   it("keeps an object that moves to another component or API version (Pulumi traps 7 and 8)", async () => {
@@ -130,14 +169,30 @@ describe("identity and ownership, through the real engine", function () {
     await stack.assertNothingPruned();
   });
 
+  it("refuses to remove a protected workload, says how to lift that, and deletes nothing else", async () => {
+    await stack.configure(config({ shop: shop({ protect: true }) })).up();
+    uids = await stack.assertNothingPruned();
+    const { code, output } = await stack
+      .configure(config({}, { secrets: { robot: secrets.robot } }))
+      .try("up", "--yes");
+    assert.notEqual(code, 0);
+    assert.match(output, /because it is protected\. To unprotect the resource, .*remove the `protect` flag/);
+    assert.deepEqual(await stack.configure(config({ shop: shop() })).assertNothingPruned(), uids);
+  });
+
   describe("on another cluster", () => {
     const other = new TestCluster();
-    before(() => other.start());
-    after(() => other.sandbox.down());
+    const proxy = new FaultProxy(other);
+    before(async () => {
+      await other.start();
+      await Promise.all([other.apply(definitionOf("Widget", "size")), proxy.start()]);
+    });
+    after(() => {
+      proxy.stop();
+      return other.sandbox.down();
+    });
 
     it("stops, and moves once it is told to", async () => {
-      await stack.configure(config({ shop: shop({ protect: true }) })).up();
-      uids = await stack.assertNothingPruned();
       stack.configure(config({ shop: shop() }, { cluster: { ...SANDBOX, kubeconfig: other.sandbox.kubeconfig } }));
       const output = await stack.refused(/cluster: .* is not the cluster that this stack was deployed to/);
       assert.equal(await other.get("v1", "Namespace", "shop"), undefined);
@@ -158,14 +213,9 @@ describe("identity and ownership, through the real engine", function () {
       assert.equal(await uidOf("v1", "Secret", "shop/api"), uids["Secret/shop/api"]);
     });
 
-    it("replaces nothing for a new way to the same cluster (Pulumi trap 6)", async () => {
+    it("replaces nothing for a new address and context of the same cluster (Pulumi trap 6)", async () => {
       const kubeconfig = join(stack.folder, "renamed");
-      writeFileSync(
-        kubeconfig,
-        readFileSync(other.sandbox.kubeconfig, "utf8")
-          .replaceAll("slipway-sandbox", "renamed")
-          .replace(/127\.0\.0\.1:\d+/, "$&/"),
-      );
+      writeFileSync(kubeconfig, readFileSync(proxy.kubeconfig, "utf8").replaceAll("slipway-sandbox", "renamed"));
       stack.configure(
         config({ shop: shop() }, { cluster: { ...SANDBOX, context: "renamed", kubeconfig: "./renamed" } }),
       );

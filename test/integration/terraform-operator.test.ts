@@ -138,7 +138,7 @@ describe("runs on terraform-operator, through the real engine", function () {
 describe("the ways to install terraform-operator", function () {
   const cluster = useCluster(this);
   const withOperator = (operator) => ({ operators: { "terraform-operator": operator }, workloads: { network } });
-  let stack, uids;
+  let stack, second, uids;
 
   it("brings a CRD of its own with plain manifests, and keeps it up to date", async () => {
     stack = new TestStack(cluster, "owner").configure(withOperator({ method: "manifests" }));
@@ -149,10 +149,21 @@ describe("the ways to install terraform-operator", function () {
 
   it("tells a second stack to say `install: false`, whatever its method", async () => {
     const chart = await testChart({ name: "terraform-operator" });
-    const second = new TestStack(cluster, "second").configure({
+    second = new TestStack(cluster, "second").configure({
       operators: { "terraform-operator": { install: true, chart, namespace: "other" } },
     });
     await second.refused(/operators\.terraform-operator: .*belongs to the stack test\.owner; set `install: false`/);
+  });
+
+  it("lends the operator and the namespace to that stack, whose destroy leaves the owner whole", async () => {
+    const operators = { "terraform-operator": { install: false } };
+    await second.configure({ operators, workloads: { borrowed: network } }).up();
+    assert.ok(await cluster.get(API, "Terraform", "infra/borrowed"));
+    await second.destroy();
+    assert.equal(await cluster.get(API, "Terraform", "infra/borrowed"), undefined);
+    assert.deepEqual(await stack.assertNothingPruned(), uids);
+    assert.equal((await cluster.get("v1", "Namespace", "infra")).status.phase, "Active");
+    assert.equal((await cluster.get(...CRD)).metadata.deletionTimestamp, undefined);
   });
 
   it("moves to kustomize in place, with the user's own patches", async () => {
