@@ -8,7 +8,7 @@ import { operatorTypes } from "../operators/registry";
 import { operatorSchema, type OperatorSpec } from "../operators/type";
 import { secretSchema, type SecretSpec } from "../secrets/schema";
 import { vaultSchema, type VaultSpec } from "../secrets/vault-schema";
-import { readWorkloads, type WorkloadEntry } from "../workloads/read";
+import { readWorkloads, type Refused, type WorkloadEntry } from "../workloads/read";
 import { address, anyMap, dnsLabel, labels, matching, secretReference } from "./fields";
 import { parse } from "./parse";
 import { suggest, type Report } from "./problems";
@@ -51,6 +51,7 @@ export interface Spec {
   cluster?: ClusterSpec;
   buckets: Buckets;
   workloads: Map<string, WorkloadEntry>;
+  refused: Refused[];
   secrets: Map<string, SecretSpec | undefined>;
   vaults: Map<string, VaultSpec | undefined>;
   operators: Map<string, OperatorSpec | undefined>;
@@ -142,7 +143,7 @@ export function readSpec(config: ValueMap, report: Report): Spec {
     secrets: named("secrets", secrets, secretSchema),
     vaults: named("vaults", section("vaults"), vaultSchema),
     namespaces: named("namespaces", section("namespaces"), namespaceSchema),
-    workloads: readWorkloads(section("workloads"), scope, cluster?.wait ?? true, report),
+    ...readWorkloads(section("workloads"), scope, cluster?.wait ?? true, report),
     outputs: Object.fromEntries(sortedEntries(outputs).filter(([, value]) => !isInvalid(value))),
     mirror: read(mirrorSchema, section("mirror"), "mirror") ?? {},
     repository:

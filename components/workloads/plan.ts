@@ -1,14 +1,29 @@
-import { placeholders, type Value } from "../config/values";
+import { listAt, placeholders, type Value } from "../config/values";
+import { Binder } from "../plan/bind";
 import type { WorkloadOutput } from "../plan/types";
 import { WorkloadContext, type Planners } from "./context";
+import type { Refused } from "./read";
 import type { Workload } from "./type";
 
 type Options = Pick<Planners, "draft" | "secrets" | "operators"> & { growing: boolean };
 
 export function planWorkloads({ growing, ...given }: Options): Record<string, WorkloadOutput> {
   const workloads = [...given.draft.spec.workloads.values()].filter((entry) => typeof entry === "object");
+  for (const refused of given.draft.spec.refused) checkReferences(refused, new Binder(given.draft, given.secrets));
   const planners: Planners = { ...given, readers: growing ? new Map() : readersOf(workloads), claims: new Map() };
   return Object.fromEntries(workloads.map((workload) => [workload.key, planWorkload(workload, planners)]));
+}
+
+/** So that mending a schema error does not just bring up the next. Without a namespace, the binder places nothing. */
+function checkReferences({ path, settings }: Refused, binder: Binder): void {
+  listAt(settings, ["dependsOn"]).forEach((dependency, index) => {
+    if (typeof dependency === "string") binder.workload(dependency, [...path, "dependsOn", index]);
+  });
+  for (const placeholder of placeholders(settings)) {
+    const { source } = placeholder;
+    if (source.type === "secret") binder.secret(source.name, placeholder.path, [source.key]);
+    else binder.output(placeholder);
+  }
 }
 
 function planWorkload(workload: Workload, planners: Planners): WorkloadOutput {

@@ -10,12 +10,19 @@ import type { Workload } from "./type";
 
 export type WorkloadEntry = Workload | "disabled" | "invalid";
 
+/** What a workload that breaks its schema still shows: who and what it refers to. */
+export interface Refused {
+  path: Path;
+  settings: ValueMap;
+}
+
 export function readWorkloads(
   section: ValueMap,
   scope: Scope,
   wait: boolean,
   report: Report,
-): Map<string, WorkloadEntry> {
+): { workloads: Map<string, WorkloadEntry>; refused: Refused[] } {
+  const refused: Refused[] = [];
   const entries = new Map<string, WorkloadEntry>();
   const paths = new Map<string, Path>();
   let count = 0;
@@ -38,11 +45,16 @@ export function readWorkloads(
       if (other === path)
         report.error(path, `gives the key "${key}" more than once; put \${each.key} in it, and repeat no item`);
       else if (other) report.error(path, `gives the key "${key}", as ${formatPath(other)} does; rename one`);
-      else entries.set(key, readWorkload(key, settings, path, itemScope, wait, report));
+      else {
+        const read = readWorkload(key, settings, path, itemScope, wait, report);
+        const isRefused = typeof read === "object" && "settings" in read;
+        if (isRefused) refused.push(read);
+        entries.set(key, isRefused ? "invalid" : read);
+      }
       paths.set(key, other ?? path);
     }
   }
-  return new Map(sortedEntries(Object.fromEntries(entries)));
+  return { workloads: new Map(sortedEntries(Object.fromEntries(entries))), refused };
 }
 
 function itemsOf(forEach: Value, path: Path, scope: Scope, report: Report): Scope["each"][] {
@@ -62,7 +74,7 @@ function readWorkload(
   scope: Scope,
   wait: boolean,
   report: Report,
-): WorkloadEntry {
+): WorkloadEntry | Refused {
   const { type: written, ...settings } = config;
   const typeName = expand(written, [...path, "type"], scope, report);
   const type = typeof typeName === "string" ? workloadTypes.get(typeName) : undefined;
@@ -82,7 +94,7 @@ function readWorkload(
     type.verbatim?.includes(name) ? value : expand(value, [...path, name], scope, report),
   );
   const spec = parse(type.schema, expanded, path, report);
-  if (parse(dnsLabel, key, path, report) === undefined || !spec) return "invalid";
+  if (parse(dnsLabel, key, path, report) === undefined || !spec) return { path, settings: expanded };
   const name = spec.renamedFrom ?? key;
   return {
     key,

@@ -1,28 +1,19 @@
 // Adds a key to a YAML text by inserting lines, so that comments, quotes, spacing and line ends stay as they were.
-import {
-  Document,
-  isCollection,
-  isMap,
-  isNode,
-  isPair,
-  isScalar,
-  parseDocument,
-  visit,
-  type Node,
-  type Pair,
-} from "yaml";
+import { Document, isCollection, isMap, isNode, isPair, isScalar, visit, type Node, type Pair } from "yaml";
 import { merge, stableJson, type Value, type ValueMap } from "../../components/config/values";
-import { YAML_OPTIONS } from "../../components/config/yaml";
+import { parseOneDocument, readDocument } from "../../components/config/yaml";
 
 /** The text with `value` at `path`, which must be new. Undefined if that would change anything else, as through an alias. */
 export function inserted(text: string, path: string[], value: Value): string | undefined {
   const mark = text.startsWith("\uFEFF") ? "\uFEFF" : "";
   const before = text.slice(mark.length);
-  const document = parseDocument(before, YAML_OPTIONS);
+  const document = parseOneDocument(before);
+  const was = readDocument(document);
   const after = edited(before, document, path, value);
-  const result = parseDocument(after, YAML_OPTIONS);
-  const expected = merge((document.toJS() ?? {}) as ValueMap, nested(path, value) as ValueMap);
-  return result.errors.length === 0 && stableJson(result.toJS()) === stableJson(expected) ? mark + after : undefined;
+  const result = readDocument(parseOneDocument(after));
+  if ("fault" in was || "fault" in result) return undefined;
+  const expected = merge((was.value ?? {}) as ValueMap, nested(path, value) as ValueMap);
+  return stableJson(result.value) === stableJson(expected) ? mark + after : undefined;
 }
 
 function nested(path: string[], value: Value): Value {

@@ -6,7 +6,8 @@ import fc from "fast-check";
 import { parse } from "yaml";
 import { ConfigError } from "../../components/config/problems";
 import { addWorkload } from "../../stacks/add";
-import { once, parseVars } from "../../stacks/add/assignments";
+import { once, parseLines, parseVars } from "../../stacks/add/assignments";
+import { settingsOf } from "../../stacks/add/entry";
 import { inserted } from "../../stacks/add/insert";
 import { readValueFile } from "../../stacks/add/value-files";
 import { folderOf } from "../support/plan";
@@ -79,6 +80,34 @@ describe("--var", () => {
       }),
       { seed: 6, numRuns: 3000 },
     );
+  });
+
+  it("makes settings of any text or refuses it, as --var and as lines, and changes no prototype", () => {
+    const pieces = ["a=", "a.b=", "__proto__.x=", "constructor=", "export ", "*x", "&x ", "<<: ", ": ", "1.30", "---"];
+    const unit = fc.constantFrom(...pieces, ..."ab=.,\"'\\[]{} \n#;");
+    const readers = [parseVars, (text) => parseLines(text, (line) => ({ file: "f", line, column: 1 }))];
+    const property = fc.property(fc.string({ unit }), fc.constantFrom(...readers), (rest, read) => {
+      try {
+        assert.ok(Object.keys(settingsOf(read(`b=${rest}`))).includes("b"));
+      } catch (error) {
+        assert.ok(error instanceof ConfigError, error);
+      }
+      assert.equal({}.x, undefined);
+    });
+    fc.assert(property, { seed: 8, numRuns: 3000 });
+  });
+
+  it("gives back any quoted values from lines, each with its line", () => {
+    const entries = fc.array(fc.tuple(fc.constantFrom("", "\n", "# a=b\n", "---\n", "export "), tricky));
+    const property = fc.property(entries, (given) => {
+      const text = given.map(([lead, value], index) => `${lead}n${index}=${JSON.stringify(value)}\n`).join("");
+      const lineOf = (index) => text.slice(0, text.indexOf(`n${index}=`)).split("\n").length;
+      assert.deepEqual(
+        parseLines(text, (line) => ({ line })).map(({ value, at }) => [value, at.line]),
+        given.map(([, value], index) => [value, lineOf(index)]),
+      );
+    });
+    fc.assert(property, { seed: 8, numRuns: 300 });
   });
 });
 

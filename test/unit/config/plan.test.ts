@@ -82,6 +82,20 @@ describe("a plan", () => {
     );
   });
 
+  it("reports a workload's bad references beside its schema error", () => {
+    const variables = { a: "${secrets.db.pasword}", b: "${outputs.net.idd}" };
+    const workloads = {
+      net: tofu({ outputs: { id: "id" } }),
+      run: tofu({ aproval: 1, dependsOn: ["nett"], variables }),
+    };
+    assertRefused({ secrets: SECRETS, workloads }, [
+      /aproval: unknown key/,
+      /no workload "nett"/,
+      /no key "pasword"/,
+      /no output "idd"/,
+    ]);
+  });
+
   it("keeps its own output's name", () => assertRefused({ outputs: { workloads: 1 } }, /Slipway's own output/));
 
   it("does not depend on the order of keys", () => {

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
+import { ConfigError } from "../../../components/config/problems";
 import { baseScope, expand } from "../../../components/config/references";
 import { assertRefused, planOf } from "../../support/plan";
 
@@ -25,6 +26,43 @@ describe("references", () => {
       assert.equal(planOf({ vars: { a, b: "${vars.a}" }, outputs: { out: "<${vars.b}>" } }).outputs.out, `<${text}>`);
     });
     fc.assert(property, SEEDED);
+  });
+
+  it("plans or refuses any text in a var, a key or an output, and fails in no other way", () => {
+    const roots = ["vars", "secrets", "outputs", "configMaps", "buckets", "cluster", "each", "params"];
+    const names = ["a", "b", "list", "name", "0", "length", "__proto__", "constructor", "toString"];
+    const unit = fc.constantFrom(
+      ...roots.map((root) => `\${${root}.`),
+      ...names,
+      "${vars.",
+      ".",
+      "}",
+      "}",
+      "$",
+      "{",
+      " ",
+    );
+    const text = fc.string({ unit, maxLength: 7 });
+    const seen = { planned: 0, refused: 0 };
+    const property = fc.property(text, fc.nat(2), (one, place) => {
+      const [b, key, out] = ["b", "key", "${vars.b}"].with(place, one);
+      const secrets = { a: { data: { a: "marker" } } };
+      try {
+        planOf({ secrets, vars: { a: { a: null, b: 1 }, list: ["a"], b }, outputs: { out: { [key]: out } } });
+        seen.planned++;
+      } catch (error) {
+        if (!(error instanceof ConfigError)) throw error;
+        for (const { path, message } of error.problems) assert.match(`${path}: ${message}`, /^(vars|outputs)\..+; ./);
+        assert.doesNotMatch(error.message, /marker/);
+        seen.refused++;
+      }
+    });
+    fc.assert(property, { seed: 8, numRuns: 3000 });
+    assert.ok(seen.planned > 500 && seen.refused > 500, JSON.stringify(seen));
+  });
+
+  it("reads a reference that is left open for millions of characters", () => {
+    assertRefused({ outputs: { out: "${vars." + "a".repeat(2e7) } }, /lacks its closing brace/);
   });
 
   it("keeps the type of a whole value", () => {
