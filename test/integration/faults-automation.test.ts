@@ -36,4 +36,25 @@ describe("slipway/automation under faults", function () {
     await stack.finish("destroy");
     await stack.assertGone();
   });
+
+  it("leaves nothing when `destroy` follows a `deploy` that was killed at a plain object", async () => {
+    await stack.kill("up", [POINTS.applied("configmaps/plain-30")]);
+    await stack.finish("destroy");
+    await stack.assertGone();
+  });
+
+  it("leaves only a smaller config's objects after a `deploy` that was killed at a plain object", async () => {
+    await stack.kill("up", [POINTS.applied("configmaps/plain-30")]);
+    await stack.finish("up", stack.config({ small: true }));
+    await stack.assertWhole({ small: true });
+  });
+
+  it("brings back every object when `deploy` follows a killed `destroy`", async () => {
+    await stack.finish("up");
+    for (const point of [POINTS.deleted("configmaps/plain-30"), POINTS.uninstalled("open")]) {
+      await stack.kill("destroy", [point]);
+      await stack.finish("up");
+      await stack.assertWhole();
+    }
+  });
 });
