@@ -1,7 +1,6 @@
 // From the config that Pulumi hands a program to a Platform.
 import * as pulumi from "@pulumi/pulumi";
-import { Platform, type PlatformArgs } from "../components";
-import type { PlatformOptions } from "../components/platform";
+import { Platform, type PlatformArgs, type PlatformOptions } from "../components/platform";
 import { INVALID, isMap, mapValues, placeholders, type Value, type ValueMap } from "../components/config/values";
 import { STACK_PLATFORM } from "../components/plan/names";
 import { PREFIX, withoutPrefix } from "./config-file";

@@ -21,6 +21,9 @@ export function urnOf(resource: pulumi.Resource): Promise<string> {
 export async function registered(
   resources: pulumi.Input<pulumi.Input<pulumi.Resource>[]> | pulumi.Input<pulumi.Resource>,
 ): Promise<void> {
-  const all = [(await settled<unknown>(resources)) ?? []].flat() as pulumi.Resource[];
-  await Promise.all(all.map(urnOf));
+  // An output would search each resource for unknown values, and through its parent the whole plan.
+  const given = await resources;
+  if (pulumi.Resource.isInstance(given)) await urnOf(given);
+  else if (Array.isArray(given)) await Promise.all(given.map(registered));
+  else await registered(((await settled<unknown>(given)) ?? []) as pulumi.Resource[]);
 }

@@ -2,9 +2,10 @@
 import "../lean-runtime";
 import { writeFileSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
-import { ConfigError, type Platform } from "../../components";
+import { ConfigError } from "../../components/config/problems";
 import { revealed, urnOf } from "../../components/deploy/settled";
 import { objectId, STACK_PLATFORM } from "../../components/plan/names";
+import type { Platform } from "../../components/platform";
 import { outputsOf, platformOf } from "../stack";
 import { Engine } from "./engine";
 import { loadJob, Mailbox, problemsFile } from "./job";
