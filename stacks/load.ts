@@ -60,7 +60,7 @@ export function planFile(file: string, text?: string): Plan {
   const { config, origin, report } = loadConfig(resolve(file), { shownFrom: process.cwd(), text });
   const stack = basename(file)
     .replace(/^Pulumi\.(?=.*\.)/, "")
-    .replace(/\.(ya?ml|json)$/, "");
+    .replace(/\.(ya?ml|json)$/i, "");
   const identity = { project: findProject(dirname(resolve(file)))?.name ?? "slipway", stack, platform: STACK_PLATFORM };
   return makePlan(config, { identity, origin, report });
 }

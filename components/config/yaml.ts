@@ -28,7 +28,7 @@ const FIXES: Partial<Record<YAMLError["code"], string>> = {
   MULTIPLE_DOCS: "a second document starts here; keep the config in one",
   BAD_INDENT: "the indentation is off, or a bracket is left open; line it up with its neighbours",
   BLOCK_AS_IMPLICIT_KEY: "a map starts in the middle of a line; check the indentation, and quote text that holds ': '",
-  MULTILINE_IMPLICIT_KEY: "a key lacks its colon, or the space after it; add it",
+  MULTILINE_IMPLICIT_KEY: "a key lacks its colon, or a plain space after it; add it, or remove a line that is no YAML",
   TAG_RESOLVE_FAILED: "a value starts with !, which makes it a tag; put it in quotes",
   BAD_DQ_ESCAPE: "a backslash starts no escape; use single quotes",
 };

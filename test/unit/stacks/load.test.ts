@@ -163,4 +163,9 @@ describe("include", () => {
     for (const encoding of ["latin1", "utf16le"])
       refused("  slipway:include: a.yaml", /^a.yaml:\d:1: is not UTF-8/, { "a.yaml": Buffer.from(text, encoding) });
   });
+
+  it("takes the stack's name from a file whose extension is in capitals", () => {
+    const { identity } = planFile(join(folderOf({ "Pulumi.staging.YAML": HEAD }), "Pulumi.staging.YAML"));
+    assert.equal(identity.stack, "staging");
+  });
 });
