@@ -172,9 +172,7 @@ describe("identity and ownership, through the real engine", function () {
   it("refuses to remove a protected workload, says how to lift that, and deletes nothing else", async () => {
     await stack.configure(config({ shop: shop({ protect: true }) })).up();
     uids = await stack.assertNothingPruned();
-    const { code, output } = await stack
-      .configure(config({}, { secrets: { robot: secrets.robot } }))
-      .try("up", "--yes");
+    const { code, output } = await stack.configure({}).try("up", "--yes");
     assert.notEqual(code, 0);
     assert.match(output, /because it is protected\. To unprotect the resource, .*remove the `protect` flag/);
     assert.deepEqual(await stack.configure(config({ shop: shop() })).assertNothingPruned(), uids);
@@ -214,6 +212,10 @@ describe("identity and ownership, through the real engine", function () {
     });
 
     it("replaces nothing for a new address and context of the same cluster (Pulumi trap 6)", async () => {
+      // The provider compares addresses only when it was given a kubeconfig both times.
+      await stack
+        .configure(config({ shop: shop() }, { cluster: { ...SANDBOX, kubeconfig: other.sandbox.kubeconfig } }))
+        .up();
       const kubeconfig = join(stack.folder, "renamed");
       writeFileSync(kubeconfig, readFileSync(proxy.kubeconfig, "utf8").replaceAll("slipway-sandbox", "renamed"));
       stack.configure(
