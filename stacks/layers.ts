@@ -38,11 +38,18 @@ export function holderOf(files: ConfigFile[], path: Path): ConfigFile | undefine
   return holders[depths.indexOf(Math.max(...depths))];
 }
 
-/** Joins them by halves, since one at a time would copy the first file's keys once for each other file. */
 export function sideBySide(layers: Layer[], report: Report): Layer {
+  const files = layers.flatMap((layer) => layer.files);
+  // Who overrides a file that several include depends on the order of joining.
+  const isShared = new Set(files).size < files.length;
+  return isShared ? layers.reduce((left, right) => beside(left, right, report)) : byHalves(layers, report);
+}
+
+/** One at a time would copy the first file's keys once for each other file. */
+function byHalves(layers: Layer[], report: Report): Layer {
   if (layers.length <= 1) return layers[0] ?? { config: {}, files: [] };
   const half = Math.ceil(layers.length / 2);
-  return beside(sideBySide(layers.slice(0, half), report), sideBySide(layers.slice(half), report), report);
+  return beside(byHalves(layers.slice(0, half), report), byHalves(layers.slice(half), report), report);
 }
 
 /** Joins two files of which neither overrides the other. */

@@ -31,10 +31,10 @@ export function runStack(): Record<string, unknown> {
 }
 
 export function deployConfig(loaded: LoadedConfig): Record<string, unknown> {
-  return outputsOf(platformOf(loaded));
+  return outputsOf(newPlatform(loaded));
 }
 
-export function platformOf({ config, origin, report }: LoadedConfig, narrow?: PlatformOptions["narrow"]): Platform {
+export function newPlatform({ config, origin, report }: LoadedConfig, narrow?: PlatformOptions["narrow"]): Platform {
   return new Platform(STACK_PLATFORM, config as unknown as PlatformArgs, { source: { origin, report }, narrow });
 }
 

@@ -3,9 +3,9 @@
 // install over and upgrade.
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { ClusterApi, LiveMetadata } from "../cluster/api";
-import { coreRef, STACK_LABEL } from "../plan/names";
+import { coreRef } from "../plan/names";
 import type { ObjectRef } from "../plan/types";
-import { platformOf } from "./object";
+import { isOwnedBy } from "./ownership";
 
 /** On the marker, from before Helm installs or takes up the release until Pulumi has recorded that. */
 export const UNRECORDED = "slipway/unrecorded";
@@ -31,8 +31,8 @@ export function isUnderWay(record: LiveMetadata | undefined): boolean {
  * No lock holds back `helm` itself, so what it wrote last is never taken for that.
  */
 export function wasInterrupted({ record, marker, markerRef }: LiveRelease, label: string, platform: string): boolean {
-  if (!record || marker?.labels?.[STACK_LABEL] !== label || platformOf(marker, markerRef) !== platform) return false;
-  return (isUnderWay(record) || marker.annotations?.[UNRECORDED] !== undefined) && isPulumis(record);
+  if (!record || !isOwnedBy(marker, markerRef, label, platform)) return false;
+  return (isUnderWay(record) || marker?.annotations?.[UNRECORDED] !== undefined) && isPulumis(record);
 }
 
 function isPulumis({ managedFields = [] }: LiveMetadata): boolean {

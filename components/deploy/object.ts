@@ -4,6 +4,7 @@ import * as pulumi from "@pulumi/pulumi";
 import type { LiveMetadata } from "../cluster/api";
 import { groupOf } from "../plan/names";
 import type { ObjectRef, ObjectStep } from "../plan/types";
+import { resourceName, URN } from "./ownership";
 import { urnOf } from "./settled";
 
 /** A Kubernetes object as it goes to Pulumi. A value known only at deployment is a `pulumi.Output`. */
@@ -23,7 +24,6 @@ export interface KubernetesManifest {
 /** Edits an object, in place or by returning another. It may not change the kind, name or namespace. */
 export type Transform = (manifest: KubernetesManifest) => KubernetesManifest | void;
 
-export const URN = "slipway/urn";
 const HOLDS = "slipway/holds";
 const FALLBACK_MANAGER = "slipway-fallback";
 
@@ -44,17 +44,6 @@ function typeToken({ apiVersion, kind }: Pick<ObjectRef, "apiVersion" | "kind">)
 async function childUrn(parent: pulumi.Resource, type: string, name: string): Promise<string> {
   const urn = await urnOf(parent);
   return `${urn.slice(0, urn.lastIndexOf("::"))}$${type}::${name}`;
-}
-
-export function resourceName(platform: string, { kind, namespace, name }: Omit<ObjectRef, "apiVersion">): string {
-  return [platform, kind, namespace, name].filter(Boolean).join("/");
-}
-
-/** The platform that registered a live object, if one did. */
-export function platformOf(live: LiveMetadata, ref: ObjectRef): string | undefined {
-  const name = live.annotations?.[URN]?.split("::").at(-1);
-  const ending = `/${resourceName("", ref)}`;
-  return name?.endsWith(ending) ? name.slice(0, -ending.length) : undefined;
 }
 
 interface Placement {

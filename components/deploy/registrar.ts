@@ -12,11 +12,11 @@ import {
   isOthers,
   registerObject,
   released,
-  resourceName,
   type KubernetesManifest,
   type KubernetesObject,
   type Transform,
 } from "./object";
+import { resourceName } from "./ownership";
 import type { Part } from "./part";
 import { Releases } from "./release";
 import { kustomize, mendedObjects } from "./render-tools";

@@ -6,7 +6,7 @@ import { markerOf } from "../plan/charts";
 import { coreRef, describeObject, groupOf, objectId, refOf, releaseRef, STACK_LABEL } from "../plan/names";
 import type { Expectation, ObjectRef, ObjectStep, ReleaseStep, Step } from "../plan/types";
 import { isUnderWay, wasInterrupted } from "./interrupted-release";
-import { platformOf, URN } from "./object";
+import { isOwnedBy, platformOf, URN } from "./ownership";
 
 export interface Survey {
   /** By id: the objects that are there already. For a Helm release, its newest record. */
@@ -131,9 +131,8 @@ class Surveyor {
     }
   }
 
-  /** Whether this platform registered it. An operator may copy the label to what it makes. */
   private isOurs(live: LiveMetadata | undefined, ref: ObjectRef): boolean {
-    return live?.labels?.[STACK_LABEL] === this.task.label && platformOf(live, ref) === this.task.platform;
+    return isOwnedBy(live, ref, this.task.label, this.task.platform);
   }
 
   private async checkRelease(step: ReleaseStep): Promise<void> {

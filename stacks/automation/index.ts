@@ -1,5 +1,6 @@
+import { destroyStack } from "./destroy";
 import { jobOf } from "./inline-config";
-import { deployJob, destroyStack, driftJob, previewJob } from "./operations";
+import { deployJob, driftJob, previewJob } from "./operations";
 import type { DeployOptions, DeployResult, DriftResult, Result, StackOptions } from "./types";
 
 export { ConfigError, type Problem } from "../../components/config/problems";

@@ -2,10 +2,10 @@
 // Many new objects are therefore held back from an ordinary pass, and then added in one that saves only at its end.
 // A kill loses that pass's record, so it adds nothing that a rerun could not find again by name and label.
 import { placeholders, type Value } from "../../components/config/values";
-import { STACK_PLATFORM } from "../../components/plan/names";
+import { objectId, STACK_PLATFORM } from "../../components/plan/names";
 import { bodyOf } from "../../components/plan/objects";
 import type { Plan, Unit } from "../../components/plan/types";
-import { nameIn, type State } from "./state";
+import { nameIn, objectOf, type State } from "./state";
 
 /** From this many steps, an extra pass costs less than their checkpoints. */
 export const MANY = 40;
@@ -44,12 +44,23 @@ function generatedBy({ secretValues = {} }: Unit): [string, NonNullable<Unit["se
   return Object.entries(secretValues).filter(([, entry]) => "generate" in entry);
 }
 
+function dropsAny(units: Unit[], { resources }: State): boolean {
+  const components = new Set([STACK_PLATFORM, ...units.map(componentName)]);
+  const steps = new Set(units.flatMap((unit) => unit.steps.map(({ id }) => id)));
+  // Only their tool knows which objects these make.
+  const rendering = units.filter((unit) => unit.steps.some(({ type }) => type === "chart" || type === "kustomize"));
+  const rendered = new Set(rendering.map(componentName));
+  return resources.some((resource) => {
+    if (resource.type.startsWith("slipway:")) return !components.has(nameIn(resource.urn));
+    const object = resource.retainOnDelete ? undefined : objectOf(resource);
+    return object && !steps.has(objectId(object)) && !rendered.has(nameIn(resource.parent ?? ""));
+  });
+}
+
 /** The units that are new, are made of plain objects, and are needed by no others. */
 function heldBack({ units, outputs }: Plan, state: State): Set<Unit> {
   // Pulumi deletes last, and an earlier pass would delete before what takes its place is there.
-  const planned = new Set([STACK_PLATFORM, ...units.map(componentName)]);
-  if (state.resources.some(({ type, urn }) => type.startsWith("slipway:") && !planned.has(nameIn(urn))))
-    return new Set();
+  if (dropsAny(units, state)) return new Set();
 
   const isNewAndPlain = ({ kind, steps }: Unit): boolean =>
     kind !== "cluster" &&

@@ -1,15 +1,19 @@
 // Reaches a cluster by a provider's stored settings. It is a program, so that it has the call's own environment.
 import { text } from "node:stream/consumers";
-import { ApiError } from "../../components/cluster/api";
+import { ApiError, type ClusterApi } from "../../components/cluster/api";
 import { IN_CLUSTER, reach, reachCloud } from "../../components/cluster/reach";
 import { ConfigError, type Problem } from "../../components/config/problems";
+import { describeObject, STACK_LABEL } from "../../components/plan/names";
+import type { ObjectRef } from "../../components/plan/types";
 import { sweep, type Unrecorded } from "./unrecorded";
+
+type Stored = ObjectRef & { urn: string };
 
 export interface Probe {
   kubeconfig?: string;
   context?: string;
-  /** To delete, once an earlier probe has shown the cluster to be the right one. */
-  strays?: { label: string; objects: Unrecorded[] };
+  /** Once an earlier probe has shown the cluster to be the right one: objects to delete, or to check the owner of. */
+  errand?: { label: string; strays?: Unrecorded[]; stored?: Stored[] };
 }
 
 export type Probed = { server: string; uid: string } | { problems: readonly Problem[] };
@@ -18,7 +22,24 @@ function fail(path: string, message: string): never {
   throw new ConfigError([{ path, message }]);
 }
 
-async function probe({ kubeconfig = "", context, strays }: Probe): Promise<Probed> {
+async function requireOwn(api: ClusterApi, label: string, stored: Stored[]): Promise<void> {
+  const problems = await Promise.all(
+    stored.map(async (ref): Promise<Problem[]> => {
+      const live = (await api.get(ref))?.metadata;
+      if (!live || live.labels?.[STACK_LABEL] === label) return [];
+      const fix = `run \`pulumi state delete --target-dependents '${ref.urn}'\``;
+      return [
+        {
+          path: "",
+          message: `${describeObject(ref)} is in the state, but is now another's; to leave it there, ${fix}`,
+        },
+      ];
+    }),
+  );
+  if (problems.flat().length > 0) throw new ConfigError(problems.flat());
+}
+
+async function probe({ kubeconfig = "", context, errand }: Probe): Promise<Probed> {
   const failAt = (key: string, message: string): never => fail(`cluster.${key}`, message);
   try {
     const { api, uid } = await (context !== undefined
@@ -26,7 +47,8 @@ async function probe({ kubeconfig = "", context, strays }: Probe): Promise<Probe
       : kubeconfig === IN_CLUSTER
         ? reach({ inCluster: true }, undefined, failAt)
         : reachCloud(kubeconfig, (message) => fail("cluster", message)));
-    if (strays) await sweep(api, strays.label, strays.objects);
+    if (errand?.stored) await requireOwn(api, errand.label, errand.stored);
+    if (errand?.strays) await sweep(api, errand.label, errand.strays);
     return { server: api.server, uid };
   } catch (error) {
     if (error instanceof ApiError) return { problems: [{ path: "cluster", message: `${error.message}; try again` }] };

@@ -6,7 +6,7 @@ import { ConfigError } from "../../components/config/problems";
 import { revealed, urnOf } from "../../components/deploy/settled";
 import { objectId, STACK_PLATFORM } from "../../components/plan/names";
 import type { Platform } from "../../components/platform";
-import { outputsOf, platformOf } from "../stack";
+import { newPlatform, outputsOf } from "../stack";
 import { Engine } from "./engine";
 import { loadJob, Mailbox, problemsFile } from "./job";
 import { unitsOf } from "./passes";
@@ -31,7 +31,7 @@ async function run(): Promise<Record<string, unknown>> {
     throw new pulumi.RunError("Another operation changed the stack between the passes of this one; run it again.");
 
   let notice: Notice | undefined;
-  const platform = platformOf(loaded, (plan) => {
+  const platform = newPlatform(loaded, (plan) => {
     if (!pass || !state || pass.makes === "all") return undefined;
     notice = noticeFor(plan, state, pass.run);
     return unitsOf(pass, plan, state);

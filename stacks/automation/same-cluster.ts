@@ -6,12 +6,13 @@ import { promisify } from "node:util";
 import { anotherCluster, MADE_HERE, PIN } from "../../components/cluster/pinned";
 import { ConfigError, type Problem } from "../../components/config/problems";
 import { STACK_PLATFORM } from "../../components/plan/names";
+import { EngineError } from "./engine";
 import type { Probe, Probed } from "./probe";
 import type { Session } from "./session";
 import { nameIn, State, type StoredResource } from "./state";
 
 /** Throws for another cluster, and gives the problems of one that the stored settings no longer reach. */
-export async function checkStoredCluster(session: Session): Promise<readonly Problem[]> {
+async function checkStoredCluster(session: Session): Promise<readonly Problem[]> {
   const pin = session.state.stash(PIN);
   const found = pin && pin.outputs?.output !== MADE_HERE ? await probeStoredCluster(session) : undefined;
   if (!pin || !found) return [];
@@ -28,8 +29,22 @@ export async function requireStoredCluster(session: Session): Promise<void> {
     throw new ConfigError(problems.map(({ path, message }) => ({ path, message: `${message}; ${moved}` })));
 }
 
+/** Brings the state in line with the cluster. False if the stored settings do not reach it. */
+export async function refresh(session: Session, { mayFail = false } = {}): Promise<boolean> {
+  if (session.state.resources.length === 0) return true;
+  if ((await checkStoredCluster(session)).length > 0) return false;
+  try {
+    // It changes nothing but the state, so a kill loses nothing.
+    await session.operate(["refresh"], { isRecorded: false, reports: mayFail ? "nothing" : "errors" });
+  } catch (error) {
+    if (mayFail && error instanceof EngineError && !error.isLocked) return false;
+    throw error;
+  }
+  return session.read();
+}
+
 /** Undefined if the state has no provider. */
-export async function probeStoredCluster(session: Session, strays?: Probe["strays"]): Promise<Probed | undefined> {
+export async function probeStoredCluster(session: Session, errand?: Probe["errand"]): Promise<Probed | undefined> {
   const { engine, stack, state, signal } = session;
   let provider = providerIn(state);
   if (!provider) return undefined;
@@ -40,7 +55,7 @@ export async function probeStoredCluster(session: Session, strays?: Probe["stray
     const value = provider?.inputs?.[key];
     return typeof value === "object" ? (JSON.parse(value.plaintext ?? '""') as string) : value;
   };
-  const probe: Probe = { kubeconfig: stored("kubeconfig"), context: stored("context"), strays };
+  const probe: Probe = { kubeconfig: stored("kubeconfig"), context: stored("context"), errand };
   const running = promisify(execFile)(process.execPath, [join(__dirname, "probe.js")], { env: engine.env, signal });
   running.child.stdin?.on("error", () => {}).end(JSON.stringify(probe));
   return JSON.parse((await running).stdout) as Probed;

@@ -14,7 +14,13 @@ import type { Result, StackOptions } from "./types";
 export const shortName = (stack: string): string => stack.replace(/^.*\//, "");
 
 /** Without checkpoints the provider's own limit, 50 calls a second, is what a run waits for. The API server has its own. */
-const UNHURRIED = { PULUMI_K8S_CLIENT_QPS: "500", PULUMI_K8S_CLIENT_BURST: "1000", PULUMI_PARALLEL: "32" };
+const UNTHROTTLED = { PULUMI_K8S_CLIENT_QPS: "500", PULUMI_K8S_CLIENT_BURST: "1000", PULUMI_PARALLEL: "32" };
+
+interface Manner {
+  isRecorded?: boolean;
+  /** What only prepares a call's work counts for nothing in its result. */
+  reports?: "all" | "errors" | "nothing";
+}
 
 export class Session {
   readonly stack: string;
@@ -73,14 +79,11 @@ export class Session {
     return !/^https?:/.test(url);
   }
 
-  /** `isQuiet` is for what only prepares a call's work: it reports errors, and counts nothing. */
-  operate(args: string[], { isRecorded = true, isQuiet = false } = {}): Promise<void> {
+  operate(args: string[], { isRecorded = true, reports = "all" }: Manner = {}): Promise<void> {
     const { progress, engine } = this;
-    const env = isRecorded ? {} : { ...UNHURRIED, ...engine.env, PULUMI_SKIP_CHECKPOINTS: "true" };
-    return engine.operate([...args, "--stack", this.stack], {
-      onEvent: isQuiet ? progress.onErrors : progress.onEvent,
-      env,
-    });
+    const env = isRecorded ? {} : { ...UNTHROTTLED, ...engine.env, PULUMI_SKIP_CHECKPOINTS: "true" };
+    const onEvent = { all: progress.onEvent, errors: progress.onErrors, nothing: () => {} }[reports];
+    return engine.operate([...args, "--stack", this.stack], { onEvent, env });
   }
 }
 

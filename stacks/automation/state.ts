@@ -7,6 +7,7 @@ import type { Engine } from "./engine";
 export interface StoredResource {
   urn: string;
   type: string;
+  parent?: string;
   custom?: boolean;
   protect?: boolean;
   retainOnDelete?: boolean;
@@ -62,6 +63,10 @@ export function objectOf({ urn, type }: StoredResource): ObjectRef | undefined {
   if (!apiVersion || !kind) return undefined;
   const [name = "", namespace] = nameIn(urn).split("/").slice(2).reverse();
   return { apiVersion, kind, namespace, name };
+}
+
+export function isRelease({ type }: StoredResource): boolean {
+  return type === "kubernetes:helm.sh/v3:Release";
 }
 
 /** Whether it stands for something that could not be found again by name and label: a release, or a cloud's. */

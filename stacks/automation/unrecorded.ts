@@ -3,7 +3,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ClusterApi } from "../../components/cluster/api";
 import { ConfigError } from "../../components/config/problems";
-import { describeObject, objectId, refOf, STACK_LABEL } from "../../components/plan/names";
+import { isOwnedBy } from "../../components/deploy/ownership";
+import { describeObject, objectId, refOf, STACK_PLATFORM } from "../../components/plan/names";
 import type { ObjectRef, Plan } from "../../components/plan/types";
 import { objectOf, type State } from "./state";
 
@@ -43,7 +44,7 @@ export function noticeIn(state: State): Notice | undefined {
   return typeof stored === "string" ? (JSON.parse(stored) as Notice) : undefined;
 }
 
-/** Those that neither the state nor the plan has. Throws if one is protected. */
+/** Those that neither the state nor the plan has. */
 export function strays(state: State, plan?: Plan): Unrecorded[] {
   const pending = state.pending.flatMap(({ type, resource }) => {
     const ref = type === "creating" && !resource.retainOnDelete && objectOf(resource);
@@ -52,25 +53,28 @@ export function strays(state: State, plan?: Plan): Unrecorded[] {
   const byId = new Map([...pending, ...(noticeIn(state)?.objects ?? [])].map((one) => [objectId(one), one]));
   for (const id of [...state.objects, ...(plan?.units.flatMap(({ steps }) => steps.map(({ id }) => id)) ?? [])])
     byId.delete(id);
-
-  const problems = [...byId.values()]
-    .filter(({ protect }) => protect)
-    .map((one) => ({
-      path: "",
-      message: `${describeObject(one)} is protected, and an interrupted deployment may have made it; deploy its workload with \`protect: false\` first`,
-    }));
-  if (problems.length > 0) throw new ConfigError(problems);
   return [...byId.values()];
 }
 
-/** Deletes those that carry the stack's label, each only once all that depends on it is gone. */
+/** Deletes those that the stack made, each only once all that depends on it is gone. Throws first if one is protected. */
 export async function sweep(api: ClusterApi, label: string, objects: Unrecorded[]): Promise<void> {
-  const ours = async (refs: ObjectRef[]): Promise<(ObjectRef & { uid?: string })[]> => {
+  const ours = async (refs: Unrecorded[]): Promise<(Unrecorded & { uid?: string })[]> => {
     const found = await Promise.all(refs.map(async (ref) => ({ ref, live: (await api.get(ref))?.metadata })));
-    return found.flatMap(({ ref, live }) => (live?.labels?.[STACK_LABEL] === label ? [{ ...ref, uid: live.uid }] : []));
+    return found.flatMap(({ ref, live }) =>
+      isOwnedBy(live, ref, label, STACK_PLATFORM) ? [{ ...ref, uid: live?.uid }] : [],
+    );
   };
-  for (const depth of [...new Set(objects.map((one) => one.depth))].sort((a, b) => b - a)) {
-    let left = await ours(objects.filter((one) => one.depth === depth));
+  const made = await ours(objects);
+  const problems = made
+    .filter(({ protect }) => protect)
+    .map((one) => ({
+      path: "",
+      message: `${describeObject(one)} is protected, and an interrupted deployment made it; deploy its workload with \`protect: false\` first`,
+    }));
+  if (problems.length > 0) throw new ConfigError(problems);
+
+  for (const depth of [...new Set(made.map((one) => one.depth))].sort((a, b) => b - a)) {
+    let left = made.filter((one) => one.depth === depth);
     await Promise.all(left.map((one) => api.delete(one, one.uid)));
     for (const deadline = Date.now() + PATIENCE_MS; (left = await ours(left)).length > 0; await sleep(POLL_MS)) {
       if (Date.now() < deadline) continue;

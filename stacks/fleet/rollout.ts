@@ -1,6 +1,7 @@
 // Runs one operation over a fleet's clusters.
 import { ConfigError, suggest, type Problem } from "../../components/config/problems";
-import { deployJob, destroyStack, driftJob, previewJob, stacksInUse } from "../automation/operations";
+import { destroyStack } from "../automation/destroy";
+import { deployJob, driftJob, previewJob, stacksInUse } from "../automation/operations";
 import type { Changes, ResourceChange, Result, StackOptions } from "../automation/types";
 import type { Fleet, Member } from "./file";
 import { jobOf, planMembers } from "./member";

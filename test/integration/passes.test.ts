@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { chmodSync } from "node:fs";
+import { chmodSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { deploy, destroy } from "../../dist/stacks/automation";
+import { deploy, DeploymentError, destroy } from "../../dist/stacks/automation";
 import { MANY } from "../../stacks/automation/passes";
 import { run, useCluster } from "../support/cluster";
 import { folderOf } from "../support/plan";
@@ -22,7 +22,7 @@ describe("a large deployment through slipway/automation", function () {
     config: { cluster: SANDBOX, secrets: { ...GENERATED, ...more } },
   });
   const live = async () =>
-    (await cluster.list("v1", "Secret", "apps")).map(({ metadata, data }) => `${metadata.uid} ${data.word}`);
+    (await cluster.list("v1", "Secret", "apps")).map(({ metadata, data }) => `${metadata.uid} ${data?.word}`);
 
   /** Variables under which these lines run before each call of `pulumi`, which they reach as `$real`. */
   async function withHook(lines: string) {
@@ -31,17 +31,29 @@ describe("a large deployment through slipway/automation", function () {
     chmodSync(join(folder, "pulumi"), 0o755);
     return { PATH: folder + delimiter + cluster.env.PATH };
   }
+  /** The run without checkpoints that comes after `skipped` others does its work, and its record is lost as by a kill. */
+  function forgetful(operation: string, skipped = 0) {
+    const folder = folderOf();
+    return withHook(`case "$PULUMI_SKIP_CHECKPOINTS $*" in true*" ${operation} "*)
+      if [ "$(ls '${folder}' | wc -l)" -lt ${skipped} ]; then touch '${folder}'/$$; else
+        "$real" stack export --stack large --file '${folder}/state'; "$real" "$@"
+        "$real" stack import --stack large --file '${folder}/state'; exit 1
+      fi;; esac`);
+  }
+  const ALL = 3 * MANY + 7;
   let first;
 
-  it("counts each resource once over its passes", async () => {
-    const events = [];
-    const { changes, resources } = await deploy({ ...on(), onEvent: (event) => events.push(event) });
+  it("keeps many generated passwords when the record of their Secrets is lost", async () => {
+    await assert.rejects(deploy(on({}, await forgetful("up", 1))), DeploymentError);
     first = await live();
     assert.equal(first.length, MANY);
 
-    // A component, a password and a Secret each; the stack, platform, cluster, pin, provider, guard and namespace.
-    assert.deepEqual(changes, { create: 3 * MANY + 7, update: 0, replace: 0, delete: 0, same: 0 });
-    assert.equal(new Set(resources.map(({ type, name }) => type + name)).size, resources.length);
+    const events = [];
+    const { changes, resources } = await deploy({ ...on(), onEvent: (event) => events.push(event) });
+    assert.deepEqual(await live(), first);
+    // The Secrets and their namespace are new. Each has a component and a password, and the platform six resources.
+    assert.deepEqual(changes, { create: MANY + 1, update: 0, replace: 0, delete: 0, same: 2 * MANY + 6 });
+    assert.equal(resources.length, MANY + 1);
     assert.doesNotMatch(JSON.stringify(events), /unrecorded/);
   });
 
@@ -51,7 +63,7 @@ describe("a large deployment through slipway/automation", function () {
       `case "$*" in *"stack export"*) mkdir '${once}' 2>/dev/null && echo {} && exit;; esac`,
     );
     const { changes } = await deploy(on({}, stale));
-    assert.deepEqual(changes, { create: 0, update: 0, replace: 0, delete: 0, same: 3 * MANY + 7 });
+    assert.deepEqual(changes, { create: 0, update: 0, replace: 0, delete: 0, same: ALL });
     assert.deepEqual(await live(), first);
   });
 
@@ -64,8 +76,45 @@ describe("a large deployment through slipway/automation", function () {
     assert.deepEqual(await live(), first);
   });
 
-  it("destroys all of it", async () => {
-    assert.equal((await destroy(on())).changes.delete, 3 * MANY + 7);
+  it("puts back what a lost `destroy` deleted, even if the way to the cluster has changed", async () => {
+    await assert.rejects(destroy(on({}, await forgetful("destroy"))), DeploymentError);
     assert.deepEqual(await live(), []);
+
+    const { kubeconfig } = cluster.sandbox;
+    const renamed = readFileSync(kubeconfig, "utf8").replaceAll(SANDBOX.context, "renamed");
+    const options = on({}, { KUBECONFIG: join(folderOf({ renamed }), "renamed") });
+    options.config.cluster = { ...SANDBOX, context: "renamed" };
+    await deploy(options);
+    const words = (list) => list.map((line) => line.split(" ")[1]);
+    assert.deepEqual(words(await live()), words(first));
+    await deploy(on());
+  });
+
+  it("does not delete what has taken the name of an object that a lost `destroy` deleted", async () => {
+    await assert.rejects(destroy(on({}, await forgetful("destroy"))), DeploymentError);
+    await cluster.apply({ apiVersion: "v1", kind: "Secret", metadata: { name: "login-0", namespace: "apps" } });
+    const { message } = await destroy(on()).catch((error) => error);
+    const [, urn] = /^Secret apps\/login-0 is in the state, but is now another's.*'(.+)'/.exec(message);
+
+    const forget = ["state", "delete", "--yes", "--target-dependents", urn, "--stack", "organization/flows/large"];
+    assert.equal((await run("pulumi", forget, { env: cluster.env, cwd: folderOf() })).code, 0);
+    assert.equal((await destroy(on())).changes.delete, ALL - 2);
+    assert.equal((await live()).length, 1);
+  });
+
+  it("deletes nothing of a stack whose deployment failed after making something protected", async () => {
+    const settings = (data, more) => ({
+      type: "manifests",
+      yaml: JSON.stringify({ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "settings" }, data }),
+      ...more,
+    });
+    const workloads = {
+      kept: settings({}, { protect: true }),
+      after: settings({}, { dependsOn: ["kept"] }),
+      refused: settings({ "no spaces": "" }, { dependsOn: ["after"] }),
+    };
+    await assert.rejects(deploy({ ...on(), config: { cluster: SANDBOX, workloads } }), /no spaces/);
+    await assert.rejects(destroy(on()), /slipway\/ConfigMap\/kept\/settings is protected/);
+    assert.ok(await cluster.get("v1", "ConfigMap", "after/settings"));
   });
 });

@@ -1,11 +1,11 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { resourceName } from "../../components/deploy/object";
+import { resourceName } from "../../components/deploy/ownership";
 import { objectId, refOf } from "../../components/plan/names";
 import { MANY, passesFor, unitsOf } from "../../stacks/automation/passes";
 import { needsRecord, objectOf, State } from "../../stacks/automation/state";
-import { NOTICE, noticeFor, strays } from "../../stacks/automation/unrecorded";
-import { errorsOf, planOf, stepsOf } from "../support/plan";
+import { NOTICE, noticeFor, strays, sweep } from "../../stacks/automation/unrecorded";
+import { planOf, stepsOf } from "../support/plan";
 
 const VALUES = { makes: "values", isRecorded: true } as const;
 const resource = (type, name, more = {}) => ({ urn: `urn:pulumi:unit::test::${type}::${name}`, type, ...more });
@@ -34,12 +34,13 @@ const many = (make, count = MANY) =>
 const keysOf = (units) => units.map(({ key, steps }) => (steps.length > 0 ? key : `(${key})`));
 
 describe("the passes of a large deployment", () => {
-  it("takes one ordinary pass for a few new objects, or when a workload is removed", () => {
+  it("takes one ordinary pass for a few new objects, or when anything is to be deleted", () => {
     const plan = planOf({ workloads: many(settings) });
     assert.deepEqual(passesFor(plan, new State()), [VALUES, { makes: "all", isRecorded: false }]);
     assert.deepEqual(passesFor(plan, new State({ resources: stored(plan.units.slice(0, 2)) })), []);
     const removed = resource("slipway:index:Manifests", "slipway/manifests/apps/old");
-    assert.deepEqual(passesFor(plan, new State({ resources: [removed] })), []);
+    const renamed = stored(planOf({ workloads: { n0: settings("old") } }).units);
+    for (const resources of [[removed], renamed]) assert.deepEqual(passesFor(plan, new State({ resources })), []);
   });
 
   it("records releases, all that they need, and what an output reads", () => {
@@ -128,10 +129,43 @@ describe("what a killed run may have left", () => {
     assert.deepEqual(strays(new State({ pending_operations })).map(objectId), ["ConfigMap/apps/a"]);
   });
 
-  it("stays protected", () => {
-    const state = new State({ resources: [notice(planOf({ workloads: { a: settings("a", { protect: true }) } }))] });
-    assert.match(errorsOf(() => strays(state)).join(), /^ConfigMap apps\/a is protected.*`protect: false`/);
-    assert.deepEqual(strays(state, plan), []);
+  /** Objects that are gone on the second look after their deletion, as with a finalizer. */
+  function clusterOf(owners) {
+    const [events, looks] = [[], new Map()];
+    const get = async ({ name }) => {
+      if (looks.has(name) && looks.set(name, looks.get(name) + 1).get(name) > 1)
+        return void events.push(`gone ${name}`);
+      const [label, registered = name] = owners[name] ?? [];
+      const annotations = { "slipway/urn": `urn::slipway/ConfigMap/apps/${registered}` };
+      return label && { metadata: { labels: { "slipway/stack": label }, annotations } };
+    };
+    return { events, get, delete: async ({ name }) => void (looks.set(name, 0), events.push(`delete ${name}`)) };
+  }
+  const stray = (name, depth, protect?) => ({
+    apiVersion: "v1",
+    kind: "ConfigMap",
+    namespace: "apps",
+    name,
+    depth,
+    protect,
+  });
+
+  it("is deleted after what depends on it is gone, and only if the stack made it", async () => {
+    const api = clusterOf({ a: ["ours"], b: ["ours"], theirs: ["theirs"], copied: ["ours", "a"] });
+    await sweep(api, "ours", [
+      stray("a", 0),
+      stray("b", 1),
+      stray("theirs", 1),
+      stray("copied", 1),
+      stray("unmade", 1, true),
+    ]);
+    assert.deepEqual(api.events, ["delete b", "gone b", "delete a", "gone a"]);
+  });
+
+  it("is all kept if any of it is protected", async () => {
+    const api = clusterOf({ a: ["ours"], b: ["ours"] });
+    await assert.rejects(sweep(api, "ours", [stray("a", 0, true), stray("b", 1)]), /ConfigMap apps\/a is protected/);
+    assert.deepEqual(api.events, []);
   });
 
   it("tells objects from what only the state can find", () => {

@@ -110,6 +110,19 @@ describe("include", () => {
     assert.deepEqual(plan.outputs, { list: [3], map: { a: 1, b: 3, c: null } });
   });
 
+  it("lets an override of a shared file stand, wherever the others that include it are listed", () => {
+    const file = (include, size?) =>
+      `config:\n  slipway:include: [${include}]\n${size ? `  slipway:outputs: { size: ${size} }` : ""}`;
+    const files = {
+      "base.yaml": file("", "small"),
+      "a.yaml": file("base.yaml", "large"),
+      "b.yaml": file(""),
+      "c.yaml": file("base.yaml"),
+      "d.yaml": file("", "large"),
+    };
+    assert.equal(planned("  slipway:include: [a.yaml, b.yaml, c.yaml, d.yaml]", files).outputs.size, "large");
+  });
+
   it("refuses two files side by side that differ, and names both", () => {
     refused("  slipway:include: [a.yaml, b.yaml]", /^b.yaml:3:22: outputs.x: is set differently in a.yaml:3/, {
       "a.yaml": outputs("{ x: 1 }"),
