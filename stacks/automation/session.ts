@@ -41,6 +41,8 @@ export class Session {
     this.mailbox = new Mailbox(folder);
     this.progress = new Progress(onEvent);
     const variables = {
+      // The engine spends a fifth of its time collecting garbage.
+      GOGC: process.env.GOGC ?? "300",
       // The stack file is new each time, so it names no secrets provider.
       PULUMI_FALLBACK_TO_STATE_SECRETS_MANAGER: "true",
       ...env,

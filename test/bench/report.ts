@@ -7,7 +7,7 @@ export interface Sample extends Measure {
   phase: string;
 }
 
-const PHASES = ["create", "no change", "one change", "destroy"];
+export const PHASES = ["create", "no change", "one change", "destroy"];
 
 function median(values: number[]) {
   const sorted = values.toSorted((a, b) => a - b);

@@ -7,8 +7,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { Command, InvalidArgumentError, Option } from "commander";
 import { TestCluster } from "../support/cluster";
 import { measure } from "./measure";
-import { report, type Sample } from "./report";
-import { TOOLS, type Place, type Tool } from "./tools";
+import { PHASES, report, type Sample } from "./report";
+import { SLOW_ABOVE, TOOLS, type Place } from "./tools";
 import { observe, prepare } from "./work";
 
 /** The garbage collector looks for new kinds this often, and foreground deletion waits for it. */
@@ -21,28 +21,29 @@ function count(text: string) {
 
 const options = new Command("npm run bench --")
   .option("--runs <n,...>", "how many Terraform runs", (list) => list.split(",").map(count), [10, 100, 1000])
-  .addOption(new Option("--tools <names...>", "only these, however long they take").choices(Object.keys(TOOLS)))
-  .option("--slow", "also what takes many minutes")
+  .addOption(new Option("--tools <names...>", "only these").choices(Object.keys(TOOLS)).default(Object.keys(TOOLS)))
+  .addOption(new Option("--slow <names...>", "of these, also what takes many minutes").choices(Object.keys(TOOLS)))
   .option("--rounds <n>", "how often each tool takes its turn; the median counts", count, 1)
   .option("--json", "print every sample in place of the tables")
   .parse()
   .opts();
 
-async function* turn(tool: Tool, place: Place, runs: number, cluster: TestCluster) {
-  const timed = (command: string[]) => measure(command, { cwd: place.folder, env: place.env });
+const skips = (name: string, runs: number) =>
+  runs > SLOW_ABOVE && !options.slow?.includes(name) ? TOOLS[name].slow : undefined;
+
+async function* turn(name: string, place: Place, runs: number, cluster: TestCluster) {
+  const tool = TOOLS[name];
   await tool.setUp?.(place);
-  for (const [phase, size] of [
-    ["create", 1],
-    ["no change", 1],
-    ["one change", 2],
-  ] as const) {
-    tool.write(place, runs, size);
-    yield { phase, ...(await timed(tool.apply(place))) };
-    if (tool.destroy) assert.deepEqual(await observe(cluster), { runs, secrets: runs, size });
+  for (const phase of tool.destroy ? PHASES : ["no change"]) {
+    const size = phase === "one change" ? 2 : 1;
+    if (phase !== "destroy") tool.write(place, runs, size);
+    const isTimed = !skips(name, runs)?.includes(phase);
+    const env = isTimed ? place.env : { ...place.env, PULUMI_SKIP_CHECKPOINTS: "true", PULUMI_K8S_CLIENT_QPS: "500" };
+    const measured = await measure(tool[phase === "destroy" ? "destroy" : "apply"](place), { cwd: place.folder, env });
+    const wanted = phase === "destroy" ? { runs: 0, secrets: 0, size: undefined } : { runs, secrets: runs, size };
+    if (tool.destroy) assert.deepEqual(await observe(cluster), wanted);
+    if (isTimed) yield { phase, ...measured };
   }
-  if (!tool.destroy) return;
-  yield { phase: "destroy", ...(await timed(tool.destroy(place))) };
-  assert.deepEqual(await observe(cluster), { runs: 0, secrets: 0, size: undefined });
 }
 
 async function main() {
@@ -55,15 +56,14 @@ async function main() {
     await prepare(cluster);
     await sleep(DISCOVERY_MS);
     for (const runs of options.runs) {
-      const isQuick = (name: string) => options.slow || runs <= (TOOLS[name].slowAbove ?? Infinity);
       for (let round = 1; round <= options.rounds; round++) {
         // A machine's speed drifts, so the tools take turns, and in the other order each round.
-        const names = options.tools ?? Object.keys(TOOLS).filter(isQuick);
+        const names = options.tools.filter((name) => skips(name, runs) !== "all");
         for (const tool of round % 2 ? names : names.toReversed()) {
           const stack = `${tool}-${runs}-${round}`;
           const place = { stack, folder: join(root, stack), env: { ...cluster.env } };
           mkdirSync(place.folder);
-          for await (const sample of turn(TOOLS[tool], place, runs, cluster)) {
+          for await (const sample of turn(tool, place, runs, cluster)) {
             samples.push({ tool, runs, ...sample });
             console.error(
               `${runs} ${tool} ${sample.phase}: ${sample.seconds.toFixed(2)} s, ${sample.megabytes | 0} MB`,

@@ -10,6 +10,8 @@ import { run } from "../support/cluster";
 import { ROOT, SANDBOX } from "../support/stack";
 import { configOf, objectsOf } from "./work";
 
+export const SLOW_ABOVE = 300;
+
 export interface Place {
   folder: string;
   env: Record<string, string>;
@@ -23,8 +25,8 @@ export interface Tool {
   setUp?(place: Place): Promise<void>;
   apply(place: Place): string[];
   destroy?(place: Place): string[];
-  /** It takes many minutes above this many runs. */
-  slowAbove?: number;
+  /** Above `SLOW_ABOVE` runs, these take many minutes. Of a Pulumi program's phases, the others can still be timed. */
+  slow?: "create and destroy" | "all";
 }
 
 const put = ({ folder }: Place, name: string, text: string) => writeFileSync(join(folder, name), text);
@@ -55,7 +57,7 @@ function pulumiProject(program: string): Omit<Tool, "write"> {
     },
     apply: () => ["pulumi", "up", ...flags],
     destroy: () => ["pulumi", "destroy", ...flags],
-    slowAbove: 300,
+    slow: "create and destroy",
   };
 }
 
@@ -117,7 +119,7 @@ function openTofu(provider: string, version: string, source: string, resource: s
     write: (place, runs, size) => put(place, "objects.json", JSON.stringify(objectsOf(runs, size))),
     apply: () => [tofu, "apply", "-auto-approve", "-no-color"],
     destroy: () => [tofu, "destroy", "-auto-approve", "-no-color"],
-    slowAbove: 300,
+    slow: "all",
   };
 }
 
@@ -137,7 +139,7 @@ export const TOOLS: Record<string, Tool> = {
   "tofu-kubectl": openTofu(
     "kubectl",
     "2.1.3",
-    "alekc/kubectl",
+    "hashicorp/kubectl",
     "kubectl_manifest",
     "yaml_body = jsonencode(each.value)\n server_side_apply = true",
   ),

@@ -57,4 +57,10 @@ describe("slipway/automation under faults", function () {
       await stack.assertWhole();
     }
   });
+
+  it("finishes a `destroy` that was killed just after Helm had removed its last record", async () => {
+    await stack.kill("destroy", [POINTS.uninstalled("open")]);
+    await stack.finish("destroy");
+    await stack.assertGone();
+  });
 });
