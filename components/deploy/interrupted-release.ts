@@ -43,13 +43,13 @@ function isPulumis({ managedFields = [] }: LiveMetadata): boolean {
   return writer === fieldManager || writer?.startsWith("pulumi") === true;
 }
 
-/** A null removes the annotation. */
+/** A null removes the annotation. False if the marker is not there. */
 export async function annotate(
   api: ClusterApi,
   marker: ObjectRef,
   annotations: Record<string, string | null>,
-): Promise<void> {
-  await api.patch(marker, "merge-patch+json", { metadata: { annotations } }, { fieldManager });
+): Promise<boolean> {
+  return (await api.patch(marker, "merge-patch+json", { metadata: { annotations } }, { fieldManager })) !== undefined;
 }
 
 /** The API server refuses this if anyone has written the record since the survey. Its values stay in this process. */

@@ -5,7 +5,7 @@ import { ApiError, type ClusterApi } from "../cluster/api";
 import { failWith } from "../config/problems";
 import type { ValueMap } from "../config/values";
 import { canImport, markerOf } from "../plan/charts";
-import { objectId, releaseRef } from "../plan/names";
+import { describeObject, objectId, releaseRef } from "../plan/names";
 import { StandIns } from "../plan/stand-ins";
 import type { ObjectStep, ReleaseStep, Step } from "../plan/types";
 import { annotate, INTERRUPTED, markFailed, UNRECORDED, wasInterrupted } from "./interrupted-release";
@@ -94,7 +94,11 @@ export class Releases {
 
     await registered(options.dependsOn);
     await this.onCluster(step, async (api) => {
-      await annotate(api, markerRef, { [UNRECORDED]: "true", [INTERRUPTED]: interrupted ?? null });
+      // Without its marker, the next run would take the release for another's.
+      if (!(await annotate(api, markerRef, { [UNRECORDED]: "true", [INTERRUPTED]: interrupted ?? null }))) {
+        const message = `${describeObject(markerRef)} is in the state but not in the cluster, as after an interrupted \`destroy\`; run this again with \`--refresh\``;
+        failWith(this.target.origin, step.path, message);
+      }
       if (record) await markFailed(api, record);
     });
     return { interrupted, imports, isUnrecorded: true };
@@ -105,7 +109,7 @@ export class Releases {
     await this.onCluster(step, (api) => annotate(api, markerOf(step), { [UNRECORDED]: null }));
   }
 
-  private async onCluster(step: ReleaseStep, work: (api: ClusterApi) => Promise<void>): Promise<void> {
+  private async onCluster(step: ReleaseStep, work: (api: ClusterApi) => Promise<unknown>): Promise<void> {
     const api = (await this.target.reached)?.api;
     try {
       if (api) await work(api);

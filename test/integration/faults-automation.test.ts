@@ -51,15 +51,15 @@ describe("slipway/automation under faults", function () {
 
   it("brings back every object when `deploy` follows a killed `destroy`", async () => {
     await stack.finish("up");
-    for (const point of [POINTS.deleted("configmaps/plain-30"), POINTS.uninstalled("open")]) {
-      await stack.kill("destroy", [point]);
+    for (const point of [async () => POINTS.deleted("configmaps/plain-30"), () => stack.uninstalled("open")]) {
+      await stack.kill("destroy", [await point()]);
       await stack.finish("up");
       await stack.assertWhole();
     }
   });
 
   it("finishes a `destroy` that was killed just after Helm had removed its last record", async () => {
-    await stack.kill("destroy", [POINTS.uninstalled("open")]);
+    await stack.kill("destroy", [await stack.uninstalled("open")]);
     await stack.finish("destroy");
     await stack.assertGone();
   });

@@ -70,10 +70,11 @@ describe("plain `pulumi` under faults", function () {
   });
 
   it("needs `--refresh` for an `up` after a killed `destroy`, and says so", async () => {
-    await stack.kill("destroy", [POINTS.deleted("configmaps/plain-0")]);
-    const { output } = await stack.finish("up");
-    assert.match(output, /ConfigMap\/shop\/plain-0, interrupted while deleting[^]*`pulumi refresh`/);
-    assert.equal(await cluster.get("v1", "ConfigMap", "shop/plain-0"), undefined);
+    await stack.kill("destroy", [POINTS.deleted("clusterroles/slipway-operator-terraform-operator")]);
+    const { code, output } = await (await stack.start("up")).ended;
+    assert.notEqual(code, 0);
+    assert.match(output, /slipway-operator-terraform-operator, interrupted while deleting[^]*`pulumi refresh`/);
+    assert.match(output, /is in the state but not in the cluster.*`--refresh`/);
     await stack.finish("up", stack.config(), "--refresh");
     await stack.assertWhole();
   });
@@ -97,7 +98,7 @@ describe("plain `pulumi` under faults", function () {
   });
 
   it("finishes with `--refresh` a `destroy` that was killed just after Helm had finished", async () => {
-    await stack.kill("destroy", [POINTS.uninstalled("open")]);
+    await stack.kill("destroy", [await stack.uninstalled("open")]);
     assert.ok(await isReleaseGoneUnrecorded());
     await stack.finish("destroy");
     await stack.assertGone();

@@ -34,7 +34,8 @@ export interface Driver {
   changes(result: { stdout: string; output: string }): object;
 }
 
-const record = (release: string) => String.raw`secrets/sh\.helm\.release\.v1\.${release}\.v\d+`;
+const record = (release: string, version: number | string = "\\d+") =>
+  String.raw`secrets/sh\.helm\.release\.v1\.${release}\.v${version}`;
 const at = (method: string, end: string, lands = true): Point => ({ write: RegExp(`^${method} .*/${end}$`), lands });
 
 /** Points that are known to be hard. */
@@ -42,7 +43,6 @@ export const POINTS = {
   installing: (release) => at("POST", `${record(release)} pending-install`),
   installed: (release) => at("PUT", `${record(release)} deployed`),
   upgrading: (release) => at("POST", `${record(release)} pending-upgrade`),
-  uninstalled: (release) => at("DELETE", record(release)),
   applied: (end) => at("(PATCH|POST)", end),
   deleted: (end) => at("DELETE", end),
 };
@@ -165,6 +165,13 @@ class FaultyStack {
           at("PUT", `${record(OPERATOR)} uninstalling`),
           at("DELETE", record("sealed"), false),
         ];
+  }
+
+  /** The point at which Helm deletes a release's newest record, which is its last. */
+  async uninstalled(release: string): Promise<Point> {
+    const labels = (await this.cluster.list("v1", "Secret")).map(({ metadata }) => metadata.labels ?? {});
+    const versions = labels.filter(({ name }) => name === release).map(({ version }) => Number(version));
+    return at("DELETE", record(release, Math.max(...versions)));
   }
 
   async start(operation: Operation, config = this.config(), ...flags: string[]) {
