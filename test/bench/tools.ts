@@ -107,11 +107,13 @@ function openTofu(provider: string, version: string, source: string, resource: s
       const mirror = join(await entry.install(), "env", "plugins");
       put(place, "tofurc", `provider_installation {\n filesystem_mirror { path = "${mirror}" }\n}`);
       Object.assign(place.env, { TF_CLI_CONFIG_FILE: join(place.folder, "tofurc"), CHECKPOINT_DISABLE: "1" });
-      const objects = `{ for one in jsondecode(file("objects.json")) : "\${one.kind}/\${one.metadata.namespace}/\${one.metadata.name}" => one`;
+      const objects = `{ for one in jsondecode(file("objects.json")) : "\${one.kind}/\${one.metadata.namespace}/\${one.metadata.name}" => jsonencode(one) }`;
       const lines = [
         `terraform {\n required_providers {\n ${provider} = { source = "registry.terraform.io/${source}" }\n }\n}`,
         `provider "${provider}" {\n config_path = "${place.env.KUBECONFIG}"\n config_context = "${SANDBOX.context}"\n}`,
-        `resource "${resource}" "all" {\n for_each = ${objects} }\n ${body}\n}`,
+        // OpenTofu evaluates `for_each` again for each object, so it is a local value, and one of plain texts.
+        `locals {\n objects = ${objects}\n}`,
+        `resource "${resource}" "all" {\n for_each = local.objects\n ${body}\n}`,
       ];
       put(place, "main.tf", lines.join("\n"));
       await quietly(place, tofu, "init");
@@ -134,13 +136,13 @@ export const TOOLS: Record<string, Tool> = {
     "3.1.0",
     "hashicorp/kubernetes",
     "kubernetes_manifest",
-    "manifest = each.value",
+    "manifest = jsondecode(each.value)",
   ),
   "tofu-kubectl": openTofu(
     "kubectl",
     "2.1.3",
     "hashicorp/kubectl",
     "kubectl_manifest",
-    "yaml_body = jsonencode(each.value)\n server_side_apply = true",
+    "yaml_body = each.value\n server_side_apply = true",
   ),
 };
