@@ -7,7 +7,7 @@ import { bodyOf } from "../../components/plan/objects";
 import type { Plan, Unit } from "../../components/plan/types";
 import { nameIn, objectOf, type State } from "./state";
 
-/** From this many steps, an extra pass costs less than their checkpoints. */
+/** Low for a local disk, where the extra pass can cost a few seconds, since each checkpoint to a bucket is an upload. */
 export const MANY = 40;
 
 export interface Pass {
