@@ -6,7 +6,7 @@ import { MANY } from "./passes";
 import type { Probe } from "./probe";
 import { probeStoredCluster, refresh, requireStoredCluster } from "./same-cluster";
 import { checkNames, inSession, shortName, type Session } from "./session";
-import { isRelease, nameIn, needsRecord, objectOf } from "./state";
+import { isRelease, nameIn, needsRecord, objectOf, ownedObjectOf } from "./state";
 import type { Result, StackOptions } from "./types";
 import { strays } from "./unrecorded";
 
@@ -41,7 +41,7 @@ function requireGuard({ state }: Session): void {
 /** Pulumi deletes by name, and another may have taken the name of what an interrupted `destroy` deleted. */
 async function requireOwnObjects(session: Session, label: string): Promise<void> {
   const stored = session.state.resources.flatMap((resource) => {
-    const ref = resource.retainOnDelete ? undefined : objectOf(resource);
+    const ref = ownedObjectOf(resource);
     return ref ? [{ ...ref, urn: resource.urn }] : [];
   });
   await ask(session, { label, stored });

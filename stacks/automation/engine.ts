@@ -1,5 +1,5 @@
 // Runs the Pulumi CLI. Pulumi's own Automation API loads the whole SDK into the caller, and starts the CLI three more
-// times after each update, to read and decrypt the state again; together that doubles the time of a small deployment.
+// times after each update, to read and decrypt the state again.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { open, rm } from "node:fs/promises";

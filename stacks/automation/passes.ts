@@ -5,7 +5,7 @@ import { placeholders, type Value } from "../../components/config/values";
 import { objectId, STACK_PLATFORM } from "../../components/plan/names";
 import { bodyOf } from "../../components/plan/objects";
 import type { Plan, Unit } from "../../components/plan/types";
-import { nameIn, objectOf, type State } from "./state";
+import { nameIn, ownedObjectOf, type State } from "./state";
 
 /** Low for a local disk, where the extra pass can cost a few seconds, since each checkpoint to a bucket is an upload. */
 export const MANY = 40;
@@ -52,7 +52,7 @@ function dropsAny(units: Unit[], { resources }: State): boolean {
   const rendered = new Set(rendering.map(componentName));
   return resources.some((resource) => {
     if (resource.type.startsWith("slipway:")) return !components.has(nameIn(resource.urn));
-    const object = resource.retainOnDelete ? undefined : objectOf(resource);
+    const object = ownedObjectOf(resource);
     return object && !steps.has(objectId(object)) && !rendered.has(nameIn(resource.parent ?? ""));
   });
 }

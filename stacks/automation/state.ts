@@ -65,6 +65,11 @@ export function objectOf({ urn, type }: StoredResource): ObjectRef | undefined {
   return { apiVersion, kind, namespace, name };
 }
 
+/** Namespaces and CRDs are nobody's, and Pulumi is told to retain them. */
+export function ownedObjectOf(resource: StoredResource): ObjectRef | undefined {
+  return resource.retainOnDelete ? undefined : objectOf(resource);
+}
+
 export function isRelease({ type }: StoredResource): boolean {
   return type === "kubernetes:helm.sh/v3:Release";
 }

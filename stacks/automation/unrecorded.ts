@@ -6,7 +6,7 @@ import { ConfigError } from "../../components/config/problems";
 import { isOwnedBy } from "../../components/deploy/ownership";
 import { describeObject, objectId, refOf, STACK_PLATFORM } from "../../components/plan/names";
 import type { ObjectRef, Plan } from "../../components/plan/types";
-import { objectOf, type State } from "./state";
+import { ownedObjectOf, type State } from "./state";
 
 /** The Stash that lists them. It is saved before they are made, and dropped with the record that they were. */
 export const NOTICE = "unrecorded-objects";
@@ -47,7 +47,7 @@ export function noticeIn(state: State): Notice | undefined {
 /** Those that neither the state nor the plan has. */
 export function strays(state: State, plan?: Plan): Unrecorded[] {
   const pending = state.pending.flatMap(({ type, resource }) => {
-    const ref = type === "creating" && !resource.retainOnDelete && objectOf(resource);
+    const ref = type === "creating" && ownedObjectOf(resource);
     return ref ? [{ ...ref, depth: 0, protect: resource.protect }] : [];
   });
   const byId = new Map([...pending, ...(noticeIn(state)?.objects ?? [])].map((one) => [objectId(one), one]));
