@@ -5,7 +5,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { folderOrigin } from "../../components/config/origin";
 import { ConfigError, formatProblem } from "../../components/config/problems";
-import { fromInputs } from "../../components/config/values";
+import { fromInputs, isMap } from "../../components/config/values";
 import { makePlan } from "../../components/plan/plan";
 import { StandIns } from "../../components/plan/stand-ins";
 
@@ -77,3 +77,13 @@ export function assertRefused(config, expected: RegExp | RegExp[], files?) {
 }
 
 export const warningsOf = (plan) => plan.warnings.map(formatProblem).join("\n");
+
+/** The same value with the keys of each map in the order of the numbers that `next` gives. */
+export const reordered = (value, next) =>
+  isMap(value)
+    ? Object.fromEntries(
+        Object.entries(value)
+          .map(([key, item]) => [key, reordered(item, next), next()])
+          .sort((a, b) => a[2] - b[2]),
+      )
+    : value;

@@ -2,10 +2,9 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { ConfigError } from "../../../components/config/problems";
-import { isMap } from "../../../components/config/values";
 import { StandIns } from "../../../components/plan/stand-ins";
 import { workloadTypes } from "../../../components/workloads/registry";
-import { CLUSTER, planOf, stepsOf } from "../../support/plan";
+import { CLUSTER, planOf, stepsOf, reordered } from "../../support/plan";
 
 const MODULE = { source: "git::https://example.com/modules.git//vpc?ref=v1.0.0" };
 const PAIR = { b: "${secrets.db.password}", a: "${vars.word}" };
@@ -77,15 +76,6 @@ const config = fc
       ),
     },
   }));
-
-const reordered = (value, next) =>
-  isMap(value)
-    ? Object.fromEntries(
-        Object.entries(value)
-          .map(([key, item]) => [key, reordered(item, next), next()])
-          .sort((a, b) => a[2] - b[2]),
-      )
-    : value;
 
 function outcomeOf(given) {
   try {

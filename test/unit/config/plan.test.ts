@@ -1,7 +1,6 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { isMap } from "../../../components/config/values";
-import { assertRefused, objectOf, planOf, stepOf, stepsOf } from "../../support/plan";
+import { assertRefused, objectOf, planOf, stepOf, stepsOf, reordered } from "../../support/plan";
 import { configOf, kuptan, planRun, SECRETS, specOf, tofu } from "../terraform/support";
 
 const keysOf = (plan, kind) =>
@@ -114,18 +113,10 @@ describe("a plan", () => {
         net: kuptan({ outputs: { ip: "ip", id: "id" } }),
       },
     };
-    const shuffled = (value, next) =>
-      isMap(value)
-        ? Object.fromEntries(
-            Object.entries(value)
-              .map(([key, item]) => [key, shuffled(item, next), next()])
-              .sort((a, b) => a[2] - b[2]),
-          )
-        : value;
     const outline = (plan) => stepsOf(plan).map(({ id, after }) => [id, after, objectOf(plan, id)]);
     const expected = outline(planOf(config));
     const property = fc.property(fc.infiniteStream(fc.nat()), (numbers) =>
-      assert.deepEqual(outline(planOf(shuffled(config, () => numbers.next().value))), expected),
+      assert.deepEqual(outline(planOf(reordered(config, () => numbers.next().value))), expected),
     );
     fc.assert(property, { seed: 3, numRuns: 20 });
   });
