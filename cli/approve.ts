@@ -5,7 +5,7 @@ import { refOf, stackLabel } from "../components/plan/names";
 import { valueAt } from "../components/config/values";
 import type { ObjectRef, Plan } from "../components/plan/types";
 import { planFile } from "../stacks/load";
-import { isTofuRun } from "../stacks/status/runs";
+import { isTofuRun } from "../components/readiness/kinds/terraform";
 import { clusterOf, withClusterOptions } from "./cluster";
 import { printJson } from "./output";
 import { interruptible } from "./signals";

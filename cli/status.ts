@@ -1,7 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import type { Command } from "commander";
 import { planFile } from "../stacks/load";
-import type { UnitStatus } from "../stacks/status/status";
+import type { UnitStatus } from "../stacks/status";
 import { clusterOf, withClusterOptions } from "./cluster";
 import { printJson, styled, table } from "./output";
 import { targetCommand, targetFile } from "./target";
@@ -16,7 +16,7 @@ export function statusCommand(): Command {
     .action(async (_, { json }: { json?: boolean }, command: Command) => {
       const file = targetFile(command);
       const plan = planFile(file);
-      const { statusOf } = await import("../stacks/status/status.js");
+      const { statusOf } = await import("../stacks/status.js");
       const api = await clusterOf(command, file, plan);
       const items = await statusOf(plan, api, (workload) => `slipway approve ${workload} ${sameTarget(command, file)}`);
       if (json) printJson({ ready: !items.some(isDoubtful), items });

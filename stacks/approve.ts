@@ -4,8 +4,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { ApiError, type ClusterApi } from "../components/cluster/api";
 import { describeObject, STACK_LABEL } from "../components/plan/names";
 import type { ObjectRef } from "../components/plan/types";
-import { approvalOf, isPlanOutdated, type TofuRun } from "./status/runs";
-import { conditionOf, inWords } from "./status/types";
+import { approvalOf, isPlanOutdated, type TofuRun } from "../components/readiness/kinds/terraform";
+import { conditionOf, inWords } from "../components/readiness/verdict";
 
 export interface ApprovalOptions {
   label: string;

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describeStatus } from "../../cli/status";
-import { judgeObject } from "../../stacks/status/objects";
-import { judgeRun } from "../../stacks/status/runs";
+import { judgeObject } from "../../components/readiness/objects";
+import { judgeRun } from "../../components/readiness/kinds/terraform";
 
 const ref = (apiVersion, kind) => ({ apiVersion, kind, namespace: "infra", name: "net" });
 const live = (status, spec = {}) => ({ metadata: { name: "net", generation: 2 }, spec, status });

@@ -1,7 +1,7 @@
 // Why an object is not ready, from the pods that it owns and from events.
-import { ApiError, type ClusterApi, type LiveMetadata } from "../../components/cluster/api";
-import type { ObjectRef } from "../../components/plan/types";
-import { conditionOf, inWords, type Live, type Verdict } from "./types";
+import { ApiError, type ClusterApi, type LiveMetadata } from "../cluster/api";
+import type { ObjectRef } from "../plan/types";
+import { conditionOf, inWords, type Live, type Verdict } from "./verdict";
 
 interface Container {
   name: string;

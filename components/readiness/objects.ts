@@ -1,8 +1,8 @@
 // Whether one live object is ready, by the same rule that `pulumi up` waits on.
-import { asText, valueAt, type Json, type Value } from "../../components/config/values";
-import { groupOf } from "../../components/plan/names";
-import type { ObjectRef } from "../../components/plan/types";
-import { conditionOf, inWords, isBehind, READY, UNSEEN, type Live, type Verdict } from "./types";
+import { asText, valueAt, type Json, type Value } from "../config/values";
+import { groupOf } from "../plan/names";
+import type { ObjectRef } from "../plan/types";
+import { conditionOf, inWords, isBehind, READY, UNSEEN, type Live, type Verdict } from "./verdict";
 
 type Counts = Partial<Record<string, number>>;
 

@@ -1,4 +1,4 @@
-import type { LiveMetadata } from "../../components/cluster/api";
+import type { LiveMetadata } from "../cluster/api";
 
 export interface Condition {
   type: string;

@@ -1,11 +1,11 @@
 // Holds a plan against the cluster, and says of each part whether it is ready.
-import { ApiError, type ClusterApi } from "../../components/cluster/api";
-import { describeObject, groupOf, refOf, STACK_LABEL, stackLabel } from "../../components/plan/names";
-import type { ObjectRef, ObjectStep, Plan, ReleaseStep, Step, Unit } from "../../components/plan/types";
-import { Clues } from "./clues";
-import { judgeObject } from "./objects";
-import { judgeRun } from "./runs";
-import { READY, UNSEEN, type Live, type Verdict } from "./types";
+import { ApiError, type ClusterApi } from "../components/cluster/api";
+import { describeObject, groupOf, refOf, STACK_LABEL, stackLabel } from "../components/plan/names";
+import type { ObjectRef, ObjectStep, Plan, ReleaseStep, Step, Unit } from "../components/plan/types";
+import { Clues } from "../components/readiness/clues";
+import { judgeObject } from "../components/readiness/objects";
+import { judgeRun } from "../components/readiness/kinds/terraform";
+import { READY, UNSEEN, type Live, type Verdict } from "../components/readiness/verdict";
 
 export interface UnitStatus extends Verdict {
   kind: Unit["kind"];

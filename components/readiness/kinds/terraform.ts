@@ -1,7 +1,7 @@
 // What the status of a Terraform run means on each engine, and what to do about it.
-import { groupOf } from "../../components/plan/names";
-import type { ObjectRef } from "../../components/plan/types";
-import { conditionOf, inWords, isBehind, READY, UNSEEN, type Live, type Verdict } from "./types";
+import { groupOf } from "../../plan/names";
+import type { ObjectRef } from "../../plan/types";
+import { conditionOf, inWords, isBehind, READY, UNSEEN, type Live, type Verdict } from "../verdict";
 
 export type TofuRun = Live<
   { approvePlan?: string; suspend?: boolean; planOnly?: boolean },
