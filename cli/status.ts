@@ -18,7 +18,11 @@ export function statusCommand(): Command {
       const plan = planFile(file);
       const { statusOf } = await import("../stacks/status.js");
       const api = await clusterOf(command, file, plan);
-      const items = await statusOf(plan, api, (workload) => `slipway approve ${workload} ${sameTarget(command, file)}`);
+      const items = await statusOf(
+        plan,
+        api,
+        (verb, workload) => `slipway ${verb} ${workload} ${sameTarget(command, file)}`,
+      );
       if (json) printJson({ ready: !items.some(isDoubtful), items });
       else console.log(describeStatus(items));
       if (items.some(({ state }) => state === "failed")) process.exitCode = 1;

@@ -3,8 +3,9 @@ import { ApiError, type ClusterApi } from "../components/cluster/api";
 import { describeObject, groupOf, refOf, STACK_LABEL, stackLabel } from "../components/plan/names";
 import type { ObjectRef, ObjectStep, Plan, ReleaseStep, Step, Unit } from "../components/plan/types";
 import { Clues } from "../components/readiness/clues";
+import { judge } from "../components/readiness/judges";
 import { judgeObject } from "../components/readiness/objects";
-import { judgeRun } from "../components/readiness/kinds/terraform";
+import { Snapshot } from "../components/readiness/snapshot";
 import { READY, UNSEEN, type Live, type Verdict } from "../components/readiness/verdict";
 
 export interface UnitStatus extends Verdict {
@@ -20,13 +21,13 @@ const WORST_FIRST: Verdict["state"][] = ["failed", "waiting", "unknown", "ready"
 const MISSING: Verdict = { state: "waiting", cause: "it is not deployed", next: "run `pulumi up`" };
 const RELEASE_KINDS = ["Deployment", "StatefulSet", "DaemonSet"];
 
-/** In the order of creation. `approveCommand` gives the call that approves a workload's plan. */
+/** In the order of creation. `command` gives the call of `slipway VERB` for a workload. */
 export async function statusOf(
   plan: Plan,
   api: ClusterApi,
-  approveCommand: (workload: string) => string,
+  command: (verb: string, workload: string) => string,
 ): Promise<UnitStatus[]> {
-  const reader = new StatusReader(api, stackLabel(plan.identity), approveCommand);
+  const reader = new StatusReader(api, stackLabel(plan.identity), command);
   const findings = await Promise.all(plan.units.map((unit) => reader.unit(unit)));
   const states = new Map(plan.units.map(({ id }, index) => [id, findings[index]?.state]));
   return plan.units.map(({ kind, key, dependsOn }, index) => {
@@ -45,7 +46,7 @@ class StatusReader {
   constructor(
     private readonly api: ClusterApi,
     private readonly label: string,
-    private readonly approveCommand: (workload: string) => string,
+    private readonly command: (verb: string, workload: string) => string,
   ) {
     this.clues = new Clues(api);
   }
@@ -99,7 +100,10 @@ class StatusReader {
     return this.explained(
       ref,
       live,
-      judgeRun(ref, live, this.approveCommand(unit.key)) ?? judgeObject(ref, live, expression),
+      await judge(
+        { ref, live, cluster: new Snapshot(this.api), command: (verb) => this.command(verb, unit.key) },
+        expression,
+      ),
     );
   }
 

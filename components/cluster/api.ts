@@ -12,6 +12,7 @@ export interface LiveMetadata {
   uid?: string;
   resourceVersion?: string;
   generation?: number;
+  creationTimestamp?: string;
   deletionTimestamp?: string;
   ownerReferences?: { uid: string }[];
   labels?: Record<string, string>;
@@ -37,7 +38,17 @@ export interface Cause {
   message?: string;
 }
 
+/** One container's log. With `previous`, that of its run before the last restart. */
+export interface LogSource {
+  namespace: string;
+  pod: string;
+  container?: string;
+  previous?: boolean;
+}
+
 interface Call {
+  /** The answer is text, not JSON. */
+  text?: boolean;
   method?: "POST" | "PATCH" | "DELETE";
   headers?: Record<string, string>;
   query?: Record<string, string>;
@@ -95,6 +106,12 @@ export class ClusterApi {
   async get<Live extends LiveObject = LiveObject>(ref: ObjectRef): Promise<Live | undefined> {
     const path = await this.pathOf(ref);
     return path ? this.call<Live>(`${path}/${encodeURIComponent(ref.name)}`) : undefined;
+  }
+
+  /** Undefined if there is no such pod. `query` takes the API's options, such as `tailLines`. */
+  log({ namespace, pod, container, previous }: LogSource, query: Call["query"] = {}): Promise<string | undefined> {
+    const all = { ...query, ...(container && { container }), ...(previous && { previous: "true" }) };
+    return this.call<string>(`/api/v1/namespaces/${namespace}/pods/${pod}/log`, { query: all, text: true });
   }
 
   async removeFinalizer(ref: ObjectRef, finalizer: string): Promise<void> {
@@ -177,7 +194,7 @@ export class ClusterApi {
 
   private async send<Result>(
     path: string,
-    { method, headers = {}, query, body: sent }: Call = {},
+    { method, headers = {}, query, body: sent, text: isText }: Call = {},
   ): Promise<Result | undefined> {
     const url = new URL(this.server.replace(/\/$/, "") + path);
     url.search = new URLSearchParams(query).toString();
@@ -202,6 +219,7 @@ export class ClusterApi {
       throw new ApiError(name === "AbortError" ? `no answer in ${TIMEOUT_MS / 1000} s` : message || (code ?? name));
     }
     if (status === 404) return undefined;
+    if (isText && (status === 200 || status === 204)) return body as Result;
     if (status === 200 || status === 201 || status === 202) return JSON.parse(body) as Result;
     throw refusal(body, status);
   }

@@ -32,7 +32,7 @@ function byExpression(live: Live, expression: string): Verdict {
   return { state: FAULT.test(asText(found)) ? "failed" : "waiting", cause: `${field} is ${asText(found)}` };
 }
 
-function byCondition(live: Live, type: string, wanted = "True"): Verdict {
+export function byCondition(live: Live, type: string, wanted = "True"): Verdict {
   // Strimzi has reported a fault as a condition of its own.
   const [own, opposite] = [conditionOf(live, type), conditionOf(live, `Not${type}`)];
   const condition = own ?? opposite;

@@ -1,4 +1,6 @@
-import type { LiveMetadata } from "../cluster/api";
+import type { LiveMetadata, LogSource } from "../cluster/api";
+import type { ObjectRef } from "../plan/types";
+import type { Snapshot } from "./snapshot";
 
 export interface Condition {
   type: string;
@@ -20,7 +22,24 @@ export interface Verdict {
   state: "ready" | "waiting" | "failed" | "unknown" | "cloud";
   cause?: string;
   next?: string;
+  /** For a failure that may yet heal: the seconds for which `up` lets it stand, 20 at most. Default: none. */
+  grace?: number;
+  /** The container whose last lines belong with the cause. */
+  log?: LogSource;
 }
+
+/** What a judge is given. */
+export interface Subject<Kind extends Live = Live> {
+  ref: ObjectRef;
+  live: Kind;
+  /** For other objects that the verdict rests on, such as a run's source. */
+  cluster: Snapshot;
+  /** The call of `slipway VERB` for this object's workload, for use in `next`. */
+  command(verb: string): string;
+}
+
+/** Says whether an object's present spec is ready. Both `up` and `status` go by it, and hide secrets in what it says. */
+export type Judge<Kind extends Live = Live> = (subject: Subject<Kind>) => Verdict | Promise<Verdict>;
 
 export const READY: Verdict = { state: "ready" };
 export const UNSEEN: Verdict = { state: "waiting", cause: "its controller has not reported on this version yet" };

@@ -10,6 +10,8 @@ export interface Rule {
   needs?(object): [string, string, string][];
   /** Called once for each generation. Gives the status. Default: the condition `Ready`. */
   reconcile?(object, cluster: TestCluster);
+  /** In place of all the above: called at each pass, for a stand-in that keeps its own time, status and finalizers. */
+  sync?(object, cluster: TestCluster, controller: StandInController);
 }
 
 export const readyStatus = ({ metadata: { generation } }) => ({
@@ -63,6 +65,7 @@ export class StandInController {
   }
 
   private async visit(rule: Rule, object) {
+    if (rule.sync) return rule.sync(object, this.cluster, this);
     const { name, namespace, uid, generation, deletionTimestamp, resourceVersion, finalizers = [] } = object.metadata;
     const label = `${rule.kind} ${namespace ? `${namespace}/` : ""}${name}`;
     const task = `${uid} ${deletionTimestamp ? "deleting" : generation}`;

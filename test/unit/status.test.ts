@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { describeStatus } from "../../cli/status";
 import { judgeObject } from "../../components/readiness/objects";
-import { judgeRun } from "../../components/readiness/kinds/terraform";
+import { terraformJudges } from "../../components/readiness/kinds/terraform";
 
 const ref = (apiVersion, kind) => ({ apiVersion, kind, namespace: "infra", name: "net" });
 const live = (status, spec = {}) => ({ metadata: { name: "net", generation: 2 }, spec, status });
@@ -9,6 +9,8 @@ const ready = (status, reason, more = {}) => ({
   conditions: [{ type: "Ready", status, reason, message: "why" }],
   ...more,
 });
+const judgeRun = (ref, live, approve) =>
+  terraformJudges[`${ref.kind}.${ref.apiVersion.split("/")[0]}`]?.({ ref, live, command: () => approve });
 const said = ({ state, cause, next }) => [state, cause, next].filter(Boolean).join(" | ");
 
 describe("slipway status", () => {

@@ -1,7 +1,7 @@
 // What the status of a Terraform run means on each engine, and what to do about it.
 import { groupOf } from "../../plan/names";
 import type { ObjectRef } from "../../plan/types";
-import { conditionOf, inWords, isBehind, READY, UNSEEN, type Live, type Verdict } from "../verdict";
+import { conditionOf, inWords, isBehind, READY, UNSEEN, type Judge, type Live, type Verdict } from "../verdict";
 
 export type TofuRun = Live<
   { approvePlan?: string; suspend?: boolean; planOnly?: boolean },
@@ -22,12 +22,10 @@ export function isPlanOutdated({ metadata, status }: TofuRun): boolean {
   return Boolean(status?.lastPlannedGeneration) && status?.lastPlannedGeneration !== metadata.generation;
 }
 
-/** Undefined for any other object. `approve` is the command that approves this run's plan. */
-export function judgeRun(ref: ObjectRef, live: Live, approve: string): Verdict | undefined {
-  if (isTofuRun(ref)) return onTofuController(live, approve);
-  const isRun = ref.kind === "Terraform" && groupOf(ref.apiVersion) === "run.terraform-operator.io";
-  return isRun ? onTerraformOperator(ref, live) : undefined;
-}
+export const terraformJudges: Record<string, Judge> = {
+  "Terraform.infra.contrib.fluxcd.io": ({ live, command }) => onTofuController(live, command("approve")),
+  "Terraform.run.terraform-operator.io": ({ ref, live }) => onTerraformOperator(ref, live),
+};
 
 const FIXES: Partial<Record<string, string>> = {
   TFExecInitFailed: "check `backend`, the runner's credentials, and that it can reach the provider registry",

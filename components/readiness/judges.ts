@@ -1,0 +1,19 @@
+// Which rule says whether an object is ready.
+import { groupOf } from "../plan/names";
+import { terraformJudges } from "./kinds/terraform";
+import { judgeObject } from "./objects";
+import type { Judge, Subject, Verdict } from "./verdict";
+
+/** By `Kind.group`, for the kinds whose controllers Slipway knows. */
+const JUDGES = new Map<string, Judge>(
+  Object.entries({
+    ...terraformJudges,
+  }),
+);
+
+/** `ready` is the `pulumi.com/waitFor` expression of a kind that has no judge of its own. */
+export async function judge(subject: Subject, ready?: string): Promise<Verdict> {
+  const { ref, live } = subject;
+  const own = JUDGES.get(`${ref.kind}.${groupOf(ref.apiVersion)}`);
+  return own ? own(subject) : judgeObject(ref, live, ready);
+}
