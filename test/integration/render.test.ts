@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { basename, delimiter, dirname, join } from "node:path";
 import { create as tar } from "tar";
@@ -14,7 +14,7 @@ import { testChart, valuesSeen } from "../support/chart";
 import { run, useCluster } from "../support/cluster";
 import { folderOf, stepsOf } from "../support/plan";
 import { ROOT, SANDBOX, TestStack } from "../support/stack";
-import { CRDS } from "../support/upstream";
+import { CRDS, examplesFolder } from "../support/upstream";
 
 const NIFI_KINDS = ["clusters", "dataflows", "parametercontexts", "registryclients", "usergroups", "users"];
 const ALL_CRDS = [
@@ -33,10 +33,10 @@ const ALL_CRDS = [
   ),
 ];
 
-const more = process.env.SLIPWAY_UPSTREAM && join(process.env.SLIPWAY_UPSTREAM, "..", "stacks");
+const more = examplesFolder("stacks", "rendering and deploying");
 const EXAMPLES = [
   ...globSync("Pulumi.*.yaml", { cwd: ROOT, absolute: true }).sort(),
-  ...(more && existsSync(more) ? readdirSync(more).map((name) => join(more, name)) : []),
+  ...(more ? readdirSync(more).map((name) => join(more, name)) : []),
 ].filter((file) => parse(readFileSync(file, "utf8")).config["slipway:cluster"]?.type === "existing");
 
 const idOf = (object) => objectId(refOf(object));

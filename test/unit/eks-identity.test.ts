@@ -5,7 +5,7 @@ import { stableJson, valueAt } from "../../components/config/values";
 import { deployed, FOUND, ISSUER, NEW, tenant, useTenant } from "../support/eks";
 import { revealed } from "../support/mocks";
 import { assertRefused, objectOf, planOf, precedes, stepOf, stepsOf } from "../support/plan";
-import { upstreamFile, upstreamYaml } from "../support/upstream";
+import { assertAsUpstream, upstreamFile, upstreamYaml } from "../support/upstream";
 
 const POLICY = "arn:aws:iam::aws:policy/AmazonRoute53FullAccess";
 const STATEMENT = { Effect: "Allow", Action: ["s3:ListBucket"], Resource: "arn:aws:s3:::state" };
@@ -95,8 +95,10 @@ describe("the AWS Load Balancer Controller", () => {
           ),
         )
         .sort();
-    const theirs = statementsOf(readFileSync(await upstreamFile(`${NAME}/iam_policy.json`), "utf8"));
-    assert.deepEqual(rightsIn(controllerStatements("aws")), rightsIn(theirs));
+    const [path, ours] = [`${NAME}/iam_policy.json`, rightsIn(controllerStatements("aws"))];
+    await assertAsUpstream(path, ours, async () =>
+      assert.deepEqual(ours, rightsIn(statementsOf(readFileSync(await upstreamFile(path), "utf8")))),
+    );
   });
 
   it("pins upstream's chart, and sets only values that it has", async () => {

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { objectName } from "../../components/config/fields";
 import { topicObjectName } from "../../components/workloads/kafka/topics";
 import { assertRefused, objectOf, planOf, precedes, stepOf, stepsOf, warningsOf } from "../support/plan";
-import { upstreamYaml } from "../support/upstream";
+import { assertAsUpstream, upstreamYaml } from "../support/upstream";
 
 const CRD = "CustomResourceDefinition/kafkatopics.kafka.strimzi.io";
 const [OPERATOR, ORDERS] = ["Deployment/streaming/events", "KafkaTopic/streaming/orders"];
@@ -62,7 +62,8 @@ describe("kafka", () => {
             ["description", "additionalPrinterColumns"].includes(key) ? undefined : value,
           ),
         );
-      assert.deepEqual(shape(objectOf(plan(), CRD)), shape(await upstreamYaml("strimzi/crds/04-Crd-kafkatopic.yaml")));
+      const [path, ours] = ["strimzi/crds/04-Crd-kafkatopic.yaml", shape(objectOf(plan(), CRD))];
+      await assertAsUpstream(path, ours, async () => assert.deepEqual(ours, shape(await upstreamYaml(path))));
     });
 
     it("follows the operator's version (trap 1)", () => {

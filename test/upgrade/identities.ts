@@ -1,9 +1,10 @@
 // All that an upgrade must keep of each example: its URNs, object names, cloud names and rendered paths.
-import { existsSync, readdirSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { revealed, underMocks } from "../support/mocks";
+import { examplesFolder } from "../support/upstream";
 import { call, state } from "./answers";
 import { componentsAlone } from "./components-alone";
 
@@ -14,8 +15,7 @@ export interface Identities {
   aliased: string[];
 }
 
-const UPSTREAM = process.env.SLIPWAY_UPSTREAM;
-const beside = (name: string) => (UPSTREAM && existsSync(join(UPSTREAM, "..", name)) ? join(UPSTREAM, "..", name) : "");
+const beside = (name: string) => examplesFolder(name, "keeping the names of");
 
 /** The starts of the keys of the examples that lie outside the repository, and are not on this machine. */
 export const ABSENT = ["stacks", "fleet"].filter((name) => !beside(name)).map((name) => `${name}/`);

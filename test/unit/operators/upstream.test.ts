@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { isMap, valueAt } from "../../../components/config/values";
 import { assertRefused, objectOf, planOf, stepOf } from "../../support/plan";
-import { CRDS, upstreamYaml } from "../../support/upstream";
+import { assertAsUpstream, CRDS, upstreamYaml } from "../../support/upstream";
 
 const install = (name, settings = {}) => ({ operators: { [name]: { install: true, ...settings } } });
 const leavesOf = (value, path = []) =>
@@ -23,9 +23,8 @@ function assertSameFields(ours, theirs, path) {
 
 describe("operators against upstream", () => {
   it("has upstream's fields in its own terraform-operator CRD, which is only a fallback", async () => {
-    const { metadata, spec: theirs } = await upstreamYaml(CRDS.kuptan);
     const plan = planOf(install("terraform-operator", { method: "manifests" }));
-    const id = `CustomResourceDefinition/${metadata.name}`;
+    const id = "CustomResourceDefinition/terraforms.run.terraform-operator.io";
     const ours = objectOf(plan, id).spec;
     const head = ({ group, scope, names, versions }) => [
       group,
@@ -33,8 +32,11 @@ describe("operators against upstream", () => {
       names,
       versions.map(({ name, served, storage, subresources }) => [name, served, storage, subresources]),
     ];
-    assert.deepEqual(head(ours), head(theirs));
-    assertSameFields(ours.versions[0].schema.openAPIV3Schema, theirs.versions[0].schema.openAPIV3Schema, "");
+    await assertAsUpstream(CRDS.kuptan, ours, async () => {
+      const theirs = (await upstreamYaml(CRDS.kuptan)).spec;
+      assert.deepEqual(head(ours), head(theirs));
+      assertSameFields(ours.versions[0].schema.openAPIV3Schema, theirs.versions[0].schema.openAPIV3Schema, "");
+    });
     assert.equal(stepOf(plan, id).ownership, "fallback");
   });
 
