@@ -10,6 +10,8 @@ import { findOnPath, run } from "./programs";
 export interface GoProgram {
   /** Names both the binary and its module's folder under go/. */
   name: string;
+  /** Its module's folder, if that is elsewhere. */
+  folder?: string;
   mainPackage: string;
   /** A variable for the linker to set, as `path.name=value`. */
   stamp?: string;
@@ -20,7 +22,7 @@ export interface GoProgram {
 /** Go's own caches keep what was fetched and compiled, so an interrupted build resumes. */
 export function goEntry(context: ToolContext, program: GoProgram): CacheEntry & { key: string } {
   const { name, mainPackage, stamp, minutes } = program;
-  const cwd = join(packageRoot(), "cli", "sandbox", "go", name);
+  const cwd = program.folder ?? join(packageRoot(), "cli", "sandbox", "go", name);
   const ldflags = stamp ? `-s -w -X ${stamp}` : "-s -w";
   const sources = readdirSync(cwd)
     .filter((file) => /^go\.(mod|sum)$|\.go$/.test(file))
