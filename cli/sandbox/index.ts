@@ -1,4 +1,5 @@
 export { SandboxError } from "./error";
+export type { SandboxNode } from "./node";
 export { dropSandbox, findSandbox, type Sandbox, type SandboxOptions, startSandbox } from "./sandbox";
 export {
   ensureS3Server,

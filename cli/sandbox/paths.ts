@@ -40,3 +40,11 @@ export function layoutOf(folder: string): Layout {
     pulumiState: join(dir, "pulumi-state"),
   };
 }
+
+/** A node's files. It sees `lib`, `log` and `tmp` as /var/lib, /var/log and /tmp. */
+export function nodeFolders(layout: Layout): Record<"data" | "config" | "lib" | "log" | "tmp" | "volumes", string> {
+  const data = join(layout.controlPlane, "node");
+  const [config, lib, log, tmp] = [join(data, "config"), join(data, "lib"), join(data, "log"), join(data, "tmp")];
+  // The controller manager's provisioner has this path built in.
+  return { data, config, lib, log, tmp, volumes: join(tmp, "hostpath_pv") };
+}

@@ -2,17 +2,21 @@ import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { runningControlPlane, startControlPlane, stopControlPlane } from "./control-plane";
 import { serverUrl } from "./control-plane/credentials";
-import { type ControlPlaneRecord, writePrivate } from "./control-plane/record";
+import { type ControlPlaneRecord, readRecord, writePrivate } from "./control-plane/record";
 import { sandboxEnv } from "./environment";
 import { withLock } from "./lock";
+import { nodeHandle, type SandboxNode } from "./node";
 import { defaultSandboxDir, type Layout, layoutOf } from "./paths";
 import { reportToStderr, withProgress } from "./progress";
 import { ensureTools, type Tools } from "./tools";
+import { ensureNodeTools, type NodeTools } from "./tools/node";
 import { linkPlugin } from "./tools/plugins";
 
 export interface SandboxOptions {
   /** @default SLIPWAY_SANDBOX, or `sandbox` in the cache folder */
   dir?: string;
+  /** Adds a node, on which pods run. It needs root and cgroup v2. A sandbox that has had a node keeps it. */
+  node?: boolean;
 }
 
 export interface Sandbox {
@@ -24,6 +28,8 @@ export interface Sandbox {
   env: Record<string, string>;
   /** Where each tool came from, in words. */
   origins: Record<string, string>;
+  /** Undefined if it has none. */
+  node?: SandboxNode;
   /** Ends the processes and keeps the data. */
   stop(): Promise<void>;
   /** Ends the processes, and drops the data and the state of the stacks that ran on it. */
@@ -33,9 +39,19 @@ export interface Sandbox {
 /** Starts the sandbox unless it is up. Its processes outlive this one. */
 export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbox> {
   const layout = layoutFor(options);
+  const needsNode = (): boolean => Boolean(options.node || readRecord(layout)?.node);
+  // The node's come first: a machine that cannot run one must hear so before anything is fetched.
+  if (needsNode()) await ensureNodeTools();
   const tools = await ensureTools();
   return withLock(layout.lock, reportToStderr, async () => {
-    const record = runningControlPlane(layout) ?? (await announceAndStart(layout, tools));
+    // Asked again, as another process may have added a node in the meantime.
+    const nodeTools = needsNode() ? await ensureNodeTools() : undefined;
+    let record = runningControlPlane(layout);
+    if (record && nodeTools && !record.node) {
+      reportToStderr("The sandbox is up without a node. Restarting it with one, on the same data.");
+      record = undefined;
+    }
+    record ??= await announceAndStart(layout, tools, nodeTools);
     mkdirSync(layout.pulumiState, { recursive: true, mode: 0o700 });
     for (const [folder, source] of Object.entries(tools.plugins)) {
       linkPlugin(source, join(layout.pulumiHome, "plugins", folder));
@@ -68,10 +84,11 @@ export async function dropSandbox(options: SandboxOptions = {}): Promise<boolean
   return true;
 }
 
-function announceAndStart(layout: Layout, tools: Tools): Promise<ControlPlaneRecord> {
+function announceAndStart(layout: Layout, tools: Tools, nodeTools?: NodeTools): Promise<ControlPlaneRecord> {
   const origins = Object.entries(tools.origins).map(([tool, origin]) => `${tool} from ${origin}`);
   reportToStderr(`Using ${origins.join(", ")}.`);
-  return withProgress(reportToStderr, "Starting the sandbox", () => startControlPlane(layout, tools.programs));
+  const title = nodeTools ? "Starting the sandbox and its node" : "Starting the sandbox";
+  return withProgress(reportToStderr, title, () => startControlPlane(layout, tools.programs, nodeTools));
 }
 
 function handleOf(layout: Layout, record: ControlPlaneRecord, tools: Tools): Sandbox {
@@ -81,6 +98,7 @@ function handleOf(layout: Layout, record: ControlPlaneRecord, tools: Tools): San
     server: serverUrl(record),
     env: sandboxEnv(layout, tools, process.env.PATH),
     origins: tools.origins,
+    node: record.node && nodeHandle(layout, record.node),
     stop: () => withLock(layout.lock, reportToStderr, () => stopControlPlane(layout)),
     down: async () => void (await dropSandbox({ dir: layout.dir })),
   };

@@ -1,10 +1,11 @@
 import { join } from "node:path";
 import type { Layout } from "../paths";
 import { credentialFiles } from "./credentials";
-import { LOOPBACK } from "./ports";
+import { LOOPBACK, SERVICE_RANGE } from "./ports";
 import type { Ports } from "./record";
 
-const CONTROLLERS = [
+/** Those that are of use without a node. */
+export const CONTROLLERS = [
   "garbagecollector",
   "namespace",
   "serviceaccount",
@@ -38,9 +39,6 @@ export function apiServerFlags(layout: Layout, ports: Ports): string[] {
     `--etcd-servers=http://${LOOPBACK}:${ports.etcd}`,
     `--bind-address=${LOOPBACK}`,
     `--secure-port=${ports.apiServer}`,
-    `--advertise-address=${LOOPBACK}`,
-    // The reconciler refuses a loopback address, and no pod is there to use its endpoint.
-    "--endpoint-reconciler-type=none",
     `--cert-dir=${files.certificateDir}`,
     `--token-auth-file=${files.tokens}`,
     "--anonymous-auth=false",
@@ -48,18 +46,18 @@ export function apiServerFlags(layout: Layout, ports: Ports): string[] {
     "--service-account-issuer=https://kubernetes.default.svc",
     `--service-account-key-file=${files.serviceAccountKey}`,
     `--service-account-signing-key-file=${files.serviceAccountKey}`,
-    "--service-cluster-ip-range=10.96.0.0/16",
+    `--service-cluster-ip-range=${SERVICE_RANGE}`,
     // As on real clusters; CSI drivers need it.
     "--allow-privileged=true",
     "--profiling=false",
   ];
 }
 
-export function controllerManagerFlags(layout: Layout): string[] {
-  const files = credentialFiles(layout);
+export function controllerManagerFlags(
+  files: Record<"kubeconfig" | "serviceAccountKey" | "certificate", string>,
+): string[] {
   return [
-    `--kubeconfig=${layout.kubeconfig}`,
-    `--controllers=${CONTROLLERS.join(",")}`,
+    `--kubeconfig=${files.kubeconfig}`,
     `--service-account-private-key-file=${files.serviceAccountKey}`,
     `--root-ca-file=${files.certificate}`,
     "--secure-port=0",

@@ -2,6 +2,10 @@ import { type AddressInfo, createServer, type Server } from "node:net";
 import type { Ports } from "./record";
 
 export const LOOPBACK = "127.0.0.1";
+export const SERVICE_RANGE = "10.96.0.0/16";
+export const POD_RANGE = "10.244.0.0/24";
+/** The node's bridge. It exists only in the node's own network. */
+export const NODE_ADDRESS = "10.244.0.1";
 
 /** Keeps the earlier ports where they are free, so that a restart changes no address. */
 export async function freePorts(earlier?: Ports): Promise<Ports> {
@@ -23,7 +27,7 @@ export async function freePorts(earlier?: Ports): Promise<Ports> {
   }
 }
 
-function listen(port: number): Promise<Server> {
+export function listen(port: number): Promise<Server> {
   return new Promise((resolve, reject) => {
     const server = createServer((socket) => socket.destroy());
     server.once("error", reject).listen(port, LOOPBACK, () => resolve(server));

@@ -9,6 +9,13 @@ export interface Ports {
   etcdPeer: number;
 }
 
+/** The way into a node. */
+export interface NodeRecord {
+  cgroup: string;
+  /** The pid of the process that holds its namespaces. */
+  holder: number;
+}
+
 /** What a later command needs to know about a control plane. */
 export interface ControlPlaneRecord {
   token: string;
@@ -17,6 +24,10 @@ export interface ControlPlaneRecord {
   processes: ProcessId[];
   /** False while a start or a stop is under way, or was interrupted. */
   ready: boolean;
+  /** Recorded before it is made, so that an interrupted start leaves no cgroup that `down` would miss. */
+  cgroup?: string;
+  /** Set once a node has run on this data. Every later start has one too, as its pods and volumes would be stranded. */
+  node?: NodeRecord;
 }
 
 export function readRecord(layout: Layout): ControlPlaneRecord | undefined {

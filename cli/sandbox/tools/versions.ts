@@ -7,6 +7,7 @@ export const VERSIONS = {
   kubernetes: "1.34.3",
   etcdRelease: "3.6.4",
   etcdConda: "3.4.16",
+  coredns: "1.8.4",
   opentofu: "1.11.5",
   awsProvider: "6.46.0",
   helm: "4.2.0",
