@@ -45,8 +45,9 @@ function isDoubtful({ state }: UnitStatus): boolean {
 export function describeStatus(all: UnitStatus[]): string {
   const items = all.filter((item) => item.kind === "workload" || item.kind === "operator" || isDoubtful(item));
   if (items.length === 0) return "The stack has no workloads.";
-  const rows = items.flatMap(({ kind, name, state, object, cause, next }) => [
+  const rows = items.flatMap(({ kind, name, state, object, cause, next, lines = [] }) => [
     [state, kind, name, oneLine([object, cause].filter(Boolean).join(": "))],
+    ...lines.map((line) => ["", "", "", `| ${line}`]),
     ...(next ? [["", "", "", `next: ${oneLine(next)}`]] : []),
   ]);
   // Coloured last, since the codes would count as width.

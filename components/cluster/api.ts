@@ -73,6 +73,7 @@ const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.
 
 export class ClusterApi {
   private free = MOST_CALLS_AT_ONCE;
+  private skew = 0;
   private readonly queue: (() => void)[] = [];
   private readonly discovered = new Map<string, Promise<{ resources: ServedKind[] } | undefined>>();
 
@@ -89,10 +90,10 @@ export class ClusterApi {
   }
 
   /** The metadata of every object of one kind, in one namespace or in all. */
-  async list(collection: Collection): Promise<LiveMetadata[]> {
+  async list(collection: Collection, query?: Call["query"]): Promise<LiveMetadata[]> {
     const path = await this.pathOf(collection);
     const list = path
-      ? await this.call<{ items: LiveObject[] | null }>(path, { headers: { accept: METADATA_ONLY } })
+      ? await this.call<{ items: LiveObject[] | null }>(path, { headers: { accept: METADATA_ONLY }, query })
       : undefined;
     return list?.items?.map((item) => item.metadata) ?? [];
   }
@@ -163,6 +164,18 @@ export class ClusterApi {
     return (await this.call<{ gitVersion: string }>("/version"))?.gitVersion;
   }
 
+  /** Whether its controller reports on it, through a `status` subresource. */
+  async hasStatus(collection: Collection): Promise<boolean> {
+    const served = await this.kind(collection);
+    const group = await this.discovered.get(collection.apiVersion);
+    return group?.resources.some(({ name }) => name === `${served?.name}/status`) ?? false;
+  }
+
+  /** The time by the cluster's clock, in milliseconds. This machine's own may be off. */
+  now(): number {
+    return Date.now() + this.skew;
+  }
+
   /** Call it after adding a CRD. */
   forgetKinds(): void {
     this.discovered.clear();
@@ -210,6 +223,7 @@ export class ClusterApi {
       body = await new Promise<string>((resolve, reject) => {
         const request = (url.protocol === "http:" ? requestHttp : requestHttps)(url, options, (response) => {
           status = response.statusCode;
+          this.skew = Date.parse(response.headers.date ?? "") - Date.now() || 0;
           resolve(text(response));
         });
         request.on("error", reject).end(sent === undefined ? undefined : JSON.stringify(sent));

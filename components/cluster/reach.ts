@@ -31,6 +31,7 @@ export interface Reached {
   api: ClusterApi;
   /** The UID of `kube-system`, which lasts as long as the cluster. */
   uid: string;
+  isSandbox?: boolean;
 }
 
 export function kubeconfigPath({ kubeconfig: given }: ExistingSpec, origin: Origin): string | undefined {
@@ -62,7 +63,7 @@ export async function reach(spec: Wanted, path: string | undefined, fail: Fail):
     context === SANDBOX_CONTEXT
       ? SANDBOX_FIX
       : "check that `kubectl get namespace kube-system` works with this context";
-  return identify(access, (message) => fail(key, message), fix);
+  return { ...(await identify(access, (message) => fail(key, message), fix)), isSandbox: context === SANDBOX_CONTEXT };
 }
 
 /** Several files in the variable make no file's name, and so go to the library, which merges them. */

@@ -32,17 +32,24 @@ export interface Origin {
   glob(pattern: string, directory: string): string[];
 }
 
-export class ConfigError extends Error {
-  override readonly name = "ConfigError";
+/** An error that Pulumi prints as it is. */
+export class PlainError extends Error {
   // Pulumi prints an error with this mark without its stack. Extending its RunError would load the SDK into `check`.
   readonly __pulumiRunError = true;
 
-  constructor(readonly problems: readonly Problem[]) {
+  constructor(message: string) {
     super();
-    const message = problems.map(formatProblem).join("\n");
     // Pulumi prefixes the message for each property that it passes through, and prints the stack of a late error.
     Object.defineProperty(this, "message", { get: () => message, set: () => {} });
     this.stack = message;
+  }
+}
+
+export class ConfigError extends PlainError {
+  override readonly name = "ConfigError";
+
+  constructor(readonly problems: readonly Problem[]) {
+    super(problems.map(formatProblem).join("\n"));
   }
 }
 

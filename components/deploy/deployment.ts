@@ -47,7 +47,7 @@ export class Deployment {
     const survey = Promise.resolve<Survey>({ live: new Map(), data: new Map() });
     const own = units.filter(({ kind }) => kind === "cluster").flatMap(({ steps }) => steps);
     for (const step of access ? own.filter(({ type }) => type === "cloud") : [])
-      this.registrar.register(step, { part: cluster, survey });
+      this.registrar.register(step, { part: cluster, survey, key: "" });
     const ready = this.registrar.resourcesOf(access?.ready ?? []);
     if (access) {
       const resolved = (value: Value): pulumi.Input<string> =>
@@ -122,7 +122,7 @@ export class Deployment {
         this.transforms.set(unit.id, isCallers ? transform : undefined);
         if (unit.secretValues) this.registrar.resolver.addSecrets(unit, part, survey);
       }
-      const slot = { part, survey, transform: this.transforms.get(unit.id) };
+      const slot = { part, survey, transform: this.transforms.get(unit.id), key: unit.key };
       for (const step of unit.steps.filter(({ id }) => !this.registrar.steps.has(id)))
         this.registrar.register(step, slot);
     }

@@ -1,8 +1,8 @@
 // Helm cannot take up what a killed run began, and a program cannot see what Pulumi has recorded. So a release's marker
 // says when a run is at work on it, and a release that was left half-way is marked as failed, which Helm can both
 // install over and upgrade.
-import { gunzipSync, gzipSync } from "node:zlib";
 import type { ClusterApi, LiveMetadata } from "../cluster/api";
+import { decodeRecord, encodeRecord } from "../cluster/helm-record";
 import { coreRef } from "../plan/names";
 import type { ObjectRef } from "../plan/types";
 import { isOwnedBy } from "./ownership";
@@ -61,10 +61,7 @@ export async function markFailed(api: ClusterApi, { namespace, name, resourceVer
   await api.patch(ref, "merge-patch+json", patch, { fieldManager });
 }
 
-/** Helm stores gzipped JSON in base64, which the Secret encodes once more. */
 function asFailed(stored: string): string {
-  const json = gunzipSync(Buffer.from(Buffer.from(stored, "base64").toString(), "base64"));
-  const release = JSON.parse(json.toString()) as { info: object };
-  release.info = { ...release.info, status: "failed", description: "Interrupted" };
-  return Buffer.from(gzipSync(JSON.stringify(release)).toString("base64")).toString("base64");
+  const record = decodeRecord(stored);
+  return encodeRecord({ ...record, info: { ...record.info, status: "failed", description: "Interrupted" } });
 }

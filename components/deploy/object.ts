@@ -2,10 +2,12 @@
 import { getVersion } from "@pulumi/kubernetes/utilities";
 import * as pulumi from "@pulumi/pulumi";
 import type { LiveMetadata } from "../cluster/api";
-import { groupOf } from "../plan/names";
+import { groupOf, kindOf } from "../plan/names";
 import type { ObjectRef, ObjectStep } from "../plan/types";
+import type { Live } from "../readiness/verdict";
+import { waitingFor, type WaitSettings } from "./object-wait";
 import { resourceName, URN } from "./ownership";
-import { urnOf } from "./settled";
+import { holdBack, urnOf } from "./settled";
 
 /** A Kubernetes object as it goes to Pulumi. A value known only at deployment is a `pulumi.Output`. */
 export interface KubernetesManifest {
@@ -26,14 +28,43 @@ export type Transform = (manifest: KubernetesManifest) => KubernetesManifest | v
 
 const HOLDS = "slipway/holds";
 const FALLBACK_MANAGER = "slipway-fallback";
+/** With `skipAwait`, the provider would make a pod's replacement before the old one is gone. */
+const POD_EXISTS = { "pulumi.com/waitFor": "jsonpath={.metadata.name}" };
 
 export class KubernetesObject extends pulumi.CustomResource {
   declare readonly metadata: pulumi.Output<LiveMetadata>;
   declare readonly status: pulumi.Output<unknown>;
 
-  constructor(name: string, manifest: KubernetesManifest, opts: pulumi.CustomResourceOptions) {
-    super(typeToken(manifest), name, { status: undefined, ...manifest }, { ...opts, version: getVersion() });
+  // Private to the language, as Pulumi would search a property for outputs, and print it if the object were exported.
+  readonly #manifest: KubernetesManifest;
+
+  constructor(name: string, manifest: KubernetesManifest, annotations: object, opts: pulumi.CustomResourceOptions) {
+    const inputs = { status: undefined, ...manifest, metadata: { ...manifest.metadata, annotations } };
+    super(typeToken(manifest), name, inputs, { ...opts, version: getVersion() });
+    this.#manifest = manifest;
   }
+
+  /** @internal As it was given, without the annotations that Slipway adds. */
+  get manifest(): KubernetesManifest {
+    return this.#manifest;
+  }
+
+  /** @internal Holds back its dependents and outputs until it is ready, and then gives the status that it has. */
+  showOnce(ready: Promise<Live | undefined>): void {
+    holdBack(this, ready);
+    Object.assign(this, {
+      id: this.id.apply((id) => ready.then(() => id)),
+      status: this.status.apply(async (stored) => {
+        const status = (await ready)?.status ?? stored;
+        return hasSecretStatus(this.#manifest) ? pulumi.secret(status) : status;
+      }),
+    });
+  }
+}
+
+/** A Terraform controller puts the text of plans and errors there, and those print variables. */
+function hasSecretStatus({ kind }: KubernetesManifest): boolean {
+  return kind === "Terraform";
 }
 
 function typeToken({ apiVersion, kind }: Pick<ObjectRef, "apiVersion" | "kind">): string {
@@ -53,7 +84,7 @@ interface Placement {
   opts: pulumi.CustomResourceOptions & { parent: pulumi.Resource };
 }
 
-type Settings = Pick<ObjectStep, "ownership" | "wait" | "ready" | "timeoutSeconds" | "holds">;
+type Settings = WaitSettings & Pick<ObjectStep, "holds">;
 
 export function registerObject(
   manifest: KubernetesManifest,
@@ -61,6 +92,7 @@ export function registerObject(
   { platform, label, live, opts }: Placement,
 ): KubernetesObject {
   const { ownership, wait, ready, timeoutSeconds, holds } = settings;
+  const isProviders = waitingFor(manifest, settings) === "provider";
   const name = resourceName(platform, { kind: manifest.kind, ...manifest.metadata });
   const isOwned = ownership === "owned";
   const urn = isOwned ? childUrn(opts.parent, typeToken(manifest), name) : undefined;
@@ -76,10 +108,10 @@ export function registerObject(
         : FALLBACK_MANAGER,
     // Adoption and edits made by hand leave fields with other managers. The provider's own switch skips creation.
     "pulumi.com/patchForce": ownership === "fallback" ? undefined : "true",
-    "pulumi.com/waitFor": wait ? ready : undefined,
+    "pulumi.com/waitFor": wait && isProviders ? ready : undefined,
     "pulumi.com/timeoutSeconds": wait ? timeoutSeconds?.toString() : undefined,
     ...manifest.metadata.annotations,
-    ...(isOwned && !wait && { "pulumi.com/skipAwait": "true" }),
+    ...(!isProviders && (wait && kindOf(manifest) === "Pod." ? POD_EXISTS : { "pulumi.com/skipAwait": "true" })),
     [URN]: urn,
     [HOLDS]: holds?.on.length ? holds.on.map((ref) => `${ref.namespace}/${ref.name}`).join() : undefined,
   };
@@ -93,14 +125,11 @@ export function registerObject(
       return was?.startsWith(`${now.split("::", 2).join("::")}::`) ? was : now;
     });
 
-  return new KubernetesObject(
-    name,
-    { ...manifest, metadata: { ...manifest.metadata, annotations } },
-    {
-      ...opts,
-      ...(formerUrn ? { aliases: [formerUrn] } : { retainOnDelete: true, protect: false }),
-    },
-  );
+  return new KubernetesObject(name, manifest, annotations, {
+    ...opts,
+    ...(hasSecretStatus(manifest) && { additionalSecretOutputs: ["status"] }),
+    ...(formerUrn ? { aliases: [formerUrn] } : { retainOnDelete: true, protect: false }),
+  });
 }
 
 /** The objects that were held when this one was last applied, and no longer are. */

@@ -16,13 +16,15 @@ import {
   type KubernetesObject,
   type Transform,
 } from "./object";
+import { waitForObject, waitingFor } from "./object-wait";
 import { resourceName } from "./ownership";
 import type { Part } from "./part";
 import { Releases } from "./release";
 import { kustomize, mendedObjects } from "./render-tools";
 import { Resolver } from "./resolve";
-import { registered, settled } from "./settled";
+import { registered, settled, urnOf } from "./settled";
 import { survey as surveyCluster, type Survey } from "./survey";
+import { Waiter } from "./waiter";
 
 export interface Target {
   name: string;
@@ -39,6 +41,8 @@ export interface Slot {
   part: Part;
   survey: Promise<Survey>;
   transform?: Transform;
+  /** Its unit's key. */
+  key: string;
 }
 
 export type Options = pulumi.CustomResourceOptions & { dependsOn: Promise<pulumi.Resource[]> };
@@ -50,6 +54,7 @@ export class Registrar {
   private readonly resources = new Map<string, Promise<pulumi.Resource[]>>();
   private readonly cloudOutputs = new Map<string, object>();
   private readonly releases: Releases;
+  private waiting?: Promise<Waiter | undefined>;
 
   constructor(private readonly target: Target) {
     const host = { steps: this.steps, objects: this.objects, cloudOutputs: this.cloudOutputs };
@@ -57,6 +62,7 @@ export class Registrar {
     this.releases = new Releases(target, this.resolver, {
       apply: (...args) => this.apply(...args),
       toolFailed: (...args) => this.toolFailed(...args),
+      waiter: () => this.waiter(),
     });
   }
 
@@ -84,6 +90,7 @@ export class Registrar {
       return options.dependsOn;
     }
     const resource = createResource(this.target.name, step, args, { ...options, parent: part });
+    this.track(resource, options);
     this.cloudOutputs.set(step.id, resource);
     part.nodes[step.id] = resource;
     return Promise.resolve([resource]);
@@ -105,26 +112,48 @@ export class Registrar {
     const as = step.manifest.kind === "Secret" ? "sealed" : "open";
     const manifest = this.resolver.resolve(step.manifest, { survey: slot.survey, as }) as KubernetesManifest;
     const resource = this.apply(manifest, step, slot, options);
-    if (step.holds && !pulumi.runtime.isDryRun()) slot.part.include(this.letGo(step, resource, live));
+    if (step.holds && !pulumi.runtime.isDryRun()) slot.part.include(this.letGo(step, urnOf(resource), live));
+    const waiting = waitingFor(resource.manifest, step);
+    if ((waiting !== "before" && waiting !== "last") || pulumi.runtime.isDryRun()) return [resource];
+
+    const ready = waitForObject(resource, step, { ...slot, waiter: this.waiter(), earlier: live });
+    if (waiting === "last") void ready.finally(pulumi.runtime.rpcKeepAlive());
+    else resource.showOnce(ready);
     return [resource];
+  }
+
+  /** Undefined in a preview, under mocks, and until a cloud's cluster is registered. */
+  private waiter(): Promise<Waiter | undefined> {
+    const { reached, origin } = this.target;
+    if (!reached || pulumi.runtime.isDryRun()) return Promise.resolve(undefined);
+    this.waiting ??= reached.then((cluster) => cluster && new Waiter(cluster.api, origin));
+    return this.waiting;
+  }
+
+  /** Tells the waiter while Pulumi is at work on a resource. Its failure is Pulumi's to report. */
+  private track(resource: pulumi.Resource, { dependsOn }: Options): void {
+    const done = urnOf(resource);
+    Promise.all([this.waiter(), registered(dependsOn)])
+      .then(([waiter]) => waiter?.during(done))
+      .catch(() => {});
   }
 
   private async letGo(
     step: ObjectStep,
-    resource: pulumi.Resource,
+    applied: Promise<unknown>,
     live: Promise<Parameters<typeof released>[1]>,
   ): Promise<void> {
     const former = released(step, await live);
     if (former.length === 0) return;
     // Only after the update, or the controller would put its finalizer back.
-    await registered(resource);
+    await applied;
     const api = (await this.target.reached)?.api;
     for (const object of former) await api?.removeFinalizer(object, step.holds?.finalizer ?? "");
   }
 
   private apply(
     given: KubernetesManifest,
-    step: Parameters<typeof registerObject>[1] & Pick<Step, "path">,
+    step: Parameters<typeof registerObject>[1],
     slot: Slot,
     options: Options,
   ): KubernetesObject {
@@ -147,6 +176,7 @@ export class Registrar {
     const parent = isOwned ? slot.part : cluster;
     const live = slot.survey.then((survey) => survey.live.get(id));
     const resource = registerObject(manifest, step, { platform, label, live, opts: { ...options, parent } });
+    this.track(resource, options);
     this.objects.set(id, resource);
     parent.nodes[resourceName("", ref)] = resource;
     return resource;

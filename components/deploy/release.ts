@@ -2,6 +2,7 @@
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { ApiError, type ClusterApi } from "../cluster/api";
+import { dropHooks } from "../cluster/helm-record";
 import { failWith } from "../config/problems";
 import type { ValueMap } from "../config/values";
 import { canImport, markerOf } from "../plan/charts";
@@ -12,9 +13,11 @@ import { annotate, INTERRUPTED, markFailed, UNRECORDED, wasInterrupted } from ".
 import type { KubernetesManifest } from "./object";
 import { resourceName } from "./ownership";
 import type { Options, Slot, Target } from "./registrar";
-import { chartArgs, chartCrds } from "./render-tools";
+import { waitForRelease } from "./release-wait";
+import { chartArgs, chartContents, type ChartContents } from "./render-tools";
 import type { Resolver } from "./resolve";
-import { registered, settled } from "./settled";
+import { holdBack, registered, settled, urnOf } from "./settled";
+import type { Waiter } from "./waiter";
 
 interface Host {
   apply(
@@ -24,6 +27,7 @@ interface Host {
     options: Options,
   ): pulumi.Resource;
   toolFailed(step: Step, tool: string, error: unknown): never;
+  waiter(): Promise<Waiter | undefined>;
 }
 
 interface Prepared {
@@ -36,6 +40,7 @@ interface Prepared {
 
 export class Releases {
   private lastCrds: Promise<unknown> = Promise.resolve();
+  private isNodeless?: Promise<boolean>;
 
   constructor(
     private readonly target: Target,
@@ -46,7 +51,14 @@ export class Releases {
   async register(step: ReleaseStep, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
     const { name, namespace, atomic, wait } = step;
     const values = this.resolver.resolve(step.values, { survey: slot.survey, as: "sealed" }) as pulumi.Inputs;
-    const crds = step.crdValues ? await this.crdsOf(step, values, slot, options) : [];
+    const contents = this.contentsOf(step, values, options);
+    const crds = step.crdValues ? await this.crdsOf(step, contents, slot, options) : [];
+    const { hooks } = await contents;
+    const leavesOutHooks = hooks.length > 0 && (await this.runsNoPods());
+    if (leavesOutHooks) {
+      const message = `The sandbox has no node to run ${hooks.join(", ")}, so the chart's hooks are left out; \`slipway sandbox up --node\` runs them.`;
+      void pulumi.log.warn(message, slot.part);
+    }
     const { interrupted, imports, isUnrecorded } = await this.prepare(step, slot, options);
     const ref = releaseRef(namespace, name);
     const release = new k8s.helm.v3.Release(
@@ -64,6 +76,8 @@ export class Releases {
         skipCrds: true,
         timeout: step.timeoutSeconds,
         maxHistory: 10,
+        // The provider takes the first for an install, and the second for an upgrade.
+        ...(leavesOutHooks && { disableWebhooks: true, disableCRDHooks: true }),
         // Helm installs over the failed revision if Pulumi lacks the release. Otherwise the new text has it upgraded.
         ...(interrupted && { replace: true, description: `Revision ${interrupted} was interrupted` }),
       },
@@ -76,7 +90,16 @@ export class Releases {
       },
     );
     slot.part.nodes[resourceName("", ref)] = release;
-    if (isUnrecorded) await this.confirm(step, release);
+    const { id } = release;
+    const installed = urnOf(release);
+    if (!pulumi.runtime.isDryRun()) {
+      const confirmed = installed.then(async () => {
+        if (leavesOutHooks) await this.onCluster(step, (api) => dropHooks(api, step));
+        if (isUnrecorded) await this.onCluster(step, (api) => annotate(api, markerOf(step), { [UNRECORDED]: null }));
+      });
+      const surroundings = { ...slot, waiter: this.host.waiter(), started: registered(options.dependsOn) };
+      holdBack(release, Promise.all([confirmed, waitForRelease(step, id, surroundings)]));
+    }
     return [release];
   }
 
@@ -104,9 +127,13 @@ export class Releases {
     return { interrupted, imports, isUnrecorded: true };
   }
 
-  private async confirm(step: ReleaseStep, release: pulumi.Resource): Promise<void> {
-    await registered(release);
-    await this.onCluster(step, (api) => annotate(api, markerOf(step), { [UNRECORDED]: null }));
+  /** Only the sandbox is taken for that, as a real cluster may have scaled down to no nodes. */
+  private runsNoPods(): Promise<boolean> {
+    this.isNodeless ??= Promise.resolve(this.target.reached).then(
+      async (reached) =>
+        reached?.isSandbox === true && (await reached.api.list({ apiVersion: "v1", kind: "Node" })).length === 0,
+    );
+    return this.isNodeless;
   }
 
   private async onCluster(step: ReleaseStep, work: (api: ClusterApi) => Promise<unknown>): Promise<void> {
@@ -119,17 +146,23 @@ export class Releases {
     }
   }
 
+  private async contentsOf(step: ReleaseStep, values: pulumi.Inputs, options: Options): Promise<ChartContents> {
+    const nothing = { apart: [], atRisk: [], hooks: [] };
+    await registered(options.dependsOn);
+    if (!step.crdValues && !(await this.runsNoPods())) return nothing;
+    const known = (await settled(values)) as ValueMap | undefined;
+    const contents = chartContents(step, known ?? (new StandIns().fill(step.values) as ValueMap), this.target.provider);
+    // A chart may refuse a stand-in, which a preview needs for what it does not know yet.
+    return contents.catch((error: unknown) => (known ? this.host.toolFailed(step, "Helm", error) : nothing));
+  }
+
   /** Helm never upgrades a CRD in crds/, and deletes a templated one with the release. */
-  private crdsOf(step: ReleaseStep, values: pulumi.Inputs, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
-    const rendered = (async () => {
-      await registered(options.dependsOn);
-      const known = (await settled(values)) as ValueMap | undefined;
-      const crds = chartCrds(step, known ?? (new StandIns().fill(step.values) as ValueMap), this.target.provider);
-      // A chart may refuse a stand-in, which a preview needs for what it does not know yet.
-      return crds.catch((error: unknown) =>
-        known ? this.host.toolFailed(step, "Helm", error) : { apart: [], atRisk: [] },
-      );
-    })();
+  private crdsOf(
+    step: ReleaseStep,
+    rendered: Promise<ChartContents>,
+    slot: Slot,
+    options: Options,
+  ): Promise<pulumi.Resource[]> {
     // In the plan's order, so that the same chart wins each time two have one CRD.
     const made = Promise.all([rendered, this.lastCrds]).then(([{ apart, atRisk }]) => {
       if (atRisk.length > 0) {

@@ -59,18 +59,25 @@ export function mendedObjects(
   return withTemplate(step, provider, async (template) => step.mend((await template({ values })) as Manifest[]));
 }
 
-/** The CRDs that the release itself leaves out, and the names of those that stay in it and would go with it. */
-export function chartCrds(
+export interface ChartContents {
+  /** The CRDs that the release itself leaves out. */
+  apart: KubernetesManifest[];
+  /** The names of those that stay in it, and would go with it. */
+  atRisk: string[];
+  /** Its hooks that run a pod, as in `Job migrate`. */
+  hooks: string[];
+}
+
+export function chartContents(
   step: ReleaseStep,
   values: ValueMap,
   provider?: pulumi.ProviderResource,
-): Promise<{ apart: KubernetesManifest[]; atRisk: string[] }> {
+): Promise<ChartContents> {
   return withTemplate(step, provider, async (template) => {
-    const crds = async (options: object): Promise<KubernetesManifest[]> =>
-      (await template(options)).filter(({ kind }) => kind === "CustomResourceDefinition");
-
-    const all = await crds({ values: merge(values, step.crdValues || {}) });
-    const inRelease = all.length === 0 ? [] : await crds({ values, skip_crd_rendering: true });
+    const isCrd = ({ kind }: KubernetesManifest): boolean => kind === "CustomResourceDefinition";
+    const objects = await template({ values: merge(values, step.crdValues || {}) });
+    const all = step.crdValues ? objects.filter(isCrd) : [];
+    const inRelease = all.length === 0 ? [] : (await template({ values, skip_crd_rendering: true })).filter(isCrd);
     const names = new Set(inRelease.map(({ metadata }) => metadata.name));
     return {
       apart: all
@@ -79,6 +86,9 @@ export function chartCrds(
       atRisk: inRelease
         .filter(({ metadata }) => metadata.annotations?.["helm.sh/resource-policy"] !== "keep")
         .map(({ metadata }) => metadata.name),
+      hooks: objects
+        .filter(({ kind, metadata }) => (kind === "Job" || kind === "Pod") && metadata.annotations?.["helm.sh/hook"])
+        .map(({ kind, metadata }) => `${kind} ${metadata.name}`),
     };
   });
 }

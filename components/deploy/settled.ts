@@ -27,3 +27,8 @@ export async function registered(
   else if (Array.isArray(given)) await Promise.all(given.map(registered));
   else await registered(((await settled<unknown>(given)) ?? []) as pulumi.Resource[]);
 }
+
+/** Has whatever depends on a resource wait for `gate` too. The SDK learns that a resource is done from its URN. */
+export function holdBack(resource: pulumi.Resource, gate: Promise<unknown>): void {
+  Object.assign(resource, { urn: resource.urn.apply((urn) => gate.then(() => urn)) });
+}

@@ -26,6 +26,17 @@ export function groupOf(apiVersion: string): string {
   return apiVersion.includes("/") ? apiVersion.slice(0, apiVersion.indexOf("/")) : "";
 }
 
+/** `Kind.group`, as in `Deployment.apps` and `Pod.`. */
+export function kindOf({ apiVersion, kind }: Pick<ObjectRef, "apiVersion" | "kind">): string {
+  return `${kind}.${groupOf(apiVersion)}`;
+}
+
+/** Whether its kind is not one of Kubernetes' own. */
+export function isCustom({ apiVersion }: Pick<ObjectRef, "apiVersion">): boolean {
+  const group = groupOf(apiVersion);
+  return group.includes(".") && !group.endsWith(".k8s.io");
+}
+
 export function refOf({ apiVersion, kind, metadata }: Manifest): ObjectRef {
   return { apiVersion, kind, namespace: metadata.namespace, name: metadata.name };
 }

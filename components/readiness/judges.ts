@@ -1,5 +1,5 @@
 // Which rule says whether an object is ready.
-import { groupOf } from "../plan/names";
+import { kindOf } from "../plan/names";
 import { terraformJudges } from "./kinds/terraform";
 import { judgeObject } from "./objects";
 import type { Judge, Subject, Verdict } from "./verdict";
@@ -14,6 +14,6 @@ const JUDGES = new Map<string, Judge>(
 /** `ready` is the `pulumi.com/waitFor` expression of a kind that has no judge of its own. */
 export async function judge(subject: Subject, ready?: string): Promise<Verdict> {
   const { ref, live } = subject;
-  const own = JUDGES.get(`${ref.kind}.${groupOf(ref.apiVersion)}`);
+  const own = JUDGES.get(kindOf(ref));
   return own ? own(subject) : judgeObject(ref, live, ready);
 }

@@ -1,4 +1,5 @@
-import type { ClusterApi } from "../cluster/api";
+import { ApiError, type ClusterApi } from "../cluster/api";
+import { objectId } from "../plan/names";
 import type { ObjectRef } from "../plan/types";
 import type { Live } from "./verdict";
 
@@ -6,7 +7,7 @@ type Collection = Omit<ObjectRef, "name">;
 
 /** The cluster at one moment. Each kind is listed once for each namespace, however many ask. */
 export class Snapshot {
-  private readonly lists = new Map<string, Promise<Map<string, Live>>>();
+  private readonly known = new Map<string, Promise<unknown>>();
 
   constructor(readonly api: ClusterApi) {}
 
@@ -16,18 +17,27 @@ export class Snapshot {
 
   async get<Kind extends Live = Live>(ref: ObjectRef): Promise<Kind | undefined> {
     // A cluster-wide kind, such as CRDs, may be too large to list.
-    if (ref.namespace === undefined) return this.api.get<Kind>(ref);
+    if (ref.namespace === undefined) return this.once(objectId(ref), () => this.api.get<Kind>(ref));
     return (await this.byName(ref)).get(ref.name) as Kind | undefined;
   }
 
-  private byName({ apiVersion, kind, namespace }: Collection): Promise<Map<string, Live>> {
-    const key = `${apiVersion} ${kind} ${namespace}`;
-    const list =
-      this.lists.get(key) ??
-      this.api
-        .listWhole<Live>({ apiVersion, kind, namespace })
-        .then((items) => new Map(items.map((item) => [item.metadata.name, item])));
-    this.lists.set(key, list);
-    return list;
+  /** What `read` gives, read once for each key. */
+  once<Result>(key: string, read: () => Promise<Result>): Promise<Result> {
+    const result = this.known.get(key) ?? read();
+    this.known.set(key, result);
+    return result as Promise<Result>;
   }
+
+  private byName({ apiVersion, kind, namespace }: Collection): Promise<Map<string, Live>> {
+    return this.once(`${apiVersion} ${kind} ${namespace}`, async () => {
+      const items = await this.api.listWhole<Live>({ apiVersion, kind, namespace });
+      return new Map(items.map((item) => [item.metadata.name, item]));
+    });
+  }
+}
+
+/** For a read that only adds detail, which someone without the right does without. */
+export function unlessForbidden(error: unknown): undefined {
+  if (error instanceof ApiError && error.status === 403) return undefined;
+  throw error;
 }

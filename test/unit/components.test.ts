@@ -147,18 +147,19 @@ describe("Platform, under mocks", () => {
     for (const resource of needed) assert.ok(resources.follows(network, resource), resource.name);
   });
 
-  it("deletes in the background (B4), and waits only where readiness means something (T11)", async () => {
-    const resources = await platform({ workloads: { auto: run, manual: { ...run, approval: "manual" } } });
-    const annotations = (name) => resources.named(`Terraform/infra/${name}`).inputs.metadata.annotations;
-    assert.equal(annotations("auto")["pulumi.com/deletionPropagationPolicy"], "background");
-    assert.deepEqual(
-      [annotations("auto")["pulumi.com/waitFor"], annotations("auto")["pulumi.com/timeoutSeconds"]],
-      ["condition=Ready", "1800"],
-    );
-    assert.deepEqual(
-      [annotations("manual")["pulumi.com/waitFor"], annotations("manual")["pulumi.com/skipAwait"]],
-      [undefined, "true"],
-    );
+  it("deletes in the background, and leaves the provider only the waits that Slipway cannot do", async () => {
+    const filter = 'jsonpath={.status.parts[?(@.name=="a")].done}=true';
+    const yaml = JSON.stringify({
+      apiVersion: "example.com/v1",
+      kind: "Thing",
+      metadata: { name: "a", annotations: { "pulumi.com/waitFor": filter } },
+    });
+    const resources = await platform({ workloads: { auto: run, own: { type: "manifests", yaml } } });
+    const annotations = (name) => resources.named(name).inputs.metadata.annotations;
+    const waits = (name) => ["waitFor", "skipAwait"].map((key) => annotations(name)[`pulumi.com/${key}`]);
+    assert.equal(annotations("Terraform/infra/auto")["pulumi.com/deletionPropagationPolicy"], "background");
+    assert.deepEqual(waits("Terraform/infra/auto"), [undefined, "true"]);
+    assert.deepEqual(waits("Thing/own/a"), [filter, undefined]);
   });
 
   it("installs an OCI chart by its address, under a fixed name", async () => {

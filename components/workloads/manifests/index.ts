@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { z } from "zod";
 import type { Path } from "../../config/problems";
 import { base64, Deferred, isMap, isPlain, mapValues, unlessEmpty, valueAt, type Value } from "../../config/values";
-import { groupOf } from "../../plan/names";
+import { isCustom } from "../../plan/names";
 import type { Manifest } from "../../plan/types";
 import type { WorkloadContext } from "../context";
 import { workloadSchema, type Workload, type WorkloadType } from "../type";
@@ -35,11 +35,6 @@ const CLUSTER_SCOPED = new Set(
 // so that they are deleted while it can still release their finalizers.
 const PREREQUISITES =
   /^(CustomResourceDefinition|ServiceAccount|(Cluster)?Role(Binding)?|ConfigMap|Secret|\w+Class|LimitRange|ResourceQuota)$/;
-
-function isCustom({ apiVersion }: Manifest): boolean {
-  const group = groupOf(apiVersion);
-  return group.includes(".") && !group.endsWith(".k8s.io");
-}
 
 function stageOf(manifest: Manifest): number {
   const { kind } = manifest;

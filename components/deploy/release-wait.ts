@@ -1,0 +1,56 @@
+// Watches a release while Helm is at work on it, and then until its rollouts are complete, which Helm does not wait for.
+import type * as pulumi from "@pulumi/pulumi";
+import type { ReleaseStep } from "../plan/types";
+import { ReleaseReader } from "../readiness/release";
+import type { Snapshot } from "../readiness/snapshot";
+import type { Finding } from "../readiness/verdict";
+import { settled } from "./settled";
+import { commandFor, type Waiter } from "./waiter";
+
+interface Surroundings {
+  waiter: Promise<Waiter | undefined>;
+  part: pulumi.Resource;
+  key: string;
+  /** Ends when Pulumi may start on it. */
+  started: Promise<unknown>;
+}
+
+/** Seconds. Until Helm has applied them, the objects are those of the last revision. */
+const LEAST_GRACE = 10;
+
+export async function waitForRelease(
+  step: ReleaseStep,
+  id: pulumi.Output<string>,
+  { waiter: given, part, key, started }: Surroundings,
+): Promise<void> {
+  const [waiter] = await Promise.all([given, started]);
+  const { path, timeoutSeconds, wait } = step;
+  const reader = new ReleaseReader(step, commandFor(key));
+  const watch = { path, part, timeoutSeconds, secrets: () => reader.secrets() };
+  const object = `Helm release ${step.namespace}/${step.name}`;
+
+  let hasBegun = false;
+  const whileHelmWorks = async (cluster: Snapshot): Promise<Finding[]> => {
+    const { status, findings, isInHook } = await reader.read(cluster);
+    if (status !== "pending-install" && status !== "pending-upgrade") return [];
+    // Helm waits for hooks even where it waits for nothing else.
+    if (isInHook) return findings;
+    const begins: Finding[] = hasBegun ? [] : [{ state: "waiting", object, cause: "Helm applies it" }];
+    hasBegun = true;
+    const rollouts = wait ? findings.filter(({ ref }) => ref?.kind !== "Job") : [];
+    return [...rollouts.map((one) => ({ ...one, grace: Math.max(one.grace ?? 0, LEAST_GRACE) })), ...begins];
+  };
+  const helm = settled(id);
+  await waiter?.wait({ ...watch, helm, look: whileHelmWorks });
+  // With `--target`, Pulumi skips the creation of the others, which then have no id.
+  if (!wait || !(await helm)) return;
+
+  const afterwards = async (cluster: Snapshot): Promise<Finding[]> => {
+    const { status, revision, findings } = await reader.read(cluster);
+    if (status === "deployed") return findings;
+    const cause = status ? `revision ${revision} is ${status}` : "it is in the state, but not in the cluster";
+    const next = status ? "change one of `values` to upgrade it" : "run `pulumi up --refresh` to make it again";
+    return [{ state: "failed", object, cause, next }];
+  };
+  await waiter?.wait({ ...watch, look: afterwards });
+}
