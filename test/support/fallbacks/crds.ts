@@ -1,5 +1,5 @@
-// CRDs of our own, in place of those that no package has. They have upstream's names, scope, versions and subresources,
-// and take any field. A test holds them to upstream's wherever that is at hand.
+// CRDs of our own, in place of those that no package has. They have upstream's names, scope, versions, subresources
+// and top-level defaults, and take any field. A test holds them to upstream's wherever that is at hand.
 const ANYTHING = { "x-kubernetes-preserve-unknown-fields": true };
 const open = (properties = undefined) => ({ type: "object", ...ANYTHING, properties });
 const defaults = (values) =>
@@ -8,6 +8,8 @@ const only = (names: string, properties = {}) => ({
   type: "object",
   properties: { ...Object.fromEntries(names.split(/\s+/).map((name) => [name, ANYTHING])), ...properties },
 });
+
+const withDefaults = (values) => ({ fields: { spec: open(defaults(values)) } });
 
 /** The first of `versions` is stored. */
 function crd(
@@ -36,7 +38,7 @@ function crd(
   };
 }
 
-/** More than the others have: tests of `rehearse` misspell these fields, and the stand-in reads the defaults. */
+/** More than the others have: tests of `rehearse` misspell these fields. */
 const TOFU_FIELDS = {
   spec: only(
     `approvePlan backendConfig backendConfigsFrom branchPlanner breakTheGlass cliConfigSecretRef cloud dependsOn destroy
@@ -65,6 +67,7 @@ const TOFU_FIELDS = {
 };
 
 const NIFI = "nifi.konpyutaika.com";
+const VAULT = "secrets.hashicorp.com";
 const BY_FOLDER = {
   "cert-manager": [
     crd("Certificate", "cert-manager.io", ["v1"]),
@@ -72,10 +75,11 @@ const BY_FOLDER = {
     crd("ClusterIssuer", "cert-manager.io", ["v1"], { scope: "Cluster" }),
   ],
   nifikop: [
-    ...["Cluster", "Dataflow", "ParameterContext", "User", "UserGroup"].map((kind) =>
+    crd("NifiCluster", NIFI, ["v1", "v1alpha1"], withDefaults({ clusterManager: "zookeeper", nodes: [] })),
+    ...["Dataflow", "ParameterContext", "User", "UserGroup"].map((kind) =>
       crd(`Nifi${kind}`, NIFI, ["v1", "v1alpha1"]),
     ),
-    crd("NifiRegistryClient", NIFI, ["v2alpha1", "v1", "v1alpha1"]),
+    crd("NifiRegistryClient", NIFI, ["v2alpha1", "v1", "v1alpha1"], withDefaults({ type: "registry" })),
   ],
   "pulumi-kubernetes-operator": [crd("Stack", "pulumi.com", ["v1", "v1alpha1"])],
   "secrets-store-csi-driver": [
@@ -83,9 +87,11 @@ const BY_FOLDER = {
   ],
   "terraform-operator": [crd("Terraform", "run.terraform-operator.io", ["v1alpha1"])],
   "tofu-controller": [crd("Terraform", "infra.contrib.fluxcd.io", ["v1alpha2", "v1alpha1"], { fields: TOFU_FIELDS })],
-  "vault-secrets-operator": ["Auth", "Connection", "StaticSecret"].map((kind) =>
-    crd(`Vault${kind}`, "secrets.hashicorp.com", ["v1beta1"]),
-  ),
+  "vault-secrets-operator": [
+    crd("VaultAuth", VAULT, ["v1beta1"]),
+    crd("VaultConnection", VAULT, ["v1beta1"], withDefaults({ skipTLSVerify: false })),
+    crd("VaultStaticSecret", VAULT, ["v1beta1"], withDefaults({ hmacSecretData: true })),
+  ],
 };
 
 /** By the path of upstream's file. */

@@ -46,7 +46,11 @@ describe("the tests' fallbacks for upstream's files", () => {
         versions.map((one) => [one.name, one.served, one.storage, Boolean(one.subresources?.status)]).sort(),
       ];
       const stored = ({ spec }) => spec.versions.find(({ storage }) => storage).schema.openAPIV3Schema;
-      assert.deepEqual(head(ours), head(theirs));
+      const defaulted = (crd) =>
+        Object.entries(stored(crd).properties?.spec?.properties ?? {})
+          .flatMap(([name, field]) => ("default" in field ? [name] : []))
+          .sort();
+      assert.deepEqual([head(ours), defaulted(ours)], [head(theirs), defaulted(theirs)]);
       assertLooser(stored(ours), stored(theirs), "");
     });
   }
