@@ -27,6 +27,9 @@ function provider(key: string, title: string, daemonSets: string[]): OperatorTyp
 /** These charts would otherwise bring a second driver. */
 const WITHOUT_DRIVER = { "secrets-store-csi-driver": { install: false } };
 
+/** As the driver has: a pod on any node may mount a secret. Azure's chart has these already. */
+const tolerations = [{ operator: "Exists" }];
+
 const vault: OperatorType = {
   ...provider("vault", "Vault", ["vault-csi-provider"]),
   helm: {
@@ -38,6 +41,7 @@ const vault: OperatorType = {
       global: { enabled: false },
       csi: {
         enabled: true,
+        pod: { tolerations },
         image: { repository: image("hashicorp/vault-csi-provider") },
         // The agent serves one Vault, and each class names its own.
         agent: { enabled: false },
@@ -57,6 +61,7 @@ const aws: OperatorType = {
     version: "3.1.1",
     values: ({ image }) => ({
       ...WITHOUT_DRIVER,
+      tolerations,
       image: { repository: image("public.ecr.aws/aws-secrets-manager/secrets-store-csi-driver-provider-aws") },
     }),
   },
@@ -105,8 +110,7 @@ function gcpObjects({ namespace }: OperatorContext, version: string): Manifest[]
   const pod = {
     serviceAccountName: name,
     nodeSelector: { "kubernetes.io/os": "linux" },
-    // As the driver does: a pod on any node may mount a secret.
-    tolerations: [{ operator: "Exists" }],
+    tolerations,
     containers: [container],
     volumes: [{ name: "sockets", hostPath: { path: sockets, type: "DirectoryOrCreate" } }],
   };

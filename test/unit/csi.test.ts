@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { parse } from "yaml";
 import { assertChartTakes } from "../support/chart-values";
 import { assertRefused, objectOf, planOf, precedes, stepOf, stepsOf } from "../support/plan";
+import { upstreamYaml } from "../support/upstream";
 
 const DRIVER = "Release/kube-system/secrets-store-csi-driver";
 const CLASS = "SecretProviderClass/app/app";
@@ -19,6 +20,14 @@ const driver = (settings) => ({ operators: { "secrets-store-csi-driver": setting
 const sync = { keys: { data: { API_KEY: "key" } } };
 
 describe("csi-secrets", () => {
+  it("runs the providers on tainted nodes, as the driver does", async () => {
+    const { tolerations } = (await upstreamYaml("secrets-store-csi-driver/values.yaml")).linux;
+    const made = (provider, kind) => objectOf(planOf(config(provider)), `${kind}/kube-system/csi-provider-${provider}`);
+    assert.deepEqual(made("vault", "Release").csi.pod?.tolerations, tolerations);
+    assert.deepEqual(made("aws", "Release").tolerations, tolerations);
+    assert.deepEqual(made("gcp", "DaemonSet").spec.template.spec.tolerations, tolerations);
+  });
+
   for (const provider of Object.keys(PARAMETERS)) {
     it(`installs one driver, then the ${provider} provider, then the class`, () => {
       const plan = planOf(config(provider));
