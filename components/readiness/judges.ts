@@ -1,13 +1,17 @@
 // Which rule says whether an object is ready.
 import { kindOf } from "../plan/names";
+import { certManagerJudges } from "./kinds/cert-manager";
 import { terraformJudges } from "./kinds/terraform";
+import { vaultJudges } from "./kinds/vault";
 import { judgeObject } from "./objects";
 import type { Judge, Subject, Verdict } from "./verdict";
 
 /** By `Kind.group`, for the kinds whose controllers Slipway knows. */
 const JUDGES = new Map<string, Judge>(
   Object.entries({
+    ...certManagerJudges,
     ...terraformJudges,
+    ...vaultJudges,
   }),
 );
 
