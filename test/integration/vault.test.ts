@@ -1,54 +1,26 @@
 import assert from "node:assert/strict";
 import { testChart, valuesSeen } from "../support/chart";
 import { useCluster } from "../support/cluster";
-import { readyStatus, useController } from "../support/controller";
+import { useController } from "../support/controller";
 import { SANDBOX, TestStack } from "../support/stack";
+import { VAULT_CRDS, vaultRules } from "../support/stand-ins/vault-secrets-operator";
 
-const API = "secrets.hashicorp.com/v1beta1";
-const CRDS = ["vaultauths", "vaultconnections", "vaultstaticsecrets"].map(
-  (kind) => `vault-secrets-operator/crds/secrets.hashicorp.com_${kind}.yaml`,
-);
 const CLASS_CRD = "secrets-store-csi-driver/crds/secrets-store.csi.x-k8s.io_secretproviderclasses.yaml";
-const OPERATOR = ["v1", "Secret", "vault-secrets-operator/vault-secrets-operator-values-seen"];
 const [PASSWORD, SECRET_ID] = ["marker-from-vault", "marker-secret-id"];
-
-const conditionsOf = (object) => ({ conditions: readyStatus(object).conditions });
-const rule = (kind, needs, reconcile = (object) => ({ ...conditionsOf(object), valid: true })) => ({
-  apiVersion: API,
-  kind,
-  finalizer: `${kind.toLowerCase()}.secrets.hashicorp.com/finalizer`,
-  needs: ({ metadata, spec }) => [
-    OPERATOR,
-    ...needs(spec)
-      .filter(([, , name]) => name)
-      .map(([apiVersion, kind, name]) => [apiVersion, kind, `${metadata.namespace}/${name}`]),
-  ],
-  reconcile,
-});
+/** What Vault answers, by path. test/live has the real one. */
+const ANSWERS = {
+  "sys/seal-status": { sealed: false },
+  "auth/kubernetes/login": { auth: { client_token: "token" } },
+  "apps/data/db?version=2": { data: { data: { password: PASSWORD } } },
+  "apps/data/db?version=3": { data: { data: { password: `${PASSWORD}-3` } } },
+};
 
 describe("Vault and the CSI driver, through the real engine", function () {
   const cluster = useCluster(this);
-  const controller = useController(cluster, [
-    rule("VaultConnection", (spec) => [["v1", "Secret", spec.caCertSecretRef]]),
-    rule("VaultAuth", (spec) => [
-      [API, "VaultConnection", spec.vaultConnectionRef],
-      ["v1", "ServiceAccount", spec.kubernetes?.serviceAccount],
-      ["v1", "Secret", spec.appRole?.secretRef],
-    ]),
-    rule(
-      "VaultStaticSecret",
-      (spec) => [[API, "VaultAuth", spec.vaultAuthRef]],
-      async (object) => {
-        const { apiVersion, kind, metadata, spec } = object;
-        const ownerReferences = [{ apiVersion, kind, name: metadata.name, uid: metadata.uid }];
-        await cluster.api("POST", `/api/v1/namespaces/${metadata.namespace}/secrets`, {
-          metadata: { name: spec.destination.name, ownerReferences },
-          stringData: { password: PASSWORD },
-        });
-        return { ...conditionsOf(object), lastGeneration: metadata.generation };
-      },
-    ),
-  ]);
+  const controller = useController(
+    cluster,
+    vaultRules(async (_, path) => ANSWERS[path] ?? assert.fail(`empty response from Vault, path=${path}`)),
+  );
   let stack, uids;
 
   before(async () => {
@@ -56,7 +28,7 @@ describe("Vault and the CSI driver, through the real engine", function () {
     stack = new TestStack(cluster, "vault").configure({
       cluster: { ...SANDBOX, wait: true },
       operators: {
-        "vault-secrets-operator": { chart: await testChart({ name: "vso", crds: CRDS }) },
+        "vault-secrets-operator": { chart: await testChart({ name: "vso", crds: VAULT_CRDS }) },
         "secrets-store-csi-driver": { chart: await testChart({ name: "driver", crds: [CLASS_CRD] }) },
         "csi-provider-vault": { chart: await testChart({ name: "vault" }) },
       },
@@ -132,7 +104,8 @@ describe("Vault and the CSI driver, through the real engine", function () {
   it("edits in place, and shows no secret", async () => {
     await stack.pulumi("config", "set", "--path", "slipway:vaults.main.auth.role", "shop");
     await stack.pulumi("config", "set", "--path", "slipway:secrets.db.from.version", "3");
-    assert.deepEqual(await stack.up(), { update: 3 });
+    assert.deepEqual(await stack.up(), { update: 5 });
+    assert.deepEqual(await valuesSeen(cluster, "shop/app"), { password: `${PASSWORD}-3` });
     assert.deepEqual(await stack.assertNothingPruned(), uids);
     await stack.assertHidden(PASSWORD, SECRET_ID);
   });
@@ -140,7 +113,7 @@ describe("Vault and the CSI driver, through the real engine", function () {
   it("destroys each while its operator and login are there (trap 14)", async () => {
     await stack.destroy();
     assert.deepEqual([...controller.faults], []);
-    assert.equal(controller.events.filter((event) => event.startsWith("released")).length, 5);
+    assert.equal(controller.events.filter((event) => event.startsWith("released")).length, 6);
     assert.deepEqual(await cluster.leftovers(), []);
   });
 });

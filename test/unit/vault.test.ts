@@ -26,6 +26,10 @@ function config({ vault = {}, from = {}, secret = {}, secrets = {}, ...rest } = 
   return { vaults: { main: { ...MAIN, ...vault } }, secrets: { db, ...secrets }, ...rest };
 }
 const syncOf = (options?) => objectOf(planOf(config(options)), SYNC).spec;
+const syncsOf = (plan) =>
+  stepsOf(plan)
+    .filter(({ id }) => /^VaultStaticSecret[^/]*\/shop\//.test(id))
+    .map(({ id }) => objectOf(plan, id));
 
 const app = (name, pod, { kind = "Deployment", namespace = "shop" } = {}) => ({
   type: "manifests",
@@ -183,11 +187,35 @@ describe("a secret from Vault", () => {
       far: app("far", READS, { namespace: "far" }),
     };
     const restart = [{ name: "chart" }, { name: "env" }, { name: "there", namespace: "far" }];
-    assert.deepEqual(syncOf({ workloads, from: { restart } }).rolloutRestartTargets, [
-      { kind: "Deployment", name: "chart" },
-      { kind: "Deployment", name: "env" },
-      { kind: "StatefulSet", name: "files" },
-    ]);
+    const plan = planOf(config({ workloads, from: { restart } }));
+    assert.deepEqual(
+      syncsOf(plan).map(({ spec }) => [spec.destination.name, spec.destination.create, spec.rolloutRestartTargets]),
+      [
+        ["db", true, undefined],
+        ["db", false, [{ kind: "Deployment", name: "chart" }]],
+        ["db", false, [{ kind: "Deployment", name: "env" }]],
+        ["db", false, [{ kind: "StatefulSet", name: "files" }]],
+      ],
+    );
+    assert.ok(precedes(plan, SYNC, `${SYNC}.deployment.env`));
+    assert.ok(precedes(plan, `${SYNC}.deployment.env`, "Deployment/shop/env"));
+  });
+
+  it("changes none of the operator's objects for one more reader, as that would restart the others", () => {
+    const syncs = (workloads, restart) => syncsOf(planOf(config({ workloads, from: { restart } })));
+    const before = syncs({ b: app("b", READS) }, [{ name: "chart" }]);
+    const after = syncs({ a: app("a", READS), b: app("b", READS) }, [{ name: "chart" }, { name: "x".repeat(253) }]);
+    const names = before.map(({ metadata }) => metadata.name);
+    assert.deepEqual(
+      after.filter(({ metadata }) => names.includes(metadata.name)),
+      before,
+    );
+    assert.ok(after.every(({ metadata }) => metadata.name.length <= 253));
+  });
+
+  it("syncs anew when the login changes, so that a wrong one shows", () => {
+    assert.notDeepEqual(syncOf({ vault: { auth: { type: "kubernetes", role: "other" } } }), syncOf());
+    assert.notDeepEqual(syncOf({ vault: { address: "https://other.example.com" } }), syncOf());
   });
 
   it("stays the same while components join one by one", () => {

@@ -1,16 +1,16 @@
 // A Secret that the Vault Secrets Operator writes and keeps fresh.
 import { z } from "zod";
 import { dataKey, dnsLabel, duration, objectName, seconds } from "../../config/fields";
-import { isMap, unlessEmpty, valueAt, type Value } from "../../config/values";
-import type { Draft } from "../../plan/draft";
-import { describeObject, objectId } from "../../plan/names";
+import { Deferred, sortedEntries } from "../../config/values";
+import { describeObject, objectId, refOf, REVISION, shortHash } from "../../plan/names";
 import { manifestOf } from "../../plan/objects";
 import type { ObjectRef } from "../../plan/types";
+import { readersOf, RESTARTABLE } from "../readers";
 import { authRef, connectVault, findVault, VAULT_API, VAULT_READY } from "../vault-connection";
 import { vaultPath } from "../vault-schema";
-import type { SecretOrigin } from "./type";
+import type { Placement, SecretOrigin } from "./type";
 
-const RESTARTABLE = ["Deployment", "StatefulSet", "DaemonSet"] as const;
+const LONGEST_NAME = 253;
 
 const restartTarget = z.strictObject({
   kind: z.enum(RESTARTABLE).default("Deployment").describe("Its kind."),
@@ -30,6 +30,9 @@ export const fromVault = z.strictObject({
   restart: z.array(restartTarget).default([]).describe("What to restart when it changes, such as a chart's pods."),
 });
 
+type FromVault = z.output<typeof fromVault>;
+type Target = Pick<ObjectRef, "kind" | "name">;
+
 const syncOf = ({ namespace, name }: ObjectRef): ObjectRef => ({
   apiVersion: VAULT_API,
   kind: "VaultStaticSecret",
@@ -37,7 +40,7 @@ const syncOf = ({ namespace, name }: ObjectRef): ObjectRef => ({
   name,
 });
 
-export const vault: SecretOrigin<z.output<typeof fromVault>> = {
+export const vault: SecretOrigin<FromVault> = {
   keys: ({ keys }) => keys,
   madeBy: syncOf,
 
@@ -63,7 +66,8 @@ export const vault: SecretOrigin<z.output<typeof fromVault>> = {
     unit.need(connectVault(found, namespace, placement).unit.id, [objectId(authRef(found.name, namespace))]);
   },
 
-  place(from, { draft, name, namespace, object, secret, unit }, isComplete) {
+  place(from, placement, isComplete) {
+    const { draft, name, namespace, object, secret, unit } = placement;
     const { path } = unit.unit;
     const found = findVault(from.vault, [...path, "from", "vault"], draft.spec, draft.report);
     if (!found) return;
@@ -75,47 +79,51 @@ export const vault: SecretOrigin<z.output<typeof fromVault>> = {
       unit.unit.expectations.push({ type: "absent-unless-ours", object, marker: sync, path, message });
     }
 
-    // An object that is registered cannot take up the readers of later components.
-    const readers = isComplete ? readersOf(name, namespace, draft) : [];
-    const named = from.restart.filter((target) => (target.namespace ?? namespace) === namespace);
-    const targets = new Map([...readers, ...named].map(({ kind, name }) => [`${kind}/${name}`, { kind, name }]));
-    const spec = {
-      vaultAuthRef: authRef(found.name, namespace).name,
+    const auth = authRef(found.name, namespace);
+    const source = {
+      vaultAuthRef: auth.name,
       mount: from.mount,
       path: from.path,
       type: from.engine,
       version: from.version,
       // The CRD takes only one unit.
       refreshAfter: `${seconds(from.refreshAfter)}s`,
-      rolloutRestartTargets: unlessEmpty([...targets.keys()].sort().map((key) => targets.get(key))),
-      destination: {
-        name,
-        create: true,
-        overwrite: secret.adopt,
-        type: secret.type,
-        labels: secret.labels,
-        // `_raw` would hold Vault's whole answer, and `envFrom` would pass it on.
-        transformation: { excludeRaw: true },
-      },
     };
-    unit.add(manifestOf(sync, { spec }), { ready: VAULT_READY, wait: draft.spec.cluster?.wait ?? true });
+    // `_raw` would hold Vault's whole answer, and `envFrom` would pass it on.
+    const shape = { name, transformation: { excludeRaw: true } };
+    // A new login makes this a new generation, whose `Ready` then shows that the login works.
+    const steps = [auth, { ...auth, kind: "VaultConnection" }].map(objectId);
+    const annotations = { [REVISION]: new Deferred({ type: "revision", steps }, path) };
+    const { adopt: overwrite, type, labels } = secret;
+    const destination = { ...shape, create: true, overwrite, type, labels, annotations };
+    const options = { ready: VAULT_READY, wait: draft.spec.cluster?.wait ?? true };
+    unit.add(manifestOf(sync, { spec: { ...source, destination } }), options);
+
+    // The operator restarts all of an object's targets whenever its spec changes, as it does with one more target. So
+    // each target has an object of its own, which writes the same Secret before it restarts the target.
+    const restarters = targetsOf(from, placement, isComplete).map((target) => {
+      const spec = { ...source, destination: { ...shape, create: false }, rolloutRestartTargets: [target] };
+      const manifest = manifestOf({ ...sync, name: restarterName(name, target) }, { spec });
+      return unit.add(manifest, { ...options, stage: 1, protect: false }).id;
+    });
+    // So that `up` waits for the pods that an edit restarts.
+    for (const user of draft.units.values()) {
+      const needed = user.needs.get(unit.unit.id);
+      if (needed instanceof Set && needed.has(objectId(sync))) user.need(unit.unit.id, restarters);
+    }
   },
 };
 
-/** The planned objects whose pods read a Secret. */
-function readersOf(secret: string, namespace: string, draft: Draft): { kind: string; name: string }[] {
-  const reads = (value: Value, key = ""): boolean => {
-    if (Array.isArray(value)) return value.some((item) => reads(item, key));
-    if (!isMap(value)) return false;
-    if (["secretKeyRef", "secretRef", "secret"].includes(key)) return (value.secretName ?? value.name) === secret;
-    return Object.entries(value).some(([inner, item]) => reads(item, inner));
-  };
-  return [...draft.makers.values()].flatMap(({ step }) => {
-    if (step?.type !== "object") return [];
-    const { apiVersion, kind, metadata } = step.manifest;
-    const restartable = apiVersion === "apps/v1" && RESTARTABLE.some((one) => one === kind);
-    return restartable && metadata.namespace === namespace && reads(valueAt(step.manifest, ["spec", "template"]))
-      ? [{ kind, name: metadata.name }]
-      : [];
-  });
+function targetsOf({ restart }: FromVault, { draft, object }: Placement, isComplete: boolean): Target[] {
+  // A component that is registered cannot wait for what later ones add.
+  const readers = isComplete ? readersOf(object, draft).map(({ step }) => refOf(step.manifest)) : [];
+  const named = restart.filter(({ namespace = object.namespace }) => namespace === object.namespace);
+  const targets = [...readers, ...named].map(({ kind, name }) => [`${kind}/${name}`, { kind, name }] as const);
+  return sortedEntries(Object.fromEntries(targets)).map(([, target]) => target);
+}
+
+/** A secret's key has no dot, so this is no other secret's name. */
+function restarterName(secret: string, { kind, name }: Target): string {
+  const start = `${secret}.${kind.toLowerCase()}.`;
+  return start + (start.length + name.length <= LONGEST_NAME ? name : shortHash(name));
 }

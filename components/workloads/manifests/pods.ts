@@ -4,6 +4,7 @@ import { isMap, mapValues, merge, valueAt, type Value } from "../../config/value
 import { coreRef, objectId, REVISION } from "../../plan/names";
 import { valueFrom } from "../../plan/objects";
 import type { Manifest } from "../../plan/types";
+import { RESTARTABLE } from "../../secrets/readers";
 import type { WorkloadContext } from "../context";
 
 /** By the key that holds it: the field that names a Secret. */
@@ -14,7 +15,6 @@ const SECRET_NAMES = new Map([
   ["secret", "secretName"],
   ["tls", "secretName"],
 ]);
-const RESTARTABLE = ["Deployment", "StatefulSet", "DaemonSet"];
 
 /**
  * Turns an `env` value that is a reference into `valueFrom`, places each of the stack's secrets that the object names,
@@ -48,6 +48,7 @@ export function wireSecrets(manifest: Manifest, path: Path, context: WorkloadCon
 
   const wired = visit(manifest) as Manifest;
   const revision = context.revision(read);
-  if (!revision || !RESTARTABLE.includes(manifest.kind) || !isMap(valueAt(wired, ["spec", "template"]))) return wired;
+  const isRestartable = RESTARTABLE.some((kind) => kind === manifest.kind);
+  if (!revision || !isRestartable || !isMap(valueAt(wired, ["spec", "template"]))) return wired;
   return merge(wired, { spec: { template: { metadata: { annotations: { [REVISION]: revision } } } } }) as Manifest;
 }
