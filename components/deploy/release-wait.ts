@@ -13,6 +13,8 @@ interface Surroundings {
   key: string;
   /** Ends when Pulumi may start on it. */
   started: Promise<unknown>;
+  /** Ends when Slipway has done its part after Helm's, which may restart pods. */
+  confirmed: Promise<unknown>;
 }
 
 /** Seconds. Until Helm has applied them, the objects are those of the last revision. */
@@ -21,7 +23,7 @@ const LEAST_GRACE = 10;
 export async function waitForRelease(
   step: ReleaseStep,
   id: pulumi.Output<string>,
-  { waiter: given, part, key, started }: Surroundings,
+  { waiter: given, part, key, started, confirmed }: Surroundings,
 ): Promise<void> {
   const [waiter] = await Promise.all([given, started]);
   const { path, timeoutSeconds, wait } = step;
@@ -44,6 +46,7 @@ export async function waitForRelease(
   await waiter?.wait({ ...watch, helm, look: whileHelmWorks });
   // With `--target`, Pulumi skips the creation of the others, which then have no id.
   if (!wait || !(await helm)) return;
+  await confirmed;
 
   const afterwards = async (cluster: Snapshot): Promise<Finding[]> => {
     const { status, revision, findings } = await reader.read(cluster);

@@ -16,6 +16,7 @@ import type { Options, Slot, Target } from "./registrar";
 import { waitForRelease } from "./release-wait";
 import { chartArgs, chartContents, type ChartContents } from "./render-tools";
 import type { Resolver } from "./resolve";
+import { listedRevisions, restartReaders } from "./restart";
 import { holdBack, registered, settled, urnOf } from "./settled";
 import type { Waiter } from "./waiter";
 
@@ -92,12 +93,14 @@ export class Releases {
     slot.part.nodes[resourceName("", ref)] = release;
     const { id } = release;
     const installed = urnOf(release);
+    const revisions = this.resolver.resolve(listedRevisions(step), { survey: slot.survey, as: "open" });
     if (!pulumi.runtime.isDryRun()) {
       const confirmed = installed.then(async () => {
         if (leavesOutHooks) await this.onCluster(step, (api) => dropHooks(api, step));
         if (isUnrecorded) await this.onCluster(step, (api) => annotate(api, markerOf(step), { [UNRECORDED]: null }));
+        if (step.secrets?.length) await this.onCluster(step, (api) => restartReaders(api, step, revisions, slot.part));
       });
-      const surroundings = { ...slot, waiter: this.host.waiter(), started: registered(options.dependsOn) };
+      const surroundings = { ...slot, waiter: this.host.waiter(), started: registered(options.dependsOn), confirmed };
       holdBack(release, Promise.all([confirmed, waitForRelease(step, id, surroundings)]));
     }
     return [release];

@@ -15,10 +15,12 @@ import {
   type Source,
   type Value,
 } from "../config/values";
-import { coreRef, describeObject } from "../plan/names";
+import { coreRef, describeObject, objectId } from "../plan/names";
 import { contentOf, digest, standIn } from "../plan/stand-ins";
 import type { Step, Unit } from "../plan/types";
 import { inKeyOrder } from "../secrets/key-order";
+import { findIssued, issuedContent } from "./issued";
+import type { KubernetesObject } from "./object";
 import type { Target } from "./registrar";
 import type { Survey } from "./survey";
 
@@ -29,7 +31,7 @@ const READ_ATTEMPTS = 20;
 /** What is registered so far, by step id. */
 export interface Registered {
   steps: ReadonlyMap<string, Step>;
-  objects: ReadonlyMap<string, pulumi.CustomResource>;
+  objects: ReadonlyMap<string, KubernetesObject>;
   /** A cloud resource, or the output of a look-up. */
   cloudOutputs: ReadonlyMap<string, object>;
 }
@@ -135,7 +137,9 @@ export class Resolver {
       }
       case "live": {
         // An id is unknown in a preview until its object exists, and then so is the value.
-        const made = this.known.objects.get(source.after ?? "")?.id ?? use.survey;
+        const holder = objectId(coreRef(source.kind, source.namespace, source.name));
+        const after = findIssued(holder, this.known.steps.values())?.certificate.id ?? source.after;
+        const made = this.known.objects.get(after ?? "")?.id ?? use.survey;
         const value = outputOf(made).apply(() => this.read(source, deferred, use));
         return source.sensitive === false ? value : pulumi.secret(value);
       }
@@ -183,7 +187,7 @@ export class Resolver {
     const step = this.known.steps.get(id);
     const planned = contentOf(step);
     const content = (): unknown =>
-      planned ? this.resolve(planned, { survey, as: "sealed" }) : survey.then(({ data }) => data.get(id) ?? null);
+      planned ? this.resolve(planned, { survey, as: "sealed" }) : this.liveContent(id, survey);
     let result: pulumi.Input<string>;
     if (mayHoldSecret(id, step)) {
       const literal = planned && this.literal(planned);
@@ -195,6 +199,16 @@ export class Resolver {
     }
     this.digests.set(id, result);
     return result;
+  }
+
+  /** Of an object that no step makes. A certificate's Secret is read only once this run's certificate is ready. */
+  private liveContent(id: string, survey: Promise<Survey>): unknown {
+    const issued = findIssued(id, this.known.steps.values());
+    const certificate = issued && this.known.objects.get(issued.certificate.id);
+    if (!issued || !certificate) return survey.then(({ data }) => data.get(id) ?? null);
+    return pulumi
+      .all([certificate.metadata, certificate.id])
+      .apply(async ([metadata]) => issuedContent((await this.target.reached)?.api, issued, metadata.generation));
   }
 
   /** It is not marked as secret, so only a digest of it may leave this class. */

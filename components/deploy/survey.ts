@@ -169,7 +169,11 @@ class Surveyor {
       const all = await this.whole(object);
       const live = all.find(({ metadata }) => metadata.name === object.name);
       const others = all.filter(({ metadata }) => metadata.labels?.[STACK_LABEL] !== this.task.label);
-      const fault = expectation.fault(live as ValueMap | undefined, others as object[] as ValueMap[]);
+      const fault = expectation.fault(
+        live as ValueMap | undefined,
+        others as object[] as ValueMap[],
+        all as object[] as ValueMap[],
+      );
       return fault === undefined ? undefined : report.error(path, fault);
     }
     if (expectation.type === "disowned") {

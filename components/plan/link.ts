@@ -8,13 +8,17 @@ import { bodyOf } from "./objects";
 import { inOrder } from "./order";
 import type { Expectation, Step, Unit } from "./types";
 
-export function link(draft: Draft): Unit[] {
+/** Completes what each unit needs. Call it before `link`. */
+export function gatherNeeds(draft: Draft): void {
   const definers = kindDefiners(draft);
   for (const unit of draft.units.values()) {
     unit.unit.expectations = unit.unit.expectations.flatMap((expectation) => settle(expectation, unit, draft));
     followDefiners(unit, definers);
     followCloud(unit, draft);
   }
+}
+
+export function link(draft: Draft): Unit[] {
   const staged = new Map([...draft.units].map(([id, { stages }]) => [id, byStage(stages)]));
   const lastSteps = new Map([...staged].map(([id, groups]) => [id, (groups.at(-1) ?? []).map((step) => step.id)]));
   // Many units that follow one large one share a single list of its steps.

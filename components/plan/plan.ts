@@ -6,10 +6,11 @@ import { readSpec } from "../config/spec";
 import type { ValueMap } from "../config/values";
 import { OperatorPlanner } from "../operators/plan";
 import { SecretPlanner } from "../secrets/plan";
+import { planCertificates } from "../workloads/certificate/plan";
 import { planWorkloads } from "../workloads/plan";
 import { Binder } from "./bind";
 import { Draft } from "./draft";
-import { link } from "./link";
+import { gatherNeeds, link } from "./link";
 import { planNamespaces } from "./namespaces";
 import type { Identity, Plan } from "./types";
 
@@ -42,6 +43,8 @@ function plan(config: ValueMap, { identity, origin, report, growing }: Required<
   const outputs = new Binder(draft, secrets).bind(spec.outputs);
   secrets.plan((unit) => new Binder(draft, secrets, unit), !growing);
   planNamespaces(draft);
+  gatherNeeds(draft);
+  planCertificates(draft, !growing);
   const units = link(draft).filter(({ kind, steps }) => kind !== "cluster" || steps.length > 0);
   if (!config.cluster) requireCluster(units, report);
 

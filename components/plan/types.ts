@@ -80,6 +80,8 @@ export interface Release {
   timeoutSeconds: number;
   /** Values under which the chart renders its CRDs, to be applied apart. False leaves its CRDs out. */
   crdValues: ValueMap | false;
+  /** The names of Secrets that its pods restart for. */
+  secrets?: string[];
 }
 
 export interface ReleaseStep extends StepBase, Release {
@@ -135,8 +137,8 @@ export type Expectation = { object: ObjectRef; path: Path } & (
   | { type: "absent-unless-ours"; marker: ObjectRef; message: string }
   /** A namespace that has `object` but is not in `kept` is being given up, and may hold nothing of the kind `served`. */
   | { type: "vacated"; kept: string[]; served: Pick<ObjectRef, "apiVersion" | "kind">; fix: string }
-  /** `fault` gets the whole object, if it is there, and those of its kind and namespace that are not this stack's. */
-  | { type: "faultless"; fault(live: ValueMap | undefined, others: ValueMap[]): string | undefined }
+  /** `fault` gets the whole object, if it is there, and of its kind and namespace: those not this stack's, and all. */
+  | { type: "faultless"; fault(live: ValueMap | undefined, others: ValueMap[], all: ValueMap[]): string | undefined }
 );
 
 /** One component, such as a workload, an operator or a secret. A namespace's steps go to the cluster's. */

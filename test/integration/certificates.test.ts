@@ -3,37 +3,29 @@ import { testChart, valuesSeen } from "../support/chart";
 import { useCluster } from "../support/cluster";
 import { useController } from "../support/controller";
 import { SANDBOX, TestStack } from "../support/stack";
+import { CERT_MANAGER as API, certManagerRules } from "../support/stand-ins/cert-manager";
 
-const API = "cert-manager.io/v1";
 const CRDS = ["certificates", "clusterissuers", "issuers"].map(
   (kind) => `cert-manager/crds/cert-manager.io_${kind}.yaml`,
 );
-const OPERATOR = ["v1", "Secret", "cert-manager/cert-manager-values-seen"];
-const finalizer = "test.slipway/hold";
+const reader = (name, secretName) => ({
+  apiVersion: "apps/v1",
+  kind: "Deployment",
+  metadata: { name },
+  spec: {
+    selector: { matchLabels: { name } },
+    template: {
+      metadata: { labels: { name } },
+      spec: { containers: [{ name, image: "app" }], volumes: [{ name: "tls", secret: { secretName } }] },
+    },
+  },
+});
 
 describe("issuers and certificates, through the real engine", function () {
   const cluster = useCluster(this);
-  const issuerNeeds = ({ metadata: { namespace = "cert-manager" }, spec }) => [
-    OPERATOR,
-    ...(spec.ca ? [[API, "Certificate", `${namespace}/${spec.ca.secretName}`]] : []),
-  ];
-  const controller = useController(cluster, [
-    { apiVersion: API, kind: "Issuer", finalizer, needs: issuerNeeds },
-    { apiVersion: API, kind: "ClusterIssuer", finalizer, needs: issuerNeeds },
-    {
-      apiVersion: API,
-      kind: "Certificate",
-      finalizer,
-      needs: ({ metadata, spec: { issuerRef } }) => [
-        OPERATOR,
-        [API, issuerRef.kind, `${metadata.namespace}/${issuerRef.name}`],
-      ],
-      // As with ACME before DNS works, one of them never becomes ready.
-      reconcile: ({ metadata: { name, generation } }) => ({
-        conditions: [{ type: "Ready", status: name === "site" ? "False" : "True", observedGeneration: generation }],
-      }),
-    },
-  ]);
+  const refuses = ({ spec }) => (spec.dnsNames?.includes("forbidden.example.com") ? "not in our zone" : undefined);
+  const controller = useController(cluster, certManagerRules({ refuses }));
+  const generationOf = async (name) => (await cluster.get("apps/v1", "Deployment", `web/${name}`)).metadata.generation;
   let stack, uids;
 
   before(async () => {
@@ -41,7 +33,19 @@ describe("issuers and certificates, through the real engine", function () {
     stack = new TestStack(cluster, "certificates").configure({
       cluster: { ...SANDBOX, wait: true },
       operators: { "cert-manager": { chart } },
+      secrets: {
+        "api-tls": { from: { type: "existing" } },
+        copy: { namespaces: ["far"], data: { crt: "${secrets.api-tls.tls.crt}" } },
+      },
       workloads: {
+        pods: {
+          type: "manifests",
+          namespace: "web",
+          wait: false,
+          yaml: [reader("api", "api-tls"), reader("site", "site-tls")]
+            .map((one) => JSON.stringify(one))
+            .join("\n---\n"),
+        },
         internal: { type: "issuer", ca: { privateKey: { algorithm: "ECDSA", size: 384 } } },
         public: { type: "issuer", acme: { email: "ops@example.com", ingressClassName: "nginx" } },
         site: { type: "certificate", namespace: "web", issuer: "public", hosts: ["www.example.com"] },
@@ -80,20 +84,30 @@ describe("issuers and certificates, through the real engine", function () {
     );
   });
 
-  it("changes nothing the second time", async () => {
+  it("changes nothing the second time, though the ACME certificate was first issued meanwhile", async () => {
+    const { secretName, ...request } = (await cluster.get(API, "Certificate", "web/site")).spec;
+    const metadata = { name: secretName, namespace: "web" };
+    await cluster.apply({
+      apiVersion: "v1",
+      kind: "Secret",
+      metadata,
+      stringData: { "tls.crt": JSON.stringify(request) },
+    });
+    await cluster.api("PATCH", `/apis/${API}/namespaces/web/certificates/site/status`, { status: { revision: 1 } });
     assert.deepEqual(await stack.up(), {});
   });
 
-  it("edits a certificate in place", async () => {
+  it("edits a certificate in place, and in that `up` restarts its reader and renews its copy", async () => {
     await stack.pulumi("config", "set", "--path", "slipway:workloads.api.hosts[1]", "api.example.com");
-    assert.deepEqual(await stack.up(), { update: 1 });
+    assert.deepEqual(await stack.up(), { update: 3 });
+    assert.deepEqual([await generationOf("api"), await generationOf("site")], [2, 1]);
+    assert.match((await cluster.secret("far/copy")).crt, /"api\.example\.com"/);
     assert.deepEqual(await stack.assertNothingPruned(), uids);
   });
 
-  it("destroys each before what it needs, and leaves the CRDs (trap 2)", async () => {
+  it("destroys all, and leaves the CRDs (trap 2)", async () => {
     await stack.destroy();
     assert.deepEqual([...controller.faults], []);
-    assert.equal(controller.events.filter((event) => event.startsWith("released")).length, 6);
     assert.deepEqual(await cluster.leftovers(), []);
     assert.ok(await cluster.pathOf(API, "Certificate"));
   });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { assertRefused, objectOf, planOf, precedes, stepOf, stepsOf } from "../support/plan";
+import { assertRefused, objectOf, planOf, precedes, stepOf, stepsOf, warningsOf } from "../support/plan";
 import { assertChartTakes } from "../support/chart-values";
 
 const RELEASE = "Release/cert-manager/cert-manager";
@@ -147,6 +147,45 @@ describe("certificate", () => {
       },
     });
     assert.ok(precedes(plan, "Certificate/web/web", "Release/web/app"));
+  });
+
+  it("restarts pods that mount its Secret undeclared, unless it follows them", () => {
+    const template = { spec: { volumes: [{ secret: { secretName: "web-tls" } }] } };
+    const object = { apiVersion: "apps/v1", kind: "Deployment", metadata: { name: "app" }, spec: { template } };
+    const app = { type: "manifests", namespace: "web", yaml: JSON.stringify(object) };
+    const annotationsIn = (plan) => stepOf(plan, "Deployment/web/app").manifest.spec.template.metadata?.annotations;
+    const plan = planOf({ workloads: { app, main: CA, web: web() } });
+    assert.deepEqual(annotationsIn(plan)?.["slipway/revision"].source.steps, ["Secret/web/web-tls"]);
+    assert.ok(precedes(plan, "Certificate/web/web", "Deployment/web/app"));
+    assert.equal(
+      annotationsIn(planOf({ workloads: { app, main: { ...CA, dependsOn: ["app"] }, web: web() } })),
+      undefined,
+    );
+  });
+
+  it("refuses a wildcard that no DNS-01 solver of its issuer would prove", () => {
+    const wild = web({ hosts: ["example.com", "*.example.com"] });
+    const using = (...solvers) => ({ workloads: { main: { ...ACME, acme: { ...ACME.acme, solvers } }, web: wild } });
+    const pattern = /workloads.web.hosts\[1\]: \*.example.com is a wildcard.*add a `dns01` solver/;
+    assertRefused({ workloads: { main: ACME, web: wild } }, pattern);
+    assertRefused(using({ http01: {} }), pattern);
+    assertRefused(using({ dns01: {}, selector: { dnsZones: ["ample.com"] } }), pattern);
+    assertRefused(using({ dns01: {}, selector: { dnsNames: ["example.com"] } }), pattern);
+    for (const selector of [undefined, { dnsZones: ["example.com"] }, { dnsNames: ["*.example.com"] }])
+      assert.ok(planOf(using({ dns01: {}, selector })));
+    assert.ok(planOf({ workloads: { main: CA, web: wild } }));
+    const patched = web({ patches: { Certificate: { spec: { dnsNames: wild.hosts } } } });
+    assertRefused({ workloads: { main: ACME, web: patched } }, /is a wildcard/);
+  });
+
+  it("warns of one that signs itself without a subject, and leaves it as it was issued", () => {
+    const planned = (main, more?) => planOf({ workloads: { main, web: web(more) } });
+    const selfSigned = { type: "issuer", selfSigned: {} };
+    assert.match(warningsOf(planned(selfSigned)), /workloads.web: .* which Java refuses; set `commonName`/);
+    assert.equal(objectOf(planned(selfSigned), "Certificate/web/web").spec.commonName, undefined);
+    const patches = { Certificate: { spec: { subject: { organizations: ["Shop"] } } } };
+    for (const plan of [planned(selfSigned, { commonName: "web" }), planned(selfSigned, { patches }), planned(CA)])
+      assert.equal(warningsOf(plan), "");
   });
 
   it("is not waited for with ACME, unless it says so (trap 6)", () => {

@@ -36,7 +36,7 @@ export const helm: WorkloadType<HelmSpec> & { schema: typeof helmSchema } = {
     if (spec.labels)
       context.warn(context.at("labels"), "do not reach the chart's own objects; set those through `values`");
     if (spec.atomic && !wait) context.warn(context.at("atomic"), "has no effect while nothing waits; set `wait: true`");
-    spec.secrets.forEach((secret, index) => context.refs.secret(secret, context.at("secrets", index)));
+    const secrets = spec.secrets.map((secret, index) => context.refs.secret(secret, context.at("secrets", index)).name);
 
     const { values, atomic, timeout, skipCrds } = spec;
     const release = {
@@ -45,6 +45,7 @@ export const helm: WorkloadType<HelmSpec> & { schema: typeof helmSchema } = {
       chart: chartOf(spec, context),
       values,
       atomic,
+      secrets,
       timeoutSeconds: seconds(timeout),
     };
     context.release({ ...release, crdValues: skipCrds ? false : {} });
