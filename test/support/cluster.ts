@@ -12,6 +12,8 @@ import { upstreamFile } from "./upstream";
 
 const COLD_TOOLCHAIN_MS = 60 * 60_000;
 const TEST_MS = 10 * 60_000;
+/** The reporter shows the time of a test that takes over half of this. */
+const SLOW_MS = 20_000;
 
 export function run(program: string, args: string[], { input = "", ...options } = {}) {
   return new Promise<{ code: number; stdout: string; stderr: string; output: string }>((resolve) => {
@@ -27,10 +29,13 @@ export class TestCluster {
   env;
   readonly beforeDown = [];
   access;
+  private readonly paths = new Map<string, string>();
 
   async start(dir = folderOf()) {
     this.sandbox = await startSandbox({ dir });
     this.env = { ...process.env, ...this.sandbox.env, NO_COLOR: "1" };
+    // Node takes 0.1 s to load these, five times in each `up`, and the tests' own servers do not need them.
+    delete this.env.NODE_EXTRA_CA_CERTS;
     const { clusters, users } = parse(readFileSync(this.sandbox.kubeconfig, "utf8"));
     this.access = {
       ca: Buffer.from(clusters[0].cluster["certificate-authority-data"], "base64"),
@@ -67,15 +72,22 @@ export class TestCluster {
     return served && `${base}${namespace && served.namespaced ? `/namespaces/${namespace}` : ""}/${served.name}`;
   }
 
+  /** Remembered once the kind is served, which halves the calls of a stand-in that polls. */
+  private async knownPathOf(apiVersion: string, kind: string, namespace?: string) {
+    const key = [apiVersion, kind, namespace].join(" ");
+    if (!this.paths.get(key)) this.paths.set(key, await this.pathOf(apiVersion, kind, namespace));
+    return this.paths.get(key);
+  }
+
   /** `name` is `namespace/name`, or a bare name. Undefined if there is no such object. */
   async get(apiVersion: string, kind: string, name: string) {
     const [object, namespace] = name.split("/").reverse();
-    const path = await this.pathOf(apiVersion, kind, namespace);
+    const path = await this.knownPathOf(apiVersion, kind, namespace);
     return path && this.api("GET", `${path}/${object}`);
   }
 
   async list(apiVersion: string, kind: string, namespace?: string) {
-    const path = await this.pathOf(apiVersion, kind, namespace);
+    const path = await this.knownPathOf(apiVersion, kind, namespace);
     return (path && (await this.api("GET", path))?.items) ?? [];
   }
 
@@ -125,7 +137,7 @@ export class TestCluster {
 /** Call it in a `describe`. Its tests build on one another, so the first failure ends them. */
 export function useCluster(suite: Mocha.Suite) {
   const cluster = new TestCluster();
-  suite.timeout(TEST_MS).slow(TEST_MS);
+  suite.timeout(TEST_MS).slow(SLOW_MS);
   beforeEach(() => assert.ok(!suite.tests.some((test) => test.isFailed()), "an earlier test of this suite failed"));
   before(async function () {
     this.timeout(COLD_TOOLCHAIN_MS);
