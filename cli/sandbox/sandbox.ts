@@ -4,6 +4,7 @@ import { runningControlPlane, startControlPlane, stopControlPlane } from "./cont
 import { serverUrl } from "./control-plane/credentials";
 import { type ControlPlaneRecord, readRecord, writePrivate } from "./control-plane/record";
 import { sandboxEnv } from "./environment";
+import { SandboxError } from "./error";
 import { withLock } from "./lock";
 import { nodeHandle, type SandboxNode } from "./node";
 import { defaultSandboxDir, type Layout, layoutOf } from "./paths";
@@ -46,12 +47,11 @@ export async function startSandbox(options: SandboxOptions = {}): Promise<Sandbo
   return withLock(layout.lock, reportToStderr, async () => {
     // Asked again, as another process may have added a node in the meantime.
     const nodeTools = needsNode() ? await ensureNodeTools() : undefined;
-    let record = runningControlPlane(layout);
-    if (record && nodeTools && !record.node) {
-      reportToStderr("The sandbox is up without a node. Restarting it with one, on the same data.");
-      record = undefined;
-    }
-    record ??= await announceAndStart(layout, tools, nodeTools);
+    const running = runningControlPlane(layout);
+    const record =
+      running && nodeTools && !running.node
+        ? await addNode(layout, tools, nodeTools)
+        : (running ?? (await announceAndStart(layout, tools, nodeTools)));
     mkdirSync(layout.pulumiState, { recursive: true, mode: 0o700 });
     for (const [folder, source] of Object.entries(tools.plugins)) {
       linkPlugin(source, join(layout.pulumiHome, "plugins", folder));
@@ -82,6 +82,18 @@ export async function dropSandbox(options: SandboxOptions = {}): Promise<boolean
     }
   });
   return true;
+}
+
+async function addNode(layout: Layout, tools: Tools, nodeTools: NodeTools): Promise<ControlPlaneRecord> {
+  reportToStderr("The sandbox is up without a node. Restarting it with one, on the same data.");
+  try {
+    return await announceAndStart(layout, tools, nodeTools);
+  } catch (error) {
+    if (error instanceof SandboxError) {
+      error.message += "\nThe sandbox is stopped, and its data is kept. `slipway sandbox up` starts it without a node.";
+    }
+    throw error;
+  }
 }
 
 function announceAndStart(layout: Layout, tools: Tools, nodeTools?: NodeTools): Promise<ControlPlaneRecord> {

@@ -58,9 +58,10 @@ export async function stopControlPlane(layout: Layout, graceMs?: number): Promis
   const record = readRecord(layout);
   if (!record) return;
   writeRecord(layout, { ...record, ready: false });
+  // A node stops as in a power cut, which etcd and containerd are made to survive.
+  if (record.cgroup) await removeCgroup(record.cgroup);
   // etcd goes last, or the API server hangs on it.
   for (const id of record.processes.toReversed()) await terminate(id, graceMs);
-  if (record.cgroup) await removeCgroup(record.cgroup);
   writeRecord(layout, { ...record, ready: false, processes: [], cgroup: undefined });
 }
 

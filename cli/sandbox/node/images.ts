@@ -1,15 +1,30 @@
 import { execFileSync, spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { closeSync, cpSync, mkdirSync, mkdtempSync, openSync, readFileSync, rmSync, symlinkSync } from "node:fs";
-import { chmodSync, readdirSync, writeFileSync } from "node:fs";
+import {
+  chmodSync,
+  cpSync,
+  createReadStream,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { text } from "node:stream/consumers";
+import { pipeline, Readable } from "node:stream";
+import { buffer, text } from "node:stream/consumers";
+import { createGunzip } from "node:zlib";
 import { create } from "tar";
 import type { NodeRecord } from "../control-plane/record";
 import { SandboxError } from "../error";
+import { ARCHITECTURE, fullName, imageNames } from "./archive";
 import { inNode } from "./enter";
+
+const GZIP_MAGIC = Buffer.from([0x1f, 0x8b]);
 
 export interface BusyboxImage {
   names: string[];
@@ -19,10 +34,21 @@ export interface BusyboxImage {
   config?: Record<string, unknown>;
 }
 
-/** Imports a docker-archive or an OCI archive, and gives the names of its images. */
+/** Imports a docker-archive or an OCI archive, which may be gzipped, and gives the names of its images. */
 export async function importArchive(node: NodeRecord, file: string): Promise<string[]> {
-  const output = await ctr(node, ["images", "import", "-"], file);
-  return [...output.matchAll(/^unpacking (\S+)/gm)].map(([, name = ""]) => name);
+  const names = await imageNames(file);
+  try {
+    const isGzip = (await buffer(createReadStream(file, { end: 1 }))).equals(GZIP_MAGIC);
+    const input = createReadStream(file);
+    await ctr(node, ["images", "import", "-"], isGzip ? input.compose(createGunzip()) : input);
+    // containerd leaves the short names of an OCI archive as they are, and the kubelet would not find them.
+    for (const name of names.filter((name) => name !== fullName(name))) {
+      await ctr(node, ["images", "tag", "--force", name, fullName(name)]);
+    }
+  } catch (error) {
+    throw new SandboxError(`${file}: the node cannot import it: ${(error as Error).message}`);
+  }
+  return names.map(fullName);
 }
 
 /** Makes an image of `busybox` and imports it. */
@@ -38,7 +64,7 @@ export async function importBusybox(node: NodeRecord, busybox: string, image: Bu
     const layer = createHash("sha256").update(readFileSync(join(work, "layer.tar")));
     const config = {
       os: "linux",
-      architecture: process.arch === "x64" ? "amd64" : process.arch,
+      architecture: ARCHITECTURE,
       config: { Env: ["PATH=/usr/local/bin:/usr/bin:/bin"], ...image.config },
       rootfs: { type: "layers", diff_ids: [`sha256:${layer.digest("hex")}`] },
     };
@@ -65,12 +91,11 @@ function writeRoot(root: string, busybox: string): void {
   for (const [path, mode] of Object.entries(modes)) chmodSync(join(root, path), mode);
 }
 
-async function ctr(node: NodeRecord, args: string[], inputFile: string = "/dev/null"): Promise<string> {
+async function ctr(node: NodeRecord, args: string[], input: Readable = Readable.from([])): Promise<void> {
   const [program = "", ...rest] = inNode(node, ["ctr", "--namespace=k8s.io", ...args]);
-  const input = openSync(inputFile, "r");
-  const child = spawn(program, rest, { stdio: [input, "pipe", "pipe"] });
-  closeSync(input);
-  const [output, errors] = await Promise.all([text(child.stdout!), text(child.stderr!), once(child, "close")]);
+  const child = spawn(program, rest, { stdio: ["pipe", "ignore", "pipe"] });
+  // If the input breaks off, or ctr stops reading, its own exit says so.
+  pipeline(input, child.stdin, () => undefined);
+  const [errors] = await Promise.all([text(child.stderr), once(child, "close")]);
   if (child.exitCode !== 0) throw new SandboxError(errors.trim());
-  return output;
 }

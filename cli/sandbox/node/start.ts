@@ -21,7 +21,7 @@ import { type Layout, nodeFolders, packageRoot } from "../paths";
 import { shortHash } from "../tools/cache";
 import type { ControlPlanePrograms } from "../tools/kubernetes";
 import type { NodeTools } from "../tools/node";
-import { inCgroup, makeCgroup } from "./cgroup";
+import { inCgroup } from "./cgroup";
 import * as config from "./config";
 import { inNetwork, inNode } from "./enter";
 import { importBusybox } from "./images";
@@ -47,7 +47,7 @@ export async function startWithNode(
   const cgroup = join(tools.cgroups, `slipway-${shortHash(realpathSync(layout.dir))}`);
   record.cgroup = cgroup;
   writeRecord(layout, record);
-  makeCgroup(cgroup);
+  mkdirSync(cgroup, { recursive: true });
   prepareFolders(layout);
 
   const env = Object.entries(config.NODE_ENV).map(([name, value]) => `${name}=${value}`);

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync, chmodSync } from "node:fs";
 import { join } from "node:path";
 import { SandboxError } from "../error";
-import { cgroupRoot } from "../node/cgroup";
+import { cgroupRoot, USE_KIND } from "../node/cgroup";
 import { withProgress } from "../progress";
 import { type CacheEntry, cacheEntry, shortHash } from "./cache";
 import { condaEntry } from "./conda";
@@ -52,8 +52,7 @@ function debianEntry(context: ToolContext): CacheEntry {
     const aptGet = findOnPath(context, "apt-get");
     if (!aptGet) {
       throw new SandboxError(
-        "apt-get is not on PATH, and a sandbox's node is made from Debian's packages. " +
-          "On another system, deploy to a kind cluster: https://kind.sigs.k8s.io, and docs/sandbox.md.",
+        `apt-get is not on PATH, and a sandbox's node is made from Debian's packages. ${USE_KIND}`,
       );
     }
     const apt = join(staging, "apt");
