@@ -44,6 +44,7 @@ export const CHART_NOTES = {
   "secrets-store-csi-driver/values.yaml": values(
     `enableSecretRotation linux.crds.enabled linux.image.repository linux.livenessProbeImage.repository
     linux.registrarImage.repository rotationPollInterval syncSecret.enabled tokenRequests`,
+    { "linux.tolerations": [{ operator: "Exists" }] },
   ),
 
   "terraform-operator/Chart.yaml": { name: "terraform-operator", version: "0.0.10", appVersion: "0.1.3" },

@@ -21,7 +21,7 @@ const mocha = (args: string[], upstream = "") =>
 
 function assertNoted(ours, theirs, path: string) {
   if (ours === SOME_VALUE) assert.notEqual(theirs, undefined, path);
-  else if (!isMap(ours)) assert.equal(ours, theirs, path);
+  else if (!isMap(ours)) assert.deepEqual(ours, theirs, path);
   else for (const [key, value] of Object.entries(ours)) assertNoted(value, theirs?.[key], `${path} ${key}`);
 }
 
