@@ -56,7 +56,8 @@ export const CHART_NOTES = {
   "tofu-controller/Chart.yaml": { name: "tofu-controller", version: "0.16.5" },
   "tofu-controller/values.yaml": values(
     `allowCrossNamespaceRefs awsPackage.install eventsAddress runner.grpc.maxMessageSize
-    runner.serviceAccount.allowedNamespaces usePodSubdomainResolution`,
+    runner.serviceAccount.allowedNamespaces runner.serviceAccount.create runner.serviceAccount.name
+    usePodSubdomainResolution`,
     { "image.repository": "ghcr.io/flux-iac/tofu-controller", "runner.image.repository": "ghcr.io/flux-iac/tf-runner" },
   ),
 
