@@ -86,8 +86,12 @@ const PROXY = {
   clientConnection: { kubeconfig: `${CONFIG}/kubeconfig` },
   clusterCIDR: POD_RANGE,
   mode: "nftables",
-  // Replies then return through the node, also where the kernel does not filter what crosses a bridge.
-  nftables: { masqueradeAll: true },
+  nftables: {
+    // Replies then return through the node, also where the kernel does not filter what crosses a bridge.
+    masqueradeAll: true,
+    // At the default, a Service still leads to the old pod for up to a second after a rollout.
+    minSyncPeriod: "10ms",
+  },
   // Zero leaves these alone. They are the machine's settings.
   conntrack: { maxPerCore: 0, min: 0, tcpEstablishedTimeout: "0s", tcpCloseWaitTimeout: "0s" },
 };
