@@ -9,7 +9,12 @@ const SHORTEST = 4;
 
 /** Hides each value: plain, in base64, escaped as in JSON, HCL or a URL, and line by line. */
 export function redactor(values: Iterable<string>): Redact {
-  const forms = new Set([...values].flatMap(formsOf).filter((form) => form.length >= SHORTEST));
+  const forms = new Set(
+    [...values]
+      .flatMap((value) => [value, ...textsIn(value)])
+      .flatMap(formsOf)
+      .filter((form) => form.length >= SHORTEST),
+  );
   return (text) => {
     // Marked first, since one secret may overlap another.
     const marked = new Uint8Array(text.length);
@@ -27,6 +32,18 @@ export async function redactorFor(api: ClusterApi, namespace: string, others: st
   const secrets = await api.listWhole({ apiVersion: "v1", kind: "Secret", namespace }, query);
   const values = secrets.flatMap(({ data = {} }) => Object.values(data).map((value) => Buffer.from(value, "base64")));
   return redactor([...values.map(String), ...others]);
+}
+
+/** The strings in a value that is JSON, such as a registry's login or a run's output. */
+function textsIn(value: string): string[] {
+  const texts: string[] = [];
+  try {
+    if (/^\s*["[{]/.test(value))
+      JSON.parse(value, (_, part: unknown) => void (typeof part === "string" && texts.push(part)));
+  } catch {
+    // It only looked like JSON.
+  }
+  return texts;
 }
 
 function formsOf(value: string): string[] {
