@@ -10,11 +10,12 @@ import type { mirrorSchema, namespaceSchema, repositorySchema } from "./config/s
 import { fromInputs, mapValues, type ValueMap } from "./config/values";
 import { after, identityOf } from "./deploy/deployment";
 import { Inspector } from "./deploy/inspector";
-import { guardProtected } from "./deploy/guard";
+import { guard } from "./deploy/guard";
 import type { Transform } from "./deploy/object";
 import { Part } from "./deploy/part";
 import type { Survey } from "./deploy/survey";
 import type { OperatorConfig } from "./operators/type";
+import { installedOperators } from "./plan/charts";
 import { makePlan } from "./plan/plan";
 import type { Plan, Unit, WorkloadOutput } from "./plan/types";
 import type { SecretConfig } from "./secrets/schema";
@@ -51,7 +52,15 @@ export interface PlatformOptions extends pulumi.ComponentResourceOptions {
   source?: { origin: Origin; report: Report };
   /** @internal The units to deploy now, if not all. The others are still checked. */
   narrow?(plan: Plan): Unit[] | undefined;
+  /** @internal */
+  makeGate?: MakeGate;
 }
+
+/** Registers what checks the cluster before a plain `pulumi destroy`, if the program's surroundings allow that. */
+export type MakeGate = (
+  inputs: { platform: string } & pulumi.Inputs,
+  opts: { parent: pulumi.Resource; dependsOn: Promise<pulumi.Resource[]> },
+) => pulumi.Resource | undefined;
 
 /** A cluster and all that runs on it. Invalid arguments throw a `ConfigError` before anything is registered. */
 export class Platform extends Part {
@@ -63,11 +72,15 @@ export class Platform extends Part {
   /** Its components, by `operator NAME`, `secret NAME` and `workload KEY`. */
   readonly parts: ReadonlyMap<string, Part>;
 
-  constructor(name: string, { transform, ...config }: PlatformArgs, { source, narrow, ...opts }: PlatformOptions = {}) {
+  constructor(
+    name: string,
+    { transform, ...config }: PlatformArgs,
+    { source, narrow, makeGate, ...opts }: PlatformOptions = {},
+  ) {
     const { origin = folderOrigin(process.cwd()), report } = source ?? {};
     const plan = makePlan(fromInputs(config) as ValueMap, { identity: identityOf(name), origin, report });
     const inspector = new Inspector(plan, origin);
-    const inspect = (): Promise<Survey> => inspector.inspect(plan, plan.units, opts);
+    const inspect = (): Promise<Survey> => inspector.inspect(plan, plan.units, opts, true);
     const early = plan.access ? undefined : inspect();
     super("Platform", name, early ? after(early, opts) : opts);
 
@@ -77,7 +90,14 @@ export class Platform extends Part {
     const some = narrow?.(plan);
     deployment.deploy(some ?? plan.units, inspected, this, transform);
     if (some) deployment.prepare(plan.units);
-    guardProtected(name, deployment.guarded(), after(deployment.pinned, { parent: this }));
+    const guarded = guard(deployment, this, async (dependsOn) => {
+      // Without an operator there is nothing to refuse. Dropping the gate runs it, so it stays to let one be abandoned.
+      if (!makeGate || !((await inspected).abandons || installedOperators(plan).length > 0)) return undefined;
+      const { kubeconfig, context } = inspector.connection?.providerArgs ?? {};
+      const inputs = { kubeconfig, context, label: deployment.target.label, platform: name };
+      return makeGate(inputs, { parent: this, dependsOn: dependsOn() });
+    });
+    this.include(guarded);
     this.parts = deployment.parts;
     for (const part of new Set(this.parts.values())) this.include(part.ready);
     this.workloads = plan.workloads;

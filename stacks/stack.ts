@@ -4,6 +4,7 @@ import { Platform, type PlatformArgs, type PlatformOptions } from "../components
 import { INVALID, isMap, mapValues, placeholders, type Value, type ValueMap } from "../components/config/values";
 import { STACK_PLATFORM } from "../components/plan/names";
 import { PREFIX, withoutPrefix } from "./config-file";
+import { makeGate } from "./gate/register";
 import { findProject, loadConfig, stackFileOf, type LoadedConfig } from "./load";
 import { isSecretData, misplacedSecure, sealed } from "./scalars";
 
@@ -35,7 +36,11 @@ export function deployConfig(loaded: LoadedConfig): Record<string, unknown> {
 }
 
 export function newPlatform({ config, origin, report }: LoadedConfig, narrow?: PlatformOptions["narrow"]): Platform {
-  return new Platform(STACK_PLATFORM, config as unknown as PlatformArgs, { source: { origin, report }, narrow });
+  return new Platform(STACK_PLATFORM, config as unknown as PlatformArgs, {
+    source: { origin, report },
+    narrow,
+    makeGate,
+  });
 }
 
 export function outputsOf({ outputs, workloads }: Platform): Record<string, unknown> {

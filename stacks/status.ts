@@ -5,6 +5,7 @@ import { describeObject, groupOf, refOf, STACK_LABEL, stackLabel } from "../comp
 import type { ObjectRef, ObjectStep, Plan, ReleaseStep, Step, Unit } from "../components/plan/types";
 import { examine } from "../components/readiness/examine";
 import { explain, type Explained } from "../components/readiness/explain";
+import { isRemoved } from "../components/readiness/operator";
 import { ReleaseReader } from "../components/readiness/release";
 import { Snapshot } from "../components/readiness/snapshot";
 import { READY, worstOf, type Finding, type Subject, type Verdict } from "../components/readiness/verdict";
@@ -28,8 +29,12 @@ export async function statusOf(
   const reader = new StatusReader(new Snapshot(api), stackLabel(plan.identity));
   const results = await Promise.all(plan.units.map((unit) => reader.unit(unit, (verb) => command(verb, unit.key))));
   const states = new Map(plan.units.map(({ id }, index) => [id, results[index]?.state]));
-  return plan.units.map(({ kind, key, dependsOn }, index) => {
-    const { ref, ...result }: Result = results[index] ?? READY;
+  const removed = new Set(plan.units.filter((_, index) => results[index]?.isRemoved).map(({ id }) => id));
+  return plan.units.map(({ kind, key, dependsOn }, index): UnitStatus => {
+    // Its objects keep the last status that the operator gave them.
+    const gone = dependsOn.find((id) => removed.has(id));
+    if (gone) return { kind, name: key, state: "failed", cause: `its ${gone} is gone`, next: `see to ${gone} first` };
+    const { ref, isRemoved, ...result }: Result = results[index] ?? READY;
     const blocker = dependsOn.find((id) => states.get(id) === "failed" || states.get(id) === "waiting");
     const isBlocked = result.state === "waiting" && blocker !== undefined;
     const next = result.next ?? (isBlocked ? `see to ${blocker} first` : ref && lookAt(ref, result));
@@ -37,7 +42,7 @@ export async function statusOf(
   });
 }
 
-type Result = Explained & { ref?: ObjectRef };
+type Result = Explained & { ref?: ObjectRef; /** It is an operator that is gone. */ isRemoved?: boolean };
 
 class StatusReader {
   constructor(
@@ -49,6 +54,10 @@ class StatusReader {
     if (unit.steps.length > 0 && unit.steps.every(({ type }) => type === "cloud"))
       return { state: "cloud", cause: "it has nothing on the cluster to read", next: "run `pulumi preview --refresh`" };
     const needed = unit.expectations.map(async (expectation): Promise<Result> => {
+      if (expectation.type === "running" && (await isRemoved(this.cluster.api, expectation))) {
+        const [cause, next] = expectation.message.split("; ");
+        return { state: "failed", cause, next, isRemoved: true };
+      }
       if (expectation.type !== "present" || expectation.soft || (await this.cluster.api.get(expectation.object)))
         return READY;
       const object = describeObject(expectation.object);

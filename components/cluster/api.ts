@@ -164,6 +164,18 @@ export class ClusterApi {
     return (await this.call<{ gitVersion: string }>("/version"))?.gitVersion;
   }
 
+  /** The kind that the CRD of this name defines, in a version that is served. */
+  async kindOfCrd(name: string): Promise<Collection | undefined> {
+    const dot = name.indexOf(".");
+    const group = await this.call<{ versions: { groupVersion: string }[] }>(`/apis/${name.slice(dot + 1)}`);
+    for (const { groupVersion: apiVersion } of group?.versions ?? []) {
+      const served = await this.call<{ resources: ServedKind[] }>(groupPath(apiVersion));
+      const kind = served?.resources.find((one) => one.name === name.slice(0, dot))?.kind;
+      if (kind) return { apiVersion, kind };
+    }
+    return undefined;
+  }
+
   /** Whether its controller reports on it, through a `status` subresource. */
   async hasStatus(collection: Collection): Promise<boolean> {
     const served = await this.kind(collection);

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import type { KubeConfig } from "@kubernetes/client-node" with { "resolution-mode": "import" };
-import { suggest, type Origin } from "../config/problems";
+import { ConfigError, suggest, type Origin } from "../config/problems";
 import { coreRef } from "../plan/names";
 import { ApiError, ClusterApi } from "./api";
 import type { ExistingSpec } from "./existing";
@@ -64,6 +64,23 @@ export async function reach(spec: Wanted, path: string | undefined, fail: Fail):
       ? SANDBOX_FIX
       : "check that `kubectl get namespace kube-system` works with this context";
   return { ...(await identify(access, (message) => fail(key, message), fix)), isSandbox: context === SANDBOX_CONTEXT };
+}
+
+/** What the provider's inputs say of the way to its cluster. */
+export interface StoredAccess {
+  kubeconfig?: string;
+  context?: string;
+}
+
+/** For an operation that does not run the program. Throws a `ConfigError` if the cluster is out of reach. */
+export function reachStored({ kubeconfig = "", context }: StoredAccess): Promise<Reached> {
+  const fail = (path: string, message: string): never => {
+    throw new ConfigError([{ path, message }]);
+  };
+  const failAt: Fail = (key, message) => fail(`cluster.${key}`, message);
+  if (context !== undefined) return reach({ context }, kubeconfig || undefined, failAt);
+  if (kubeconfig === IN_CLUSTER) return reach({ inCluster: true }, undefined, failAt);
+  return reachCloud(kubeconfig, (message) => fail("cluster", message));
 }
 
 /** Several files in the variable make no file's name, and so go to the library, which merges them. */

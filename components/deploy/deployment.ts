@@ -139,12 +139,16 @@ export class Deployment {
     return this.registrar.objects.has(id);
   }
 
-  /** Every resource, if any is protected. */
-  guarded(): Promise<pulumi.Resource[]> | undefined {
-    const { steps } = this.registrar;
-    if (![...steps.values()].some((step) => step.protect)) return undefined;
-    const all = Promise.all([this.registrar.resourcesOf([...steps.keys()]), this.pinned]);
-    return all.then(([resources, pin]) => (pin ? [...resources, pin] : resources));
+  get isProtected(): boolean {
+    return [...this.registrar.steps.values()].some((step) => step.protect);
+  }
+
+  async resources(): Promise<pulumi.Resource[]> {
+    const [resources, pin] = await Promise.all([
+      this.registrar.resourcesOf([...this.registrar.steps.keys()]),
+      this.pinned,
+    ]);
+    return pin ? [...resources, pin] : resources;
   }
 
   output(value: Value, inspected: Promise<Survey>): pulumi.Output<unknown> {

@@ -1,6 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { connect, requirePlugin, type Connection } from "../cluster/connection";
 import { formatWarnings, Report, type Origin, type Problem } from "../config/problems";
+import { installedOperators } from "../plan/charts";
 import { stackLabel } from "../plan/names";
 import type { Plan, Unit } from "../plan/types";
 import { registered } from "./settled";
@@ -20,8 +21,13 @@ export class Inspector {
     if (plan.access?.plugin) requirePlugin(plan.access.plugin, origin);
   }
 
-  /** Checks the cluster for these units, once the caller's own dependencies are there. */
-  async inspect(plan: Plan, units: Unit[], { dependsOn }: pulumi.ResourceOptions = {}): Promise<Survey> {
+  /** Checks the cluster for these units, once the caller's own dependencies are there. `isWhole`: no more will come. */
+  async inspect(
+    plan: Plan,
+    units: Unit[],
+    { dependsOn }: pulumi.ResourceOptions = {},
+    isWhole = false,
+  ): Promise<Survey> {
     this.warn(plan.warnings);
     const [reached] = await Promise.all([this.connection?.reached, registered(dependsOn ?? [])]);
     // In a preview, what those dependencies will make is not there yet.
@@ -37,6 +43,7 @@ export class Inspector {
       label: stackLabel(plan.identity),
       platform: plan.identity.platform,
       report,
+      operators: isWhole ? { installed: installedOperators(plan), borrowed: plan.borrowed } : undefined,
     });
     this.warn(report.warnings);
     return result;

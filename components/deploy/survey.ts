@@ -2,9 +2,11 @@
 import { ApiError, type ClusterApi, type LiveMetadata, type LiveObject } from "../cluster/api";
 import { suggest, type Report } from "../config/problems";
 import type { ValueMap } from "../config/values";
+import { operatorsInUse } from "../operators/users";
 import { markerOf } from "../plan/charts";
 import { coreRef, describeObject, groupOf, objectId, refOf, releaseRef, STACK_LABEL } from "../plan/names";
 import type { Expectation, ObjectRef, ObjectStep, ReleaseStep, Step } from "../plan/types";
+import { isRemoved } from "../readiness/operator";
 import { isUnderWay, wasInterrupted } from "./interrupted-release";
 import { isOwnedBy, platformOf, URN } from "./ownership";
 
@@ -13,6 +15,8 @@ export interface Survey {
   live: Map<string, LiveMetadata>;
   /** By id: the data of others' Secrets and ConfigMaps that must be there. */
   data: Map<string, Record<string, string>>;
+  /** The config gives up, on purpose, an operator that another stack needs. */
+  abandons?: boolean;
 }
 
 interface Task {
@@ -21,6 +25,8 @@ interface Task {
   label: string;
   platform: string;
   report: Report;
+  /** For a plan that is all that its platform will make: the operators that it installs, and those that it borrows. */
+  operators?: { installed: string[]; borrowed: string[] };
 }
 
 export async function survey(api: ClusterApi | undefined, task: Task): Promise<Survey> {
@@ -48,6 +54,7 @@ class Surveyor {
         step.type === "object" ? this.checkObject(step) : step.type === "release" ? this.checkRelease(step) : undefined,
       ),
       ...expectations.map((expectation) => this.checkExpectation(expectation)),
+      this.checkLeavingOperators(),
     ];
     for (const outcome of await Promise.allSettled(checks)) {
       if (outcome.status === "fulfilled") continue;
@@ -153,6 +160,22 @@ class Surveyor {
     }
   }
 
+  private async checkLeavingOperators(): Promise<void> {
+    const { operators, report } = this.task;
+    if (!operators) return;
+    const leaving = await operatorsInUse(this.api, this.task, (name) => operators.installed.includes(name));
+    for (const { operator, users } of leaving) {
+      const path = ["operators", operator];
+      if (operators.borrowed.includes(operator)) {
+        this.result.abandons = true;
+        report.warn(path, `${users}, which cannot be changed or deleted until it is installed again`);
+      } else {
+        const fix = "set `install: true` to keep it, or `install: false` to remove it all the same";
+        report.error(path, `would be removed, as this stack no longer needs it, but ${users}; ${fix}`);
+      }
+    }
+  }
+
   private async checkExpectation(expectation: Expectation): Promise<void> {
     const { report } = this.task;
     const { object, path } = expectation;
@@ -175,6 +198,11 @@ class Surveyor {
         all as object[] as ValueMap[],
       );
       return fault === undefined ? undefined : report.error(path, fault);
+    }
+    if (expectation.type === "running") {
+      if (await isRemoved(this.api, expectation))
+        report[expectation.soft ? "warn" : "error"](path, expectation.message);
+      return;
     }
     if (expectation.type === "disowned") {
       if (this.isOurs(await this.find(object), object)) report.warn(path, expectation.message);

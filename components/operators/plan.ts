@@ -11,6 +11,7 @@ import { manifestOf, withMetadata } from "../plan/objects";
 import type { SecretPlanner } from "../secrets/plan";
 import { operatorTypes } from "./registry";
 import { operatorSchema, type OperatorContext, type OperatorSpec, type OperatorType } from "./type";
+import { ownCrds } from "./users";
 
 const INSTALLED_AS = "slipway/installed-as";
 
@@ -218,7 +219,8 @@ function define(
   }
 }
 
-function borrow(type: OperatorType, { unit }: UnitDraft, { spec, error }: OperatorContext): void {
+function borrow(type: OperatorType, { unit, defaults }: UnitDraft, context: OperatorContext): void {
+  const { spec, error } = context;
   unit.summary = `${type.title}, already installed`;
   for (const key of ["chart", "values", "timeout", "adopt"] as const) {
     if (spec[key] !== undefined) error([key], "has no effect with `install: false`; remove one of them");
@@ -235,6 +237,16 @@ function borrow(type: OperatorType, { unit }: UnitDraft, { spec, error }: Operat
   for (const crd of type.crds) {
     unit.expectations.push({ type: "present", object: crdRef(crd), path: [...unit.path, "install"], fix, soft: false });
   }
+  const [crd] = type.definitions ? [] : ownCrds(type);
+  if (crd === undefined) return;
+  unit.expectations.push({
+    type: "running",
+    object: crdRef(crd),
+    signs: [operatorMarker(type.name), ...(type.evidence?.(context) ?? [])],
+    path: [...unit.path, "install"],
+    message: `${type.name} has been removed from this cluster, and only its CRDs are left; ${fix}`,
+    soft: !defaults.wait,
+  });
 }
 
 function typeOf(name: string): OperatorType {

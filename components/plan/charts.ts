@@ -1,8 +1,8 @@
 import { relative, resolve } from "node:path";
 import type { Origin, Path, Report } from "../config/problems";
 import { placeholders } from "../config/values";
-import { coreRef, RBAC, releaseRef } from "./names";
-import type { ChartSource, Expectation, ObjectRef, Release, ReleaseStep } from "./types";
+import { coreRef, objectId, RBAC, releaseRef } from "./names";
+import type { ChartSource, Expectation, ObjectRef, Plan, Release, ReleaseStep, Unit } from "./types";
 
 /** Reads a `chart` that stands alone: an `oci://` address, an archive's URL or a path. */
 export function locateChart(
@@ -31,6 +31,11 @@ export function locateChart(
 /** Says which stack owns an operator. Cluster-wide, so that a second stack finds it whatever its namespace or method. */
 export function operatorMarker(operator: string): ObjectRef {
   return { apiVersion: RBAC, kind: "ClusterRole", name: `slipway-operator-${operator}` };
+}
+
+export function installedOperators({ units }: Plan): string[] {
+  const installs = ({ key, steps }: Unit): boolean => steps.some(({ id }) => id === objectId(operatorMarker(key)));
+  return units.filter((unit) => unit.kind === "operator" && installs(unit)).map(({ key }) => key);
 }
 
 /** Says which stack owns a workload's release, as a release takes no labels. */

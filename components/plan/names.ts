@@ -9,6 +9,8 @@ export const REVISION = "slipway/revision";
 export const STACK_PLATFORM = "slipway";
 /** The Stash that keeps a `destroy` from starting on a platform with protected data. */
 export const GUARD = "holds-protected-data";
+/** The dynamic resource that keeps a `destroy` from removing an operator that another stack needs. */
+export const GATE = "gate";
 
 export function shortHash(...parts: string[]): string {
   return createHash("sha256").update(JSON.stringify(parts)).digest("hex").slice(0, 8);

@@ -51,5 +51,8 @@ function plan(config: ValueMap, { identity, origin, report, growing }: Required<
   report.throwIfFailed();
   const { access: planned } = draft.cluster;
   const access = planned && { ...planned, ready: planned.ready.map(({ id }) => id) };
-  return { identity, cluster: spec.cluster, access, units, workloads, outputs, warnings: report.warnings };
+  const borrowed = [...spec.operators]
+    .flatMap(([name, operator]) => (operator?.install === false ? [name] : []))
+    .sort();
+  return { identity, cluster: spec.cluster, access, units, borrowed, workloads, outputs, warnings: report.warnings };
 }

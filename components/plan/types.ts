@@ -133,6 +133,8 @@ export type Expectation = { object: ObjectRef; path: Path } & (
   | { type: "absent"; message: string }
   /** The plan no longer makes it. A warning, if this stack made the one that is there. */
   | { type: "disowned"; message: string }
+  /** The operator whose CRD `object` is has not been removed: one of `signs` is there. A warning if `soft`. */
+  | { type: "running"; signs: ObjectRef[]; message: string; soft: boolean }
   /** A chart's objects carry no label of ours, so `marker` says whose they are. */
   | { type: "absent-unless-ours"; marker: ObjectRef; message: string }
   /** A namespace that has `object` but is not in `kept` is being given up, and may hold nothing of the kind `served`. */
@@ -182,6 +184,8 @@ export interface Plan {
   access?: Omit<NonNullable<PlannedCluster["access"]>, "ready"> & { ready: string[] };
   /** In the order of creation. */
   units: Unit[];
+  /** The operators with `install: false`, whether or not anything needs them. */
+  borrowed: string[];
   workloads: Record<string, WorkloadOutput>;
   outputs: ValueMap;
   warnings: Problem[];

@@ -6,7 +6,7 @@ import { MANY } from "./passes";
 import type { Probe } from "./probe";
 import { probeStoredCluster, refresh, requireStoredCluster } from "./same-cluster";
 import { checkNames, inSession, shortName, type Session } from "./session";
-import { isRelease, nameIn, needsRecord, objectOf, ownedObjectOf } from "./state";
+import { isGate, isRelease, nameIn, needsRecord, objectOf, ownedObjectOf } from "./state";
 import type { Result, StackOptions } from "./types";
 import { strays } from "./unrecorded";
 
@@ -61,8 +61,8 @@ async function destroyPlain(session: Session, label: string): Promise<boolean> {
   if (objects.length === 0 && !isQuick) return true;
 
   // This meets the lock of any other run. It also tells a later `deploy` that the state may list what is gone.
-  const guard = state.stash(GUARD);
-  if (guard) await session.operate(["destroy", "--target", guard.urn]);
+  const first = [...state.resources.filter(isGate), state.stash(GUARD) ?? []].flat();
+  if (first.length > 0) await session.operate(["destroy", ...first.flatMap(({ urn }) => ["--target", urn])]);
   if (objects.length > 0) await ask(session, { label, strays: objects });
   if (!isQuick) return true;
 

@@ -1,7 +1,7 @@
 // Reaches a cluster by a provider's stored settings. It is a program, so that it has the call's own environment.
 import { text } from "node:stream/consumers";
 import { ApiError, type ClusterApi } from "../../components/cluster/api";
-import { IN_CLUSTER, reach, reachCloud } from "../../components/cluster/reach";
+import { reachStored, type StoredAccess } from "../../components/cluster/reach";
 import { ConfigError, type Problem } from "../../components/config/problems";
 import { describeObject, STACK_LABEL } from "../../components/plan/names";
 import type { ObjectRef } from "../../components/plan/types";
@@ -9,18 +9,12 @@ import { sweep, type Unrecorded } from "./unrecorded";
 
 type Stored = ObjectRef & { urn: string };
 
-export interface Probe {
-  kubeconfig?: string;
-  context?: string;
+export interface Probe extends StoredAccess {
   /** Once an earlier probe has shown the cluster to be the right one: objects to delete, or to check the owner of. */
   errand?: { label: string; strays?: Unrecorded[]; stored?: Stored[] };
 }
 
 export type Probed = { server: string; uid: string } | { problems: readonly Problem[] };
-
-function fail(path: string, message: string): never {
-  throw new ConfigError([{ path, message }]);
-}
 
 async function requireOwn(api: ClusterApi, label: string, stored: Stored[]): Promise<void> {
   const problems = await Promise.all(
@@ -39,14 +33,9 @@ async function requireOwn(api: ClusterApi, label: string, stored: Stored[]): Pro
   if (problems.flat().length > 0) throw new ConfigError(problems.flat());
 }
 
-async function probe({ kubeconfig = "", context, errand }: Probe): Promise<Probed> {
-  const failAt = (key: string, message: string): never => fail(`cluster.${key}`, message);
+async function probe({ errand, ...access }: Probe): Promise<Probed> {
   try {
-    const { api, uid } = await (context !== undefined
-      ? reach({ context }, kubeconfig || undefined, failAt)
-      : kubeconfig === IN_CLUSTER
-        ? reach({ inCluster: true }, undefined, failAt)
-        : reachCloud(kubeconfig, (message) => fail("cluster", message)));
+    const { api, uid } = await reachStored(access);
     if (errand?.stored) await requireOwn(api, errand.label, errand.stored);
     if (errand?.strays) await sweep(api, errand.label, errand.strays);
     return { server: api.server, uid };

@@ -1,6 +1,6 @@
 // What a stack's exported state says.
 
-import { GUARD, objectId, STACK_PLATFORM } from "../../components/plan/names";
+import { GATE, GUARD, objectId, STACK_PLATFORM } from "../../components/plan/names";
 import type { ObjectRef } from "../../components/plan/types";
 import type { Engine } from "./engine";
 
@@ -70,11 +70,15 @@ export function ownedObjectOf(resource: StoredResource): ObjectRef | undefined {
   return resource.retainOnDelete ? undefined : objectOf(resource);
 }
 
+export function isGate({ urn, type }: StoredResource): boolean {
+  return type.startsWith("pulumi-nodejs:") && nameIn(urn) === `${STACK_PLATFORM}/${GATE}`;
+}
+
 export function isRelease({ type }: StoredResource): boolean {
   return type === "kubernetes:helm.sh/v3:Release";
 }
 
 /** Whether it stands for something that could not be found again by name and label: a release, or a cloud's. */
 export function needsRecord(resource: StoredResource): boolean {
-  return resource.custom === true && !objectOf(resource) && !/^(pulumi|random):/.test(resource.type);
+  return resource.custom === true && !objectOf(resource) && !/^(pulumi|pulumi-nodejs|random):/.test(resource.type);
 }

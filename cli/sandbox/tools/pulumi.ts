@@ -14,6 +14,7 @@ import { VERSIONS } from "./versions";
 import type { Tool, Way } from "./ways";
 
 const HOST = "pulumi-language-nodejs";
+const DYNAMIC = "pulumi-resource-pulumi-nodejs";
 
 /** The value is the folder that holds `pulumi`. */
 export function pulumiTool(context: ToolContext): Tool<string> {
@@ -97,12 +98,15 @@ function fromGoModules(context: ToolContext): Way<string> {
     [`flags=$(node "$here/host-flags.js") || exit`, `eval "set -- $flags \\"\\$@\\""`, `exec "$here/node-host" "$@"`],
     ["host-flags", "sdk", "shell"],
   );
+  // The plugin of dynamic resources, which is part of the SDK.
+  const dynamic = standaloneScripts(DYNAMIC, [`exec node "$here/dynamic-plugin.js" "$@"`], ["dynamic-plugin", "sdk"]);
+  const scripts = { ...wrapper, ...dynamic };
   // Pulumi warns about a language host that is not beside its own binary.
-  const name = `pulumi-built-${shortHash(cli.key, host.key, JSON.stringify(wrapper))}`;
+  const name = `pulumi-built-${shortHash(cli.key, host.key, JSON.stringify(scripts))}`;
   const entry = cacheEntry(context, name, async (staging) => {
     linkOrCopy(join(await cli.install(), "pulumi"), join(staging, "pulumi"));
     linkOrCopy(join(await host.install(), HOST), join(staging, "node-host"));
-    writeScripts(staging, wrapper);
+    writeScripts(staging, scripts);
   });
   return {
     origin: "Go modules",

@@ -1,0 +1,31 @@
+// `slipway/gate`: what a stack's gate calls before anything else is destroyed. Stored state names it, so it must stay.
+import { ApiError } from "../../components/cluster/api";
+import { reachStored, type StoredAccess } from "../../components/cluster/reach";
+import { ConfigError, PlainError } from "../../components/config/problems";
+import { operatorsInUse } from "../../components/operators/users";
+
+interface Inputs extends StoredAccess {
+  label: string;
+  platform: string;
+}
+
+export async function beforeDestroy(inputs: Inputs): Promise<void> {
+  // A cluster that is out of reach is the provider's to report, or to forget if the user has told it to.
+  const reached = await reachStored(inputs).catch((error: unknown) => {
+    if (!(error instanceof ConfigError)) throw error;
+  });
+  if (!reached) return;
+  const inUse = await operatorsInUse(reached.api, inputs).catch((error: unknown) => {
+    throw error instanceof ApiError ? refusal(`The cluster cannot be read: ${error.message}; try again.`) : error;
+  });
+  if (inUse.length === 0) return;
+  const needs = inUse.map(({ operator, users }) => `This stack installed ${operator}, and ${users}.`);
+  throw refusal(
+    `${needs.join(" ")} Without their operator those could be neither changed nor deleted. Destroy them first or, to remove it all the same, set \`install: false\` on the operator and run \`up\`.`,
+  );
+}
+
+function refusal(message: string): Error {
+  // The SDK prints the stack beside the message.
+  return Object.assign(new PlainError(message), { stack: "" });
+}

@@ -1,0 +1,61 @@
+// Plain `pulumi destroy` does not run the program. It does call a dynamic resource's `delete`, which may refuse, and it
+// deletes a resource before all that it depends on.
+import { existsSync, realpathSync } from "node:fs";
+import { createRequire } from "node:module";
+import { delimiter, dirname, join } from "node:path";
+import * as pulumi from "@pulumi/pulumi";
+import { GATE } from "../../components/plan/names";
+import type { MakeGate } from "../../components/platform";
+
+const PLUGIN = "pulumi-resource-pulumi-nodejs";
+
+/** Stored in users' state, so it only calls the installed package. It loads nothing until it is deleted. */
+const STUB = `exports.handler = () => ({
+  create: async (outs) => ({ id: "gate", outs }),
+  update: async (id, olds, outs) => ({ outs }),
+  delete: async (id, inputs) => {
+    for (const folder of [process.cwd(), process.env.SLIPWAY_PACKAGE || process.cwd()]) {
+      const load = require("node:module").createRequire(folder + "/");
+      try { load.resolve("slipway/gate"); } catch { continue; }
+      return load("slipway/gate").beforeDestroy(inputs);
+    }
+    throw new Error("Slipway must be installed to destroy this stack; run npm install.");
+  },
+});`;
+
+class Plugin extends pulumi.ProviderResource {}
+class Gate extends pulumi.CustomResource {}
+
+export const makeGate: MakeGate = (inputs, { parent, dependsOn }) => {
+  if (!canRun()) return undefined;
+  const name = `${inputs.platform}/${GATE}`;
+  // A stack may have turned default providers off.
+  const provider = new Plugin("pulumi-nodejs", name, {}, { parent });
+  return new Gate(
+    "pulumi-nodejs:dynamic:Resource",
+    name,
+    { ...inputs, __provider: STUB },
+    { parent, provider, dependsOn },
+  );
+};
+
+/** A stack that deploys without the plugin, or without finding this package by name, must still deploy. */
+function canRun(): boolean {
+  const folders = (process.env.PATH ?? "").split(delimiter);
+  const cli = folders.map((folder) => join(folder, "pulumi")).find((path) => existsSync(path));
+  const homes = [...folders, ...(cli ? [dirname(realpathSync(cli))] : [])];
+  const packages = [process.cwd(), process.env.SLIPWAY_PACKAGE || process.cwd()];
+  return (
+    homes.some((folder) => existsSync(join(folder, PLUGIN))) &&
+    resolves("@pulumi/pulumi", process.cwd()) &&
+    packages.some((folder) => resolves("slipway/gate", folder))
+  );
+}
+
+function resolves(name: string, folder: string): boolean {
+  try {
+    return createRequire(`${folder}/`).resolve(name) !== "";
+  } catch {
+    return false;
+  }
+}
