@@ -220,10 +220,28 @@ describe("akhq", () => {
     assert.match(warningsOf(plan({ ingress: { host: "akhq.example.com" } })), /ingress: has no TLS/);
   });
 
+  it("closes the management endpoints that stop or change it, unless `configuration` opens one", () => {
+    const { endpoints } = settingsOf(plan());
+    for (const id of ["stop", "refresh", "loggers"]) assert.deepEqual(endpoints[id], { enabled: false });
+    assert.equal(endpoints.health, undefined);
+    const opened = settingsOf(plan({ configuration: { "endpoints.loggers.enabled": true } }));
+    assert.deepEqual([opened.endpoints.loggers, opened.endpoints.stop], [undefined, { enabled: false }]);
+  });
+
+  it("takes the scheme of its OIDC redirect from the load balancer", () => {
+    const login = { ...OIDC, admins: ["ann"] };
+    assert.deepEqual(settingsOf(plan({ login, ingress: INGRESS })).micronaut.server["host-resolution"], {
+      "host-header": "Host",
+      "protocol-header": "X-Forwarded-Proto",
+    });
+    const configuration = { "micronaut.server.hostResolution.host-header": "X-Host" };
+    assert.equal(settingsOf(plan({ login, ingress: INGRESS, configuration })).micronaut.server, undefined);
+  });
+
   it("always has a ConfigMap beside its Secret (trap 17)", () => {
     const planned = plan({ login: { type: "none" } }, { bootstrapServers: "${secrets.s.password}" });
-    assert.deepEqual(objectOf(planned, RELEASE).configuration, {
-      akhq: { connections: { events: { properties: { "security.protocol": "SSL" } } } },
+    assert.deepEqual(objectOf(planned, RELEASE).configuration.akhq, {
+      connections: { events: { properties: { "security.protocol": "SSL" } } },
     });
     assertRefused(config({ values: { extraEnv: [{ name: "AKHQ_CONFIGURATION" }], configuration: null } }), [
       /extraEnv\[0\]\.name: would override/,

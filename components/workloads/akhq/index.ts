@@ -7,6 +7,7 @@ import type { WorkloadContext } from "../context";
 import { planIngress } from "../ingress";
 import { clientProperties, hasTopics, isKafka } from "../kafka/connection";
 import type { WorkloadType } from "../type";
+import { defaultsOf } from "./defaults";
 import { planLogin } from "./login";
 import { akhqSchema, DEFAULT_VERSION, type AkhqSpec, type Console } from "./schema";
 import { asYaml, literalReferences, overlap, settingId, settingsIn, split } from "./settings";
@@ -71,7 +72,9 @@ function configurationOf(workload: Console, context: WorkloadContext): ValueMap 
     for (const { path } of theirs.filter(({ id }) => ours.some((setting) => overlap(id, setting.id))))
       context.error(context.at("configuration", ...path), `is set from ${source}; remove it here`);
   }
-  return merge(merge(literalReferences(configuration), connections), login);
+  return [literalReferences(configuration), defaultsOf(workload.spec), connections, login].reduce((all, one) =>
+    merge(all, one),
+  );
 }
 
 function connectionsOf({ namespace, spec }: Console, context: WorkloadContext): ValueMap {
