@@ -6,6 +6,8 @@ import type { Manifest } from "../plan/types";
 import type { OperatorSpec, OperatorType } from "./type";
 
 export const GROUP = "kafka.strimzi.io";
+/** Annotations of a KafkaTopic. The first is for the operator, and the second for its guard. */
+export const [MANAGED, ADOPT] = ["strimzi.io/managed", "slipway/adopt"];
 const CRD = `kafkatopics.${GROUP}`;
 const DEFAULT_VERSION = "1.2.0";
 /** Earlier ones can keep topics in ZooKeeper. */

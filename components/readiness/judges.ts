@@ -1,6 +1,7 @@
 // Which rule says whether an object is ready.
 import { kindOf } from "../plan/names";
 import { certManagerJudges } from "./kinds/cert-manager";
+import { kafkaJudges } from "./kinds/kafka";
 import { terraformJudges } from "./kinds/terraform";
 import { vaultJudges } from "./kinds/vault";
 import { judgeObject } from "./objects";
@@ -10,6 +11,7 @@ import type { Judge, Subject, Verdict } from "./verdict";
 const JUDGES = new Map<string, Judge>(
   Object.entries({
     ...certManagerJudges,
+    ...kafkaJudges,
     ...terraformJudges,
     ...vaultJudges,
   }),

@@ -17,6 +17,9 @@ export async function startCertManager(node: TestNode) {
   const crds = join(JSON.parse(module.stdout).Dir, "deploy/crds");
   const files = readdirSync(crds).flatMap((file) => (file.endsWith(".yaml") ? ["-f", join(crds, file)] : []));
   await node.kubectl(["apply", "--server-side", "--force-conflicts", ...files]);
-  node.spawn(join(built, "cert-manager"), [], { env: { ...node.env, CLUSTER_RESOURCE_NAMESPACE: "cert-manager" } });
+  // Suites share the node. With the lock, a second cert-manager starts only when the first has ended.
+  node.spawn("flock", ["--no-fork", node.sandbox.kubeconfig, join(built, "cert-manager")], {
+    env: { ...node.env, CLUSTER_RESOURCE_NAMESPACE: "cert-manager" },
+  });
   return { chart: await testChart({ name: "cert-manager" }) };
 }

@@ -169,7 +169,10 @@ describe("kafka", () => {
       const planned = planOf({ workloads: { stream: events({ renamedFrom: "events" }) } });
       const { labels, namespace } = objectOf(planned, ORDERS).metadata;
       const { RESOURCE_LABELS, NAMESPACE } = envOf(planned);
-      assert.deepEqual([RESOURCE_LABELS, NAMESPACE], [`strimzi.io/cluster=${labels["strimzi.io/cluster"]}`, namespace]);
+      assert.deepEqual(
+        [RESOURCE_LABELS.split(",")[0], NAMESPACE],
+        [`strimzi.io/cluster=${labels["strimzi.io/cluster"]}`, namespace],
+      );
       const other = { labels: { "strimzi.io/cluster": "other" } };
       assertRefused(config(other), /events\.labels.*would hide the topics/);
       assertRefused(config({ patches: { KafkaTopic: { metadata: other } } }), /patches.*would hide the topics/);
@@ -249,7 +252,7 @@ describe("kafka", () => {
     it("gets credentials by reference, under a name that it masks in its log (traps 10 and 12)", () => {
       assert.deepEqual(envOf(plan({ sasl: SASL, tls: MUTUAL })), {
         NAMESPACE: "streaming",
-        RESOURCE_LABELS: "strimzi.io/cluster=events",
+        RESOURCE_LABELS: "strimzi.io/cluster=events,slipway/admitted=c3c428a2",
         USE_FINALIZERS: "true",
         KAFKA_BOOTSTRAP_SERVERS: "kafka:9092",
         SECURITY_PROTOCOL: "SASL_SSL",
@@ -298,11 +301,10 @@ describe("kafka", () => {
         ["0.50.0", "/etc/cluster-ca-certs"],
       ]) {
         const { containers, volumes } = podOf(plan({ tls: MUTUAL }, at(version)));
-        const files = volumes.flatMap(({ secret }, index) =>
-          (secret?.items ?? []).map(
-            ({ key, path }) => `${secret.secretName} ${key} ${containers[0].volumeMounts[index].mountPath}/${path}`,
-          ),
-        );
+        const files = containers[0].volumeMounts.flatMap(({ name, mountPath }) => {
+          const { secret } = volumes.find((volume) => volume.name === name);
+          return (secret?.items ?? []).map(({ key, path }) => `${secret.secretName} ${key} ${mountPath}/${path}`);
+        });
         assert.deepEqual(files, [
           `ca ca.crt ${folder}/ca.crt`,
           "id tls.crt /etc/eto-certs/entity-operator.crt",

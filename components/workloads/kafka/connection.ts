@@ -1,5 +1,6 @@
 // What any client of a `kafka` workload needs to know.
-import { asText, derive, type Deferred, type Value } from "../../config/values";
+import { createPrivateKey } from "node:crypto";
+import { asText, derive, replaceDeferred, sourceKey, stableJson, type Deferred, type Value } from "../../config/values";
 import type { Workload } from "../type";
 import type { Kafka, KafkaSpec } from "./schema";
 
@@ -27,6 +28,29 @@ export function brokerList(servers: Value): Text {
   return derive(servers, (known) => [known].flat(2).map(asText).join(",").replace(/\s/g, ""));
 }
 
+/** The same for the same brokers, in any order. */
+export function brokersId({ bootstrapServers }: KafkaSpec): string {
+  const brokers = brokerList(bootstrapServers);
+  return stableJson(typeof brokers === "string" ? brokers.split(",").sort() : replaceDeferred(brokers, sourceKey));
+}
+
+/** The start of a key in the form that cert-manager writes by default, which Java cannot read. */
+export const PKCS1 = /-----BEGIN (RSA|EC) PRIVATE KEY-----/;
+
+/** The same key as PKCS #8. */
+export function javaKey(key: Text): Text {
+  return derive(key, (known) => {
+    const pem = asText(known);
+    // Node would ask the terminal for an encrypted key's passphrase.
+    const read = { key: pem, passphrase: "" };
+    try {
+      return PKCS1.test(pem) ? String(createPrivateKey(read).export({ type: "pkcs8", format: "pem" })) : pem;
+    } catch {
+      throw new Error("`tls.key` of a `kafka` workload is damaged or encrypted; give an unencrypted PEM key");
+    }
+  });
+}
+
 /** The properties of a Java client. */
 export function clientProperties(spec: KafkaSpec): Record<string, Text> {
   const { ca, certificate, key } = tlsOf(spec);
@@ -36,7 +60,11 @@ export function clientProperties(spec: KafkaSpec): Record<string, Text> {
     ...(spec.sasl && { "sasl.mechanism": spec.sasl.mechanism.toUpperCase(), "sasl.jaas.config": jaasLine(spec.sasl) }),
     ...(ca && { "ssl.truststore.type": "PEM", "ssl.truststore.certificates": ca }),
     ...(certificate &&
-      key && { "ssl.keystore.type": "PEM", "ssl.keystore.certificate.chain": certificate, "ssl.keystore.key": key }),
+      key && {
+        "ssl.keystore.type": "PEM",
+        "ssl.keystore.certificate.chain": certificate,
+        "ssl.keystore.key": javaKey(key),
+      }),
   };
 }
 

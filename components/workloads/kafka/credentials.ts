@@ -1,22 +1,43 @@
 // How a connection's address and credentials reach its topic operator.
-import { asText, derive, isSecret, placeholders, type ObjectKey, type Value, type ValueMap } from "../../config/values";
+import {
+  asText,
+  derive,
+  isSecret,
+  placeholders,
+  valueAt,
+  type ObjectKey,
+  type Value,
+  type ValueMap,
+} from "../../config/values";
 import type { StrimziRelease } from "../../operators/strimzi";
+import { coreRef } from "../../plan/names";
 import { asEnvValue, valueFrom } from "../../plan/objects";
 import type { WorkloadContext } from "../context";
-import { brokerList, securityProtocol, tlsOf } from "./connection";
+import { brokerList, javaKey, PKCS1, securityProtocol, tlsOf } from "./connection";
 import type { Kafka } from "./schema";
 
 /** The release that moved the folder of the trusted certificates. */
 const FIRST_MINOR_WITHOUT_SIDECAR = 50;
+
+const ISSUED_BEFORE = "remove the certificate's `privateKey.encoding`, which leaves an issued key as it is";
+
+export interface Mount {
+  name: string;
+  mountPath: string;
+  secretName: string;
+  items: ValueMap[];
+}
 
 export class Credentials {
   /** Environment variables without their prefix, each with `value` or `valueFrom`. */
   readonly env: Record<string, ValueMap> = {};
   /** The Secrets that the operator reads through the API. */
   readonly fetched = new Set<string>();
-  readonly mounts: { name: string; mountPath: string; secretName: string; items: ValueMap[] }[] = [];
+  readonly mounts: Mount[] = [];
   /** What no other Secret holds in the form that the operator takes. */
   readonly ownData: ValueMap = {};
+  readonly trusted: ObjectKey[];
+  readonly identity?: { certificate: ObjectKey; key: ObjectKey };
 
   constructor(
     private readonly kafka: Kafka,
@@ -36,13 +57,15 @@ export class Credentials {
         valueFrom: valueFrom(this.held(spec.sasl.password) ?? this.keep("password", spec.sasl.password)),
       };
     }
+    this.trusted = this.findTrusted();
+    this.identity = this.findIdentity(earlyMinor === undefined);
     if (!spec.tls) return;
     if (earlyMinor === undefined) this.fetchTls();
     else this.mountTls(earlyMinor);
   }
 
   private fetchTls(): void {
-    const [trusted, identity] = [this.trusted(), this.identity()];
+    const { trusted, identity } = this;
     const [ca] = trusted;
     if (ca || identity) this.pass("CLUSTER_NAMESPACE", this.kafka.namespace);
     if (ca) {
@@ -58,7 +81,7 @@ export class Credentials {
 
   /** Before 1.0 the start script builds its stores from fixed paths, and fails on an empty one unless told not to. */
   private mountTls(minor: number): void {
-    const [trusted, identity] = [this.trusted(), this.identity()];
+    const { trusted, identity } = this;
     const [ca] = trusted;
     this.pass("PUBLIC_CA", String(!ca));
     this.pass("TLS_AUTH_ENABLED", String(identity !== undefined));
@@ -76,7 +99,7 @@ export class Credentials {
   }
 
   /** The operator trusts the first certificate of each key that ends in `.crt`. */
-  private trusted(): ObjectKey[] {
+  private findTrusted(): ObjectKey[] {
     const { ca } = tlsOf(this.kafka.spec);
     if (ca === undefined) return [];
     const holder = this.held(ca);
@@ -85,13 +108,49 @@ export class Credentials {
     return certificates.map((certificate, index) => this.keep(`ca-${index}.crt`, certificate));
   }
 
-  /** Both halves must be in one Secret. */
-  private identity(): { certificate: ObjectKey; key: ObjectKey } | undefined {
+  /** Both halves must be in one Secret. Before 1.0, the start script converts a key that Java cannot read. */
+  private findIdentity(needsPkcs8: boolean): Credentials["identity"] {
     const given = tlsOf(this.kafka.spec);
     if (given.key === undefined) return undefined;
     const [certificate, key] = [this.held(given.certificate), this.held(given.key)];
-    if (certificate && certificate.name === key?.name) return { certificate, key };
-    return { certificate: this.keep("client.pem", given.certificate), key: this.keep("client.key", given.key) };
+    if (certificate && certificate.name === key?.name) {
+      const encoding = this.issuedEncoding(key);
+      if (!needsPkcs8) return { certificate, key };
+      if (encoding !== "PKCS1") {
+        this.refusePkcs1(
+          key,
+          encoding ? ISSUED_BEFORE : "have it issued as PKCS #8, or convert it with `openssl pkey`",
+        );
+        return { certificate, key };
+      }
+    }
+    return {
+      certificate: this.keep("client.pem", given.certificate),
+      key: this.keep("client.key", javaKey(given.key)),
+    };
+  }
+
+  /** The form of the key, if one of the stack's certificates writes this Secret. */
+  private issuedEncoding(holder: ObjectKey): Value {
+    for (const workload of this.context.stack.workloads.values()) {
+      if (typeof workload !== "object" || workload.type.name !== "certificate") continue;
+      const setting = (...path: string[]): Value => valueAt(workload.spec as ValueMap, path);
+      const secretName = setting("secretName") ?? `${workload.name}-tls`;
+      if (workload.namespace === holder.namespace && secretName === holder.name)
+        return setting("privateKey", "encoding") ?? "PKCS1";
+    }
+    return undefined;
+  }
+
+  private refusePkcs1({ namespace, name, key }: ObjectKey, fix: string): void {
+    const fault = (_: unknown, others: ValueMap[]): string | undefined => {
+      const secret = others.find((other) => valueAt(other, ["metadata", "name"]) === name);
+      return PKCS1.test(Buffer.from(String(valueAt(secret, ["data", key]) ?? ""), "base64").toString())
+        ? `is PKCS #1, which the topic operator cannot read; ${fix}`
+        : undefined;
+    };
+    const object = coreRef("Secret", namespace, name);
+    this.context.expect({ type: "faultless", object, path: this.context.at("tls", "key"), fault });
   }
 
   private pass(variable: string, written: Value, text = written): void {

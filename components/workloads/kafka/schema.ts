@@ -26,7 +26,7 @@ const tlsSchema = z
   .strictObject({
     ca: certificate.optional().describe("The private CA that signed the brokers' certificates, as PEM."),
     certificate: certificate.optional().describe("The client's certificate, as PEM, for mutual TLS."),
-    key: hidden.optional().describe("That certificate's key, as unencrypted PKCS #8 PEM."),
+    key: hidden.optional().describe("That certificate's key, as unencrypted PEM."),
   })
   .refine(({ certificate, key }) => (certificate === undefined) === (key === undefined), {
     error: "has half of a client's identity; give both `certificate` and `key`",
@@ -61,6 +61,12 @@ const topicSchema = z.strictObject({
     .default({})
     .describe("The topic's settings. Any other that it has is removed from it."),
   managed: z.boolean().default(true).describe("false: the operator leaves the topic alone, even when it is removed."),
+  adopt: z
+    .boolean()
+    .optional()
+    .describe(
+      "Take over a topic that Kafka has already. `config` must list its settings. Default: the workload's `adopt`.",
+    ),
   protect: z
     .boolean()
     .optional()
@@ -105,6 +111,7 @@ export const kafkaSchema = workloadSchema.extend({
     )
     .default({})
     .describe("Topics by their name in Kafka. Removing or renaming one deletes its messages."),
+  timeout: duration.default("10m").describe("How long deployment waits for the operator, and for each topic."),
   topicOperator: topicOperatorSchema.optional().describe("Settings for the operator that keeps these topics."),
 });
 

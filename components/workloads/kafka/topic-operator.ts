@@ -5,9 +5,9 @@ import { GROUP, type StrimziRelease } from "../../operators/strimzi";
 import { RBAC, REVISION } from "../../plan/names";
 import { manifestOf, secretObject, serviceAccount } from "../../plan/objects";
 import type { WorkloadContext } from "../context";
-import { Credentials } from "./credentials";
+import { Credentials, type Mount } from "./credentials";
+import { CLUSTER_LABEL, guardContainer, guardMounts, operatorSelector } from "./guard";
 import type { Kafka } from "./schema";
-import { CLUSTER_LABEL } from "./topics";
 
 const START_SCRIPT = "/opt/strimzi/bin/topic_operator_run.sh";
 
@@ -25,11 +25,15 @@ const ESCAPE_AND_START = String.raw`for name in STRIMZI_SASL_USERNAME STRIMZI_SA
 done
 exec "$0"`.replaceAll("@", "$");
 
+const DEFAULT_QUEUE_SIZE = 1024;
+/** A new topic is queued when it is made, and for the guard's two writes, its finalizer, its status and a full round. */
+const EVENTS_PER_TOPIC = 6;
+
 const RESOURCES = { requests: { cpu: "100m", memory: "256Mi" }, limits: { cpu: "500m", memory: "256Mi" } };
-const probe = (path: string): ValueMap => ({
+const probe = (path: string, periodSeconds: number): ValueMap => ({
   httpGet: { path, port: 8080 },
   initialDelaySeconds: 10,
-  periodSeconds: 30,
+  periodSeconds,
 });
 
 /** Adds the Deployment at `stage`, and what it needs before it. */
@@ -45,23 +49,30 @@ export function planTopicOperator(
   if (unlessEmpty(credentials.ownData)) context.refs.read.add(context.add(secretObject(metadata, credentials.ownData)));
   planAccount(metadata, [...credentials.fetched].sort(), context);
 
-  const { mounts } = credentials;
-  const env = Object.entries({ ...settingsOf(kafka), ...credentials.env });
-  const container = {
-    name: "topic-operator",
+  const isGuarded = hasRoomForGuard(kafka, context);
+  const variables = Object.entries({ ...settingsOf(kafka, isGuarded), ...credentials.env });
+  const env = variables.map(([variable, source]) => ({ name: `STRIMZI_${variable}`, ...source }));
+  const common = (tmp: string, mounts: Mount[]): ValueMap => ({
     image: spec.topicOperator?.image ?? `quay.io/strimzi/operator:${release.version}`,
-    command: spec.sasl && ["/bin/bash", "--norc", "-c", ESCAPE_AND_START],
-    args: [START_SCRIPT],
-    env: env.map(([variable, source]) => ({ name: `STRIMZI_${variable}`, ...source })),
-    livenessProbe: probe("/healthy"),
-    readinessProbe: probe("/ready"),
-    resources: spec.topicOperator?.resources ?? RESOURCES,
     securityContext: { allowPrivilegeEscalation: false, readOnlyRootFilesystem: true, capabilities: { drop: ["ALL"] } },
     volumeMounts: [
-      { name: "tmp", mountPath: "/tmp" },
+      { name: tmp, mountPath: "/tmp" },
       ...mounts.map(({ name, mountPath }) => ({ name, mountPath, readOnly: true })),
     ],
+  });
+  const operator = {
+    name: "topic-operator",
+    ...common("tmp", credentials.mounts),
+    command: spec.sasl && ["/bin/bash", "--norc", "-c", ESCAPE_AND_START],
+    args: [START_SCRIPT],
+    env,
+    livenessProbe: probe("/healthy", 30),
+    readinessProbe: probe("/ready", 5),
+    resources: spec.topicOperator?.resources ?? RESOURCES,
   };
+  const guardFiles = guardMounts(credentials);
+  // The operator empties its own /tmp as it starts.
+  const guard = { ...guardContainer(kafka, release, env), ...common("guard-tmp", guardFiles) };
   const selector = { "app.kubernetes.io/name": "topic-operator", "app.kubernetes.io/instance": name };
   // It reads its credentials only at start.
   const revision = context.revision();
@@ -70,17 +81,14 @@ export function planTopicOperator(
     spec: {
       serviceAccountName: metadata.name,
       securityContext: { runAsNonRoot: true, runAsUser: 1001, seccompProfile: { type: "RuntimeDefault" } },
-      containers: [container],
-      volumes: [
-        { name: "tmp", emptyDir: { medium: "Memory", sizeLimit: "5Mi" } },
-        ...mounts.map(({ name, secretName, items }) => ({ name, secret: { secretName, items } })),
-      ],
+      containers: isGuarded ? [operator, guard] : [operator],
+      volumes: [...volumesOf("tmp", credentials.mounts), ...volumesOf("guard-tmp", guardFiles)],
     },
   };
   const object = { apiVersion: "apps/v1", kind: "Deployment", namespace, name };
   // It elects no leader, so two must never run at once.
   const body = { replicas: 1, strategy: { type: "Recreate" }, selector: { matchLabels: selector }, template };
-  context.add(manifestOf(object, { spec: body }), { stage });
+  context.add(manifestOf(object, { spec: body }), { stage, timeoutSeconds: seconds(spec.timeout) });
 
   const path = context.at("namespace");
   const crowded = (other: string): string =>
@@ -93,11 +101,38 @@ export function planTopicOperator(
   context.expect({ type: "faultless", object, path, fault });
 }
 
-function settingsOf({ name, namespace, spec }: Kafka): Record<string, ValueMap> {
+function volumesOf(tmp: string, mounts: Mount[]): ValueMap[] {
+  return [
+    { name: tmp, emptyDir: { medium: "Memory", sizeLimit: "5Mi" } },
+    ...mounts.map(({ name, secretName, items }) => ({ name, secret: { secretName, items } })),
+  ];
+}
+
+/** A merge patch replaces a whole list, and with it the guard or its volumes. */
+function hasRoomForGuard({ spec }: Kafka, context: WorkloadContext): boolean {
+  const pod = ["patches", "Deployment", "spec", "template", "spec"];
+  const replaced = ["containers", "volumes"].find((list) => valueAt(spec as ValueMap, [...pod, list]) !== undefined);
+  if (replaced) {
+    const message =
+      "leaves out the guard, so a topic that Kafka has already is taken over; use `topicOperator` instead";
+    context.warn(context.at(...pod, replaced), message);
+  }
+  return !replaced;
+}
+
+/** A full queue stops the operator. It grows in steps, since each new size restarts it. */
+function queueSize(topics: number): number | undefined {
+  const needed = topics * EVENTS_PER_TOPIC;
+  return needed > DEFAULT_QUEUE_SIZE ? 2 ** Math.ceil(Math.log2(needed)) : undefined;
+}
+
+function settingsOf(kafka: Kafka, isGuarded: boolean): Record<string, ValueMap> {
+  const { name, namespace, spec } = kafka;
   const { interval, logLevel, skipClusterConfigReview, alterableTopicConfig } = spec.topicOperator ?? {};
   const settings = {
     NAMESPACE: namespace,
-    RESOURCE_LABELS: `${CLUSTER_LABEL}=${name}`,
+    RESOURCE_LABELS: isGuarded ? operatorSelector(kafka) : `${CLUSTER_LABEL}=${name}`,
+    MAX_QUEUE_SIZE: queueSize(Object.keys(spec.topics).length),
     // Without them it still deletes topics, and then even those that lack its label.
     USE_FINALIZERS: true,
     FULL_RECONCILIATION_INTERVAL_MS: interval && seconds(interval) * 1000,

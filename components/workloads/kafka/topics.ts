@@ -1,27 +1,14 @@
 // A connection's KafkaTopics, and the changes to them that Kafka cannot make.
-import { objectName } from "../../config/fields";
-import {
-  listAt,
-  mapValues,
-  merge,
-  replaceDeferred,
-  sortedEntries,
-  sourceKey,
-  stableJson,
-  unlessEmpty,
-  valueAt,
-  type ValueMap,
-} from "../../config/values";
-import { GROUP, type StrimziRelease } from "../../operators/strimzi";
+import { objectName, seconds } from "../../config/fields";
+import { listAt, mapValues, merge, sortedEntries, unlessEmpty, valueAt, type ValueMap } from "../../config/values";
+import { ADOPT, GROUP, MANAGED, type StrimziRelease } from "../../operators/strimzi";
 import { refOf, shortHash } from "../../plan/names";
 import type { Manifest } from "../../plan/types";
 import type { WorkloadContext } from "../context";
-import { brokerList } from "./connection";
+import { brokersId } from "./connection";
+import { ADMITTED_LABEL, CLUSTER_LABEL } from "./guard";
 import type { Kafka, TopicSpec } from "./schema";
-
-/** An operator sees only the topics whose value of this is its workload's name. */
-export const CLUSTER_LABEL = "strimzi.io/cluster";
-const MANAGED = "strimzi.io/managed";
+import { meantSetting } from "./topic-settings";
 
 /** Another name would delete the topic, so this can never change. */
 export function topicObjectName(topic: string): string {
@@ -46,10 +33,10 @@ export function planTopics(
 ): void {
   const { name, namespace, spec } = kafka;
   const patch = spec.patches?.KafkaTopic ?? {};
-  for (const path of [
-    ["labels", CLUSTER_LABEL],
-    ["patches", "KafkaTopic", "metadata", "labels", CLUSTER_LABEL],
-  ]) {
+  for (const path of [CLUSTER_LABEL, ADMITTED_LABEL].flatMap((label) => [
+    ["labels", label],
+    ["patches", "KafkaTopic", "metadata", "labels", label],
+  ])) {
     if (valueAt(spec as ValueMap, path) !== undefined)
       context.error(context.at(...path), "would hide the topics from their operator; remove it");
   }
@@ -61,6 +48,7 @@ export function planTopics(
 
   for (const [topicName, topic] of sortedEntries(spec.topics)) {
     const path = context.at("topics", topicName);
+    const adopt = topic.adopt ?? spec.adopt;
     const manifest: Manifest = {
       apiVersion: `${GROUP}/${topicVersion}`,
       kind: "KafkaTopic",
@@ -68,7 +56,7 @@ export function planTopics(
         name: topicObjectName(topicName),
         namespace,
         labels: { [CLUSTER_LABEL]: name },
-        annotations: topic.managed ? undefined : { [MANAGED]: "false" },
+        annotations: topic.managed ? (adopt ? { [ADOPT]: "true" } : undefined) : { [MANAGED]: "false" },
       },
       spec: {
         topicName,
@@ -82,6 +70,8 @@ export function planTopics(
     context.add(manifest, {
       stage,
       path,
+      adopt,
+      timeoutSeconds: seconds(spec.timeout),
       protect: isProtected(topic, spec),
       ready: topic.managed ? "condition=Ready" : undefined,
     });
@@ -94,13 +84,20 @@ export function planTopics(
 }
 
 function checkTopic({ spec }: Kafka, name: string, { replicas, config }: TopicSpec, context: WorkloadContext): void {
-  const brokers = brokerList(spec.bootstrapServers);
-  const cluster = typeof brokers === "string" ? brokers.split(",").sort() : replaceDeferred(brokers, sourceKey);
   context.claim(
-    `topic ${name.replaceAll(".", "_")} on ${stableJson(cluster)}`,
+    `topic ${name.replaceAll(".", "_")} on ${brokersId(spec)}`,
     context.at("topics", name),
     (other) => `is a topic of ${other} already (Kafka takes . and _ as the same); remove or rename one`,
   );
+  // Only a warning, as brokers of another version or vendor may know the key.
+  for (const key of Object.keys(config)) {
+    const meant = meantSetting(key);
+    if (meant)
+      context.warn(
+        context.at("topics", name, "config", key),
+        `is no setting of Apache Kafka; did you mean "${meant}"?`,
+      );
+  }
   const inSync = Number(config["min.insync.replicas"]);
   if (replicas !== undefined && inSync > replicas) {
     context.error(

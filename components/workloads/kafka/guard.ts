@@ -1,0 +1,63 @@
+// The topic operator takes over any topic that a KafkaTopic names, and `up` can seldom reach the brokers to look first.
+// So a guard runs beside it. The operator sees only KafkaTopics with the guard's label, which one gets if its topic is
+// new, was managed already, or is adopted with all its settings.
+import type { ValueMap } from "../../config/values";
+import { GROUP, type StrimziRelease } from "../../operators/strimzi";
+import { shortHash } from "../../plan/names";
+import { asEnvValue } from "../../plan/objects";
+import { brokersId } from "./connection";
+import type { Credentials, Mount } from "./credentials";
+import { GUARD_PROGRAM } from "./guard-program";
+import type { Kafka } from "./schema";
+
+/** An operator sees only the topics whose value of this is its workload's name. */
+export const CLUSTER_LABEL = "strimzi.io/cluster";
+export const ADMITTED_LABEL = "slipway/admitted";
+
+const JAVA = [
+  "java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xmx96m -XX:+ExitOnOutOfMemoryError",
+  // Only errors, whatever logging the image's jars bring.
+  "-Dlog4j2.loggerContextFactory=org.apache.logging.log4j.simple.SimpleLoggerContextFactory",
+  "-cp '/opt/strimzi/lib/*' /tmp/Guard.java",
+].join(" ");
+
+/** It differs for other brokers, so that the guard looks at each topic again before the operator does. */
+const admission = ({ spec }: Kafka): string => shortHash(brokersId(spec));
+
+export function operatorSelector(kafka: Kafka): string {
+  return `${CLUSTER_LABEL}=${kafka.name},${ADMITTED_LABEL}=${admission(kafka)}`;
+}
+
+export function guardMounts({ trusted, identity }: Credentials): Mount[] {
+  const mount = (name: string, secretName: string, items: ValueMap[]): Mount[] => [
+    { name: `guard-${name}`, mountPath: `/etc/guard/${name}`, secretName, items },
+  ];
+  const authorities = trusted.map(({ key }) => ({ key, path: key }));
+  const halves = identity && [
+    { key: identity.certificate.key, path: "tls.crt" },
+    { key: identity.key.key, path: "tls.key" },
+  ];
+  return [
+    ...(trusted[0] ? mount("ca", trusted[0].name, authorities) : []),
+    ...(halves ? mount("identity", identity.key.name, halves) : []),
+  ];
+}
+
+/** What its container has apart from the operator's. `env` is the operator's. */
+export function guardContainer(kafka: Kafka, { topicVersion }: StrimziRelease, env: ValueMap[]): ValueMap {
+  const own = {
+    TOPICS: `/apis/${GROUP}/${topicVersion}/namespaces/${kafka.namespace}/kafkatopics`,
+    SELECTOR: `${CLUSTER_LABEL}=${kafka.name},${ADMITTED_LABEL}!=${admission(kafka)}`,
+    LABEL: ADMITTED_LABEL,
+    LABEL_VALUE: admission(kafka),
+    PROGRAM: asEnvValue(GUARD_PROGRAM),
+  };
+  return {
+    name: "topic-guard",
+    command: ["/bin/sh", "-c", `printf %s "$GUARD_PROGRAM" > /tmp/Guard.java && exec ${JAVA}`],
+    env: [...env, ...Object.entries(own).map(([name, value]) => ({ name: `GUARD_${name}`, value }))],
+    // Ready once the brokers have accepted the credentials, of which the operator's own probes say nothing.
+    readinessProbe: { exec: { command: ["/bin/sh", "-c", "test -f /tmp/ready"] }, periodSeconds: 5 },
+    resources: { requests: { cpu: "10m", memory: "160Mi" }, limits: { cpu: "500m", memory: "256Mi" } },
+  };
+}
