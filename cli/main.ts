@@ -17,6 +17,8 @@ const COMMANDS: Record<string, () => Command> = {
   rehearse: () => (load("./rehearse") as typeof import("./rehearse")).rehearseCommand(),
   status: () => (load("./status") as typeof import("./status")).statusCommand(),
   approve: () => (load("./approve") as typeof import("./approve")).approveCommand(),
+  retry: () => (load("./retry") as typeof import("./retry")).retryCommand(),
+  logs: () => (load("./logs") as typeof import("./logs")).logsCommand(),
   fleet: () => (load("./fleet") as typeof import("./fleet")).fleetCommand(),
   sandbox: () => (load("./sandbox/command") as typeof import("./sandbox/command")).sandboxCommand(),
 };

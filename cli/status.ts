@@ -30,7 +30,7 @@ export function statusCommand(): Command {
 }
 
 /** The arguments that lead another command to this stack and cluster. */
-function sameTarget(command: Command, file: string): string {
+export function sameTarget(command: Command, file: string): string {
   const given = command.opts<Partial<Record<string, string>>>();
   const flags = ["context", "kubeconfig"].flatMap((flag) => (given[flag] ? [`--${flag}`, given[flag]] : []));
   return [file, ...flags]

@@ -2,22 +2,28 @@
 // stayed would approve later changes too.
 import { setTimeout as sleep } from "node:timers/promises";
 import { ApiError, type ClusterApi } from "../components/cluster/api";
-import { describeObject, STACK_LABEL } from "../components/plan/names";
 import type { ObjectRef } from "../components/plan/types";
-import { approvalOf, isPlanOutdated, type TofuRun } from "../components/readiness/kinds/terraform";
+import { approvalOf, isPlanOutdated, type TofuRun } from "../components/readiness/kinds/tofu-controller";
 import { conditionOf, inWords } from "../components/readiness/verdict";
+import { describePlan } from "./terraform/describe-plan";
+import { ownRun, redactorOfRun } from "./terraform/run";
+import { readPlan } from "./terraform/stored-plan";
 
 export interface ApprovalOptions {
   label: string;
   /** The plan that the user has read. */
   expected?: string;
-  /** Ends the wait, and takes the approval back. */
-  signal: AbortSignal;
+  /** Runs the wait, and ends it through the signal, which takes the approval back. */
+  limit<Result>(wait: (signal: AbortSignal) => Promise<Result>): Promise<Result>;
+  /** Shows the plan, and says whether to go on. `changes` is missing where the controller has stored none. */
+  confirm(plan: string, changes: string | undefined): Promise<boolean>;
   onApproved(plan: string): void;
 }
 
 export interface Approval {
   plan?: string;
+  /** The plan as text, with secrets hidden. */
+  changes?: string;
   applied: boolean;
   message: string;
 }
@@ -26,12 +32,11 @@ const POLL_MS = 500;
 const ATTEMPTS = 5;
 const QUERY = { fieldManager: "slipway-approve" };
 
+const refused = (message: string): Approval => ({ applied: false, message });
+
 export async function approve(api: ClusterApi, ref: ObjectRef, options: ApprovalOptions): Promise<Approval> {
-  const run = await api.get<TofuRun>(ref);
-  const refused = (message: string): Approval => ({ applied: false, message });
-  if (!run) return refused(`${describeObject(ref)} is not deployed; run \`pulumi up\``);
-  if (run.metadata.labels?.[STACK_LABEL] !== options.label)
-    return refused(`${describeObject(ref)} is not this stack's; check the stack and the cluster`);
+  const run = await ownRun<TofuRun>(api, ref, options.label);
+  if (typeof run === "string") return refused(run);
 
   const [plan, earlier] = [run.status?.plan?.pending, approvalOf(run)];
   if (earlier !== undefined) {
@@ -40,14 +45,31 @@ export async function approve(api: ClusterApi, ref: ObjectRef, options: Approval
   }
   if (run.spec?.approvePlan) return refused("the deployed run takes no approval yet; run `pulumi up`");
   if (run.spec?.suspend || run.spec?.planOnly) return refused("it applies nothing; unset `suspend` and `planOnly`");
+  if (!plan && conditionOf(run, "Ready")?.reason === "DriftDetected")
+    return refused("it has drifted, but has no plan for that; `slipway retry` makes one");
   if (!plan) return refused("no plan is pending; see `slipway status`");
   if (isPlanOutdated(run)) return refused(`${plan} is older than the run's settings; wait for the new plan`);
   if ((options.expected ?? plan) !== plan)
     return refused(`the pending plan is ${plan}, not ${options.expected}; read that one first`);
 
+  const hide = await redactorOfRun(api, ref);
+  const stored = await readPlan(api, run, plan);
+  const changes = stored && hide(describePlan(stored));
+  if (!(await options.confirm(plan, changes))) return { plan, changes, ...refused(`${plan} is not approved`) };
+  const result = await options.limit((signal) => applyOnce(api, ref, run, plan, { ...options, signal }));
+  return { plan, changes, ...result, message: hide(result.message) };
+}
+
+async function applyOnce(
+  api: ClusterApi,
+  ref: ObjectRef,
+  run: TofuRun,
+  plan: string,
+  options: ApprovalOptions & { signal: AbortSignal },
+): Promise<Approval> {
   let approved: TofuRun | undefined;
   try {
-    // The version makes the API server refuse it if anything has changed since the checks above.
+    // The version makes the API server refuse it if anything has changed since the plan was read.
     const patch = { metadata: { resourceVersion: run.metadata.resourceVersion }, spec: { approvePlan: plan } };
     approved = await api.patch<TofuRun>(ref, "merge-patch+json", patch, QUERY);
   } catch (error) {
@@ -60,7 +82,7 @@ export async function approve(api: ClusterApi, ref: ObjectRef, options: Approval
   try {
     await handToPulumi(api, ref, plan);
     options.onApproved(plan);
-    return { plan, ...(await outcome(api, ref, approved, options.signal)) };
+    return await outcome(api, ref, approved, options.signal);
   } finally {
     await withdraw(api, ref, plan);
   }
@@ -69,27 +91,27 @@ export async function approve(api: ClusterApi, ref: ObjectRef, options: Approval
 async function outcome(api: ClusterApi, ref: ObjectRef, approved: TofuRun, signal: AbortSignal): Promise<Approval> {
   const plan = approvalOf(approved);
   const stamp = (run: TofuRun): string => JSON.stringify(conditionOf(run, "Apply"));
-  const ended = (message: string): Approval => ({ applied: false, message });
   let started = false;
   for (; !signal.aborted; await sleep(POLL_MS)) {
     const run = await api.get<TofuRun>(ref);
-    if (!run) return ended("the run was deleted meanwhile; run `pulumi up`");
+    if (!run) return refused("the run was deleted meanwhile; run `pulumi up`");
     const [apply, ready] = [conditionOf(run, "Apply"), conditionOf(run, "Ready")];
     const { pending, lastApplied } = run.status?.plan ?? {};
     // An earlier plan of the same revision had the same id, so `lastApplied` alone proves nothing.
     started ||= stamp(run) !== stamp(approved);
     if (started && lastApplied === plan && apply?.status === "True")
       return { applied: true, message: `${plan} is applied` };
-    if ((started && apply?.status === "False") || (pending !== plan && ready?.status === "False"))
-      return ended(
-        `${plan} failed: ${inWords(ready?.status === "False" ? ready : apply)}; mend it, and approve the next plan`,
-      );
+    // The controller plans once more before it applies. If that fails, the plan stays pending.
+    const hasFailed = ready?.status === "False" && ready.reason !== "DriftDetected";
+    const isNews = pending !== plan || JSON.stringify(ready) !== JSON.stringify(conditionOf(approved, "Ready"));
+    if ((started && apply?.status === "False") || (hasFailed && isNews))
+      return refused(`${plan} failed: ${inWords(hasFailed ? ready : apply)}; mend it, and approve the next plan`);
     if (pending !== plan)
-      return ended(`${plan} gave way to ${pending || "a plan without changes"}; see \`slipway status\``);
+      return refused(`${plan} gave way to ${pending || "a plan without changes"}; see \`slipway status\``);
     if (run.metadata.generation !== approved.metadata.generation)
-      return ended("the run was changed meanwhile, so the approval is taken back; see `slipway status`");
+      return refused("the run was changed meanwhile, so the approval is taken back; see `slipway status`");
   }
-  return ended(`${plan} is not applied yet, and the approval is taken back; an apply that has begun goes on`);
+  return refused(`${plan} is not applied yet, and the approval is taken back; an apply that has begun goes on`);
 }
 
 /**

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { valueAt } from "../config/values";
+import { valueAt, type ValueMap } from "../config/values";
 import { RBAC } from "../plan/names";
 import type { OperatorType } from "./type";
 
@@ -7,8 +7,10 @@ import type { OperatorType } from "./type";
 export const CROSS_NAMESPACE = "allowCrossNamespaceRefs";
 export const RUNNER_ROLE = "tf-runner-role";
 
+const NAME = "tofu-controller";
+
 export const tofuController: OperatorType = {
-  name: "tofu-controller",
+  name: NAME,
   title: "tofu-controller",
   // Flux's network policies admit only its own namespace to source-controller.
   namespace: { of: "flux" },
@@ -64,7 +66,7 @@ export const tofuController: OperatorType = {
         image: { repository: image("ghcr.io/flux-iac/tf-runner") },
         // In MiB. A whole source travels as one message, and the default of 4 is too small for many repositories.
         grpc: { maxMessageSize: 64 },
-        serviceAccount: { allowedNamespaces: [] },
+        serviceAccount: { allowedNamespaces: [], ...withoutRunnerAccount(spec.values) },
       },
     }),
   },
@@ -87,3 +89,17 @@ export const tofuController: OperatorType = {
     ];
   },
 };
+
+/**
+ * The chart always grants the runners' role to one account in the whole cluster. Its own `tf-runner`, which no run of
+ * ours uses, could then read every Secret. So the grant goes to the controller, which can do that already.
+ */
+function withoutRunnerAccount(values: ValueMap = {}): ValueMap {
+  const isWanted = ["create", "name", "annotations"].some((key) => valueAt(values, ["runner", "serviceAccount", key]));
+  if (isWanted) return {};
+  const { fullnameOverride, nameOverride } = values;
+  const chart = typeof nameOverride === "string" ? nameOverride : "";
+  const fullname = fullnameOverride || (NAME.includes(chart) ? NAME : `${NAME}-${chart}`);
+  const fallback = valueAt(values, ["serviceAccount", "create"]) === false ? "default" : fullname;
+  return { create: false, name: valueAt(values, ["serviceAccount", "name"]) || fallback };
+}

@@ -1,11 +1,14 @@
 // Real OpenTofu runs what Slipway makes, through stand-ins for the two controllers. Modules are local folders.
 import assert from "node:assert/strict";
 import { execFile } from "node:child_process";
+import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { join } from "node:path";
 import { promisify } from "node:util";
 import fc from "fast-check";
 import { ensureTestTools } from "../../cli/sandbox";
 import { hclString } from "../../components/workloads/terraform/hcl";
+import { describePlan } from "../../stacks/terraform/describe-plan";
 import { folderOf, objectOf, planOf, stepsOf } from "../support/plan";
 import { decoded, kuptan, tofu as onTofu } from "../unit/terraform/support";
 
@@ -174,6 +177,34 @@ describe("OpenTofu", function () {
         assert.equal((await run(plan, own + echo(["a"]))).extra, "}");
     });
   }
+
+  it("writes a plan that `approve` can show", async () => {
+    const module = (size, more) => `variable "password" {
+  default   = "marker-${size}"
+  sensitive = true
+}
+resource "terraform_data" "kept" { input = { size = ${size}, same = "x", tags = ["a", "b${size}"] } }
+resource "terraform_data" "renewed" { triggers_replace = var.password }
+resource "terraform_data" "${more}" {}
+output "size" { value = ${size} }
+`;
+    const folder = folderOf({ "main.tf": module(1, "gone") });
+    await tofu(folder, ["apply", "-auto-approve"]);
+    writeFileSync(join(folder, "main.tf"), module(2, "new"));
+    await tofu(folder, ["plan", "-out=plan"]);
+    const shown = describePlan(JSON.parse(await tofu(folder, ["show", "-json", "plan"])));
+    for (const line of [
+      "- terraform_data.gone will be destroyed",
+      '~ terraform_data.kept will be updated\n    ~ input.size = 1 -> 2\n    ~ input.tags[1] = "b1" -> "b2"\n',
+      "+ terraform_data.new will be created\n    + id = (known after apply)",
+      "-/+ terraform_data.renewed will be replaced",
+      "~ triggers_replace = (sensitive value) -> (sensitive value)  # forces replacement",
+      "Outputs:\n    ~ size = 1 -> 2",
+      "Plan: 2 to add, 1 to change, 2 to destroy.",
+    ])
+      assert.ok(shown.includes(line), `${line} is not in:\n${shown}`);
+    assert.doesNotMatch(shown, /marker/);
+  });
 
   it("reads back any text that hclString writes", async () => {
     const unit = fc.oneof(

@@ -4,7 +4,9 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { testChart } from "../support/chart";
 import { run, useCluster } from "../support/cluster";
+import { useController } from "../support/controller";
 import { ROOT, SANDBOX, TestStack } from "../support/stack";
+import { fluxSources, SOURCES } from "../support/stand-ins/flux-sources";
 import { CRDS } from "../support/upstream";
 
 const API = "infra.contrib.fluxcd.io/v1alpha2";
@@ -23,6 +25,7 @@ spec:
 
 describe("slipway status and approve, on a real API server", function () {
   const cluster = useCluster(this);
+  useController(cluster, fluxSources());
   let stack, config;
   let clock = Date.UTC(2026, 0);
 
@@ -41,8 +44,10 @@ describe("slipway status and approve, on a real API server", function () {
   /** Writes the run's status as its controller would. */
   const report = async (plan, conditions, more = {}) => {
     const { generation } = (await live()).metadata;
+    const [source] = await cluster.list(SOURCES, "GitRepository", "infra");
+    const about = { observedGeneration: generation, lastAttemptedRevision: source.status.artifact.revision };
     await cluster.api("PATCH", `${RUN}/status`, {
-      status: { observedGeneration: generation, lastPlannedGeneration: generation, plan, conditions, ...more },
+      status: { ...about, lastPlannedGeneration: generation, plan, conditions, ...more },
     });
   };
   const plans = (more?) => report({ pending: PLAN }, [condition("Ready", "True", "TerraformOutputsWritten")], more);
@@ -54,7 +59,7 @@ describe("slipway status and approve, on a real API server", function () {
     for (const stream of [child.stdout, child.stderr]) stream.on("data", (text) => (output += text));
     const ended = once(child, "close").then(([code]) => ({ code, output }));
     await Promise.race([once(child.stderr, "data"), ended]);
-    assert.match(output, /^Approved/);
+    assert.match(output, /^Approved/m);
     return { child, ended };
   };
   const assertEnds = async (ending, code, pattern) => {
@@ -145,12 +150,6 @@ describe("slipway status and approve, on a real API server", function () {
   });
 
   it("T11: removes the approval once the plan is applied, and leaves `up` nothing to change", async () => {
-    const conditions = [condition("Ready", "True", "Succeeded")];
-    await cluster.api(
-      "PATCH",
-      `${await cluster.pathOf("source.toolkit.fluxcd.io/v1", "GitRepository", "infra")}/net/status`,
-      { status: { conditions, observedGeneration: 1 } },
-    );
     assert.equal((await status()).net.next, `run \`slipway approve net Pulumi.daily.yaml --plan ${PLAN}\``);
     const { ended } = await approving("--plan", PLAN);
     assert.equal((await live()).spec.approvePlan, PLAN);
@@ -161,11 +160,13 @@ describe("slipway status and approve, on a real API server", function () {
 
   it("T11: does not take an earlier apply of the same id for this one, and takes the approval back in time", async () => {
     await report({ pending: PLAN }, (await live()).status.conditions);
-    await assertEnds(
-      slipway("approve", "net", "--timeout", "1s"),
-      1,
-      /not applied yet, and the approval is taken back/,
-    );
+    const withdrawn = /not applied yet, and the approval is taken back/;
+    await assertEnds(slipway("approve", "net", "--timeout", "1s"), 1, withdrawn);
+
+    stack.configure({ ...config, workloads: { net: { ...config.workloads.net, timeout: "1s" } } });
+    await report({ pending: PLAN }, (await live()).status.conditions);
+    await assertEnds(slipway("approve", "net"), 1, withdrawn);
+    stack.configure(config);
   });
 
   it("T11: takes the approval back after a failure, an edit and Ctrl-C", async () => {

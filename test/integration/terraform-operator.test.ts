@@ -4,9 +4,10 @@ import { useCluster } from "../support/cluster";
 import { useController } from "../support/controller";
 import { folderOf } from "../support/plan";
 import { TestStack } from "../support/stack";
+import { Cloud } from "../support/stand-ins/cloud";
+import { KUPTAN as API, terraformOperator } from "../support/stand-ins/terraform-operator";
 import { CRDS } from "../support/upstream";
 
-const API = "run.terraform-operator.io/v1alpha1";
 const CRD = ["apiextensions.k8s.io/v1", "CustomResourceDefinition", "terraforms.run.terraform-operator.io"];
 const DEPLOYMENT = ["apps/v1", "Deployment", "terraform-operator/terraform-operator"];
 const MARKER = "marker-kuptan-52ce";
@@ -21,22 +22,11 @@ const network = {
 
 describe("runs on terraform-operator, through the real engine", function () {
   const cluster = useCluster(this);
+  const cloud = new Cloud();
+  cloud.outputs = () => ({ vpc: "vpc-é" });
+  const needs = [DEPLOYMENT, ["rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "terraform-operator"]];
   const controller = useController(cluster, [
-    {
-      apiVersion: API,
-      kind: "Terraform",
-      finalizer: "finalizers.terraform-operator.io",
-      needs: () => [DEPLOYMENT, ["rbac.authorization.k8s.io/v1", "ClusterRoleBinding", "terraform-operator"]],
-      async reconcile({ metadata: { name, namespace, generation } }) {
-        await cluster.apply({
-          apiVersion: "v1",
-          kind: "Secret",
-          metadata: { name: `${name}-outputs`, namespace },
-          stringData: { vpc: '"vpc-\\u00e9"' },
-        });
-        return { runStatus: "Completed", currentRunId: "abcdef", observedGeneration: generation };
-      },
-    },
+    terraformOperator(cloud, { needs: ({ namespace }) => (namespace === "infra" ? needs : []) }),
   ]);
   let stack, uids, crd;
 
@@ -92,10 +82,17 @@ describe("runs on terraform-operator, through the real engine", function () {
 
   it("creates the operator and runs, with no field pruned and upstream's CRD untouched", async () => {
     await theirSecret({ id: `${MARKER}-theirs`, ssh: "key", "extra.tfvars": "size = 1" });
-    const { output } = await stack.up();
+    assert.match((await stack.pulumi("preview")).output, /Terraform platform\/shared-dns is not in the cluster/);
+    const spec = { terraformVersion: "1.10.5", module: network.module };
+    await cluster.apply({
+      apiVersion: API,
+      kind: "Terraform",
+      metadata: { name: "shared-dns", namespace: "platform" },
+      spec,
+    });
+    await stack.up();
     uids = await stack.assertNothingPruned();
     assert.equal((await cluster.get(...CRD)).metadata.resourceVersion, crd.metadata.resourceVersion);
-    assert.match(output, /Terraform platform\/shared-dns is not in the cluster/);
   });
 
   it("takes the JSON quotes off an output that it copies (K2)", async () => {

@@ -1,55 +1,22 @@
 import assert from "node:assert/strict";
 import { testChart, valuesSeen } from "../support/chart";
 import { useCluster } from "../support/cluster";
-import { readyStatus, useController } from "../support/controller";
+import { useController } from "../support/controller";
 import { SANDBOX, TestStack } from "../support/stack";
+import { Cloud } from "../support/stand-ins/cloud";
+import { fluxSources } from "../support/stand-ins/flux-sources";
+import { TOFU as API, tofuController } from "../support/stand-ins/tofu-controller";
 import { CRDS } from "../support/upstream";
 
-const API = "infra.contrib.fluxcd.io/v1alpha2";
-const SOURCES = "source.toolkit.fluxcd.io/v1";
 const [MARKER, ROTATED, SSH_KEY] = ["marker-7f3a$${x}-first", "marker-91bc-second", "marker-ssh-private-key"];
 
 describe("runs on tofu-controller, through the real engine", function () {
   const cluster = useCluster(this);
-  const controller = useController(cluster, [
-    {
-      apiVersion: API,
-      kind: "Terraform",
-      finalizer: "finalizers.tf.contrib.fluxcd.io",
-      needs: ({ metadata: { namespace }, spec }) => [
-        ["v1", "Secret", "flux-system/tofu-controller-values-seen"],
-        ["v1", "Secret", "flux-system/flux-values-seen"],
-        [SOURCES, spec.sourceRef.kind, `${spec.sourceRef.namespace ?? namespace}/${spec.sourceRef.name}`],
-        ["v1", "ServiceAccount", `${namespace}/${spec.serviceAccountName}`],
-        ["rbac.authorization.k8s.io/v1", "RoleBinding", `${namespace}/${spec.serviceAccountName}`],
-        ...(spec.dependsOn ?? []).map((run) => [API, "Terraform", `${run.namespace}/${run.name}`]),
-        ...(spec.varsFrom ?? []).map(({ kind, name }) => ["v1", kind, `${namespace}/${name}`]),
-        ...(spec.fileMappings ?? []).map(({ secretRef }) => ["v1", "Secret", `${namespace}/${secretRef.name}`]),
-      ],
-      async reconcile(run) {
-        const { name, namespace } = run.metadata;
-        if (run.spec.writeOutputsToSecret) {
-          const stringData = { vpc: "vpc-123", subnets: '["a","b"]', subnets__type: '["list","string"]' };
-          await cluster.apply({
-            apiVersion: "v1",
-            kind: "Secret",
-            metadata: { name: `${name}-outputs`, namespace },
-            stringData,
-          });
-        }
-        // As upstream does, and never undoes when the dependency is dropped.
-        if (name === "dns" && run.spec.dependsOn) await hold("infra/network", "tf.dependency.of.dns");
-        return run.spec.approvePlan === "auto" ? readyStatus(run) : {};
-      },
-    },
-  ]);
+  const cloud = new Cloud();
+  cloud.outputs = () => ({ vpc: "vpc-123", subnets: ["a", "b"] });
+  const operators = ["tofu-controller", "flux"].map((name) => ["v1", "Secret", `flux-system/${name}-values-seen`]);
+  const controller = useController(cluster, [...fluxSources(), tofuController(cloud, operators)]);
   const run = (name) => cluster.get(API, "Terraform", name);
-  const hold = async (name, finalizer) => {
-    const finalizers = [...new Set([...(await run(name)).metadata.finalizers, finalizer])];
-    await cluster.api("PATCH", `/apis/${API}/namespaces/${name.replace("/", "/terraforms/")}`, {
-      metadata: { finalizers },
-    });
-  };
   let stack, uids;
 
   before(async () => {
@@ -208,7 +175,10 @@ describe("runs on tofu-controller, through the real engine", function () {
     await stack.pulumi("config", "rm", "--path", "slipway:workloads.dns.variables");
     await stack.pulumi("config", "set", "--path", "slipway:workloads.queue.protect", "false");
     await stack.up();
-    assert.deepEqual((await run("infra/network")).metadata.finalizers, ["finalizers.tf.contrib.fluxcd.io"]);
+    assert.deepEqual((await run("infra/network")).metadata.finalizers, [
+      "finalizers.tf.contrib.fluxcd.io",
+      "tf.dependency.of.queue",
+    ]);
   });
 
   it("destroys each run while all that it needs is there (T8), and leaves namespaces and CRDs", async () => {

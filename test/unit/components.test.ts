@@ -52,6 +52,7 @@ describe("Platform, under mocks", () => {
         "kubernetes:rbac.authorization.k8s.io/v1:ClusterRole data/ClusterRole/slipway-operator-tofu-controller",
         "kubernetes:rbac.authorization.k8s.io/v1:RoleBinding data/RoleBinding/infra/tf-runner-08c9426a",
         "kubernetes:source.toolkit.fluxcd.io/v1:GitRepository data/GitRepository/infra/network",
+        "kubernetes:source.toolkit.fluxcd.io/v1:GitRepository data/GitRepository/infra/network-0dc4e308",
         "pulumi:index:Stash data/cluster-uid",
         "pulumi:index:Stash data/holds-protected-data",
         "pulumi:providers:kubernetes data",
@@ -143,7 +144,7 @@ describe("Platform, under mocks", () => {
       ({ type }) =>
         /Release|Secret$|Account|RoleBinding|GitRepository|Namespace/.test(type) && type.startsWith("kubernetes:"),
     );
-    assert.equal(needed.length, 8);
+    assert.equal(needed.length, 9);
     for (const resource of needed) assert.ok(resources.follows(network, resource), resource.name);
   });
 
@@ -256,7 +257,11 @@ describe("components on their own, under mocks", () => {
       () => new TerraformRun("network", { cluster: new Cluster("staging", CLUSTER), ...alone, transform }),
     );
     const labelled = resources.filter(({ inputs }) => inputs.metadata?.labels?.team).map(({ name }) => name);
-    assert.deepEqual([...labelled].sort(), ["staging/GitRepository/infra/network", "staging/Terraform/infra/network"]);
+    assert.deepEqual([...labelled].sort(), [
+      "staging/GitRepository/infra/network",
+      "staging/GitRepository/infra/network-0dc4e308",
+      "staging/Terraform/infra/network",
+    ]);
   });
 
   it("have a dependant wait for a release that is registered late (Pulumi trap 13)", async () => {

@@ -2,12 +2,12 @@ import { chmodSync, mkdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { SandboxError } from "../error";
 import { type CacheEntry, cacheEntry, linkOrCopy } from "./cache";
-import { condaEntry, requireMicromamba } from "./conda";
+import { condaEntry } from "./conda";
 import { goArch, type ToolContext } from "./context";
-import { assertReachable, download, unpack } from "./download";
+import { download, unpack } from "./download";
 import { findOnPath } from "./programs";
 import { VERSIONS } from "./versions";
-import type { Obtained, Tool, Way } from "./ways";
+import { obtain, type Obtained, type Way } from "./ways";
 
 const KUBERNETES_PROGRAMS = ["kube-apiserver", "kube-controller-manager", "kubectl"] as const;
 const PROGRAMS = ["etcd", ...KUBERNETES_PROGRAMS] as const;
@@ -15,21 +15,17 @@ const PROGRAMS = ["etcd", ...KUBERNETES_PROGRAMS] as const;
 /** Absolute paths, by program name. */
 export type ControlPlanePrograms = Record<(typeof PROGRAMS)[number], string>;
 
-export function controlPlaneTool(context: ToolContext): Tool<ControlPlanePrograms> {
+export function obtainControlPlane(context: ToolContext): Promise<Obtained<ControlPlanePrograms>> {
   const { kubernetes, etcdConda, etcdRelease } = VERSIONS;
   const packages = [`etcd=${etcdConda}`, `kubernetes-server=${kubernetes}`, `kubernetes-client=${kubernetes}`];
   const releases = cacheEntry(context, `kubernetes-${kubernetes}-etcd-${etcdRelease}`, (staging) =>
     downloadReleases(context, join(staging, "bin")),
   );
-  const conda = condaEntry(context, packages, PROGRAMS);
-  return {
-    title: "the control plane",
-    ways: {
-      path: fromPath(context),
-      download: fromCache("the official download", releases, () => assertReleased(context)),
-      registries: fromCache("conda-forge", conda, () => requireMicromamba(context), 1),
-    },
-  };
+  return obtain(context, "the control plane", {
+    path: fromPath(context),
+    download: fromCache("the official downloads", releases),
+    registries: fromCache("conda-forge", condaEntry(context, packages, PROGRAMS)),
+  });
 }
 
 /** All or nothing: a lone kubectl may be any version, or a cloud SDK's dispatcher. */
@@ -38,16 +34,11 @@ function fromPath(context: ToolContext): Way<ControlPlanePrograms> {
   return {
     origin: "PATH",
     find: () => (missing().length > 0 ? undefined : locate((name) => findOnPath(context, name) ?? name)),
-    prepare: () => Promise.reject(new SandboxError(`PATH lacks ${missing().join(", ")}.`)),
+    install: () => Promise.reject(new SandboxError(`PATH lacks ${missing().join(", ")}.`)),
   };
 }
 
-function fromCache(
-  origin: string,
-  entry: CacheEntry,
-  assertOpen: () => unknown,
-  minutes?: number,
-): Way<ControlPlanePrograms> {
+function fromCache(origin: string, entry: CacheEntry): Way<ControlPlanePrograms> {
   const inside = (dir: string): ControlPlanePrograms => locate((name) => join(dir, "bin", name));
   return {
     origin,
@@ -55,10 +46,7 @@ function fromCache(
       const dir = entry.find();
       return dir === undefined ? undefined : inside(dir);
     },
-    prepare: async () => {
-      await assertOpen();
-      return { minutes, install: async () => inside(await entry.install()) };
-    },
+    install: async () => inside(await entry.install()),
   };
 }
 
@@ -71,15 +59,7 @@ export function controlPlaneBinDirs({ way, value }: Obtained<ControlPlaneProgram
   return way === "path" ? [] : [dirname(value.kubectl)];
 }
 
-function programUrl(context: ToolContext, name: string): string {
-  return `${context.kubernetesUrl}/release/v${VERSIONS.kubernetes}/bin/linux/${goArch(context)}/${name}`;
-}
-
-function etcdReleaseUrl(context: ToolContext): string {
-  return `${context.githubUrl}/etcd-io/etcd/releases/download/v${VERSIONS.etcdRelease}`;
-}
-
-async function assertReleased(context: ToolContext): Promise<void> {
+async function downloadReleases(context: ToolContext, bin: string): Promise<void> {
   if (context.platform !== "linux") {
     throw new SandboxError(
       "Kubernetes publishes kube-apiserver for Linux only. Install micromamba (on macOS, `brew install micromamba`) " +
@@ -87,20 +67,16 @@ async function assertReleased(context: ToolContext): Promise<void> {
         "or deploy to a kind cluster instead (docs/sandbox.md).",
     );
   }
-  await assertReachable(`${programUrl(context, "kubectl")}.sha256`, `${etcdReleaseUrl(context)}/SHA256SUMS`);
-}
-
-async function downloadReleases(context: ToolContext, bin: string): Promise<void> {
   mkdirSync(bin);
   const files: string[] = [];
   for (const name of KUBERNETES_PROGRAMS) {
-    const url = programUrl(context, name);
+    const url = `${context.kubernetesUrl}/release/v${VERSIONS.kubernetes}/bin/linux/${goArch(context)}/${name}`;
     const file = await download(context, url, `${url}.sha256`);
     linkOrCopy(file, join(bin, name));
     chmodSync(join(bin, name), 0o755);
     files.push(file);
   }
-  const release = etcdReleaseUrl(context);
+  const release = `${context.githubUrl}/etcd-io/etcd/releases/download/v${VERSIONS.etcdRelease}`;
   const etcd = `etcd-v${VERSIONS.etcdRelease}-linux-${goArch(context)}`;
   const archive = await download(context, `${release}/${etcd}.tar.gz`, `${release}/SHA256SUMS`);
   await unpack(archive, bin, [`${etcd}/etcd`]);

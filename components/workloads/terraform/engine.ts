@@ -14,8 +14,10 @@ export interface Prepared {
   inputs: Inputs;
   /** Runs on the same engine that must finish first. */
   after: { name: string; namespace: string }[];
-  /** The runner's account, and the annotations that give it its cloud role. */
-  identity?: { account: string; annotations: ValueMap };
+  /** The annotations that give the runner's account its cloud role. */
+  identity?: { annotations: ValueMap };
+  /** For the runner's account, as neither engine takes them for its pod. */
+  imagePullSecrets?: { name: string }[];
 }
 
 /** Adds what a run needs around it, and says what its Terraform object holds. */

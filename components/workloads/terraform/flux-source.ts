@@ -1,12 +1,14 @@
 // The Flux source that a tofu-controller run fetches its module from.
-import type { ValueMap } from "../../config/values";
-import { manifestOf, secretObject } from "../../plan/objects";
+import { seconds } from "../../config/fields";
+import { replaceDeferred, sourceKey, stableJson, type ValueMap } from "../../config/values";
+import { coreRef, objectId, shortHash } from "../../plan/names";
+import { manifestOf, secretObject, withMetadata } from "../../plan/objects";
+import type { Manifest } from "../../plan/types";
+import { REQUESTED_AT, SOURCE_API } from "../../readiness/kinds/flux";
 import type { WorkloadContext } from "../context";
 import type { Module } from "./module";
 import { refuse, type Run } from "./run";
 import { keyFile, knownHostsFile, usesSsh } from "./ssh";
-
-const SOURCE_API = "source.toolkit.fluxcd.io/v1";
 
 export interface FluxSource {
   sourceRef?: { kind: string; name: string; namespace?: string };
@@ -73,6 +75,27 @@ export function planSource(run: Run, module: Module, interval: string, context: 
   fetch.ignore = ".terraform/\n";
 
   const kind = source.type === "git" ? "GitRepository" : "OCIRepository";
-  context.add(manifestOf({ apiVersion: SOURCE_API, kind, namespace, name }, { spec: fetch }));
-  return { ...common, sourceRef: { kind, name } };
+  // Flux would otherwise try new credentials only after its backoff.
+  const revision = context.revision(secret ? [objectId(coreRef("Secret", namespace, secret))] : []);
+  const sourceNamed = (name: string): Manifest =>
+    withMetadata(
+      manifestOf({ apiVersion: SOURCE_API, kind, namespace, name }, { spec: fetch }),
+      "annotations",
+      revision && { [REQUESTED_AT]: revision },
+    );
+
+  // The run reads a source that is named after what it fetches. A new ref then reaches the run in the same write as
+  // its new variables, where a source that changed in place would have the new module applied with the old ones.
+  const content = [fetch.url, fetch.ref, fetch.sparseCheckout, spec.patches?.[kind]?.spec];
+  const pinned = `${name}-${shortHash(stableJson(replaceDeferred(content, sourceKey)))}`;
+  // It goes before the run's variable files, so that a wrong ref changes nothing. Only an SSH key must come first.
+  context.add(sourceNamed(pinned), {
+    stage: sshSecret ? 0 : -1,
+    ready: "condition=Ready",
+    protect: false,
+    timeoutSeconds: seconds(spec.timeout),
+  });
+  // For others, whose `sourceRef` needs a name that stays.
+  context.add(sourceNamed(name), { wait: false });
+  return { ...common, sourceRef: { kind, name: pinned } };
 }

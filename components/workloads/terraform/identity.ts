@@ -7,7 +7,7 @@ import { RUNNER } from "../../operators/terraform-operator";
 import { accountMember } from "../../plan/gcp";
 import type { WorkloadContext } from "../context";
 import type { Prepared } from "./engine";
-import type { Run } from "./run";
+import { accountOf, type Run } from "./run";
 import type { StateBucket } from "./state-bucket";
 
 const CLOUDS = {
@@ -54,9 +54,9 @@ export function identityOf(run: Run, bucket: StateBucket | undefined, context: W
     );
   }
   if (!identity && !grant) return undefined;
-  const account = shared ? RUNNER : `${run.name}-runner`;
+  const account = accountOf(run);
   const granted = grant && (shared ? context.shareGrant(account, grant, path) : context.grant(account, grant, path));
-  return { account, annotations: { ...named, ...granted } };
+  return { annotations: { ...named, ...granted } };
 }
 
 /** What a role that Slipway makes for the runner may do. Undefined if it needs none. */

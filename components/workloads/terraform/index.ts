@@ -18,6 +18,7 @@ import { planOnTerraformOperator } from "./terraform-operator";
 import { planOnTofuController } from "./tofu-controller";
 
 const STATE = "slipway/state";
+const PULL_SECRET_TYPE = "kubernetes.io/dockerconfigjson";
 
 export const terraform: WorkloadType<RunSpec> & { schema: typeof terraformSchema } = {
   name: "terraform",
@@ -44,6 +45,7 @@ export const terraform: WorkloadType<RunSpec> & { schema: typeof terraformSchema
       inputs: inputsOf(run, backend.env, context),
       after: runsBefore(run, context),
       identity: identityOf(run, backend.bucket, context),
+      imagePullSecrets: pullSecretsOf(run, context),
     };
     checkAgainstModule(run, prepared.inputs, context);
 
@@ -62,17 +64,20 @@ export const terraform: WorkloadType<RunSpec> & { schema: typeof terraformSchema
     });
     const message =
       "its backend or workspace has changed, so it starts from the state there and forgets the old; copy the state first if the resources are to be kept";
+    const wait = run.wait && appliesByItself(spec);
     // Last, so that it is deleted first: its finalizer needs its source, account and secrets.
     context.add(
       withMetadata(manifestOf(runRef(run, spec.engine), { spec: body }), "annotations", {
         ...annotations,
         [STATE]: shortHash(backend.place),
+        // Pulumi waits for its deletion all the same, and a destroy can take longer than Pulumi's ten minutes.
+        ...(!wait && spec.onDelete === "destroy" && { "pulumi.com/timeoutSeconds": String(seconds(spec.timeout)) }),
       }),
       {
         ...options,
         stage: 1,
         protect: context.protect,
-        wait: run.wait && appliesByItself(spec),
+        wait,
         timeoutSeconds: seconds(spec.timeout),
         pins: [{ annotation: STATE, path, message, severity: "warning" }],
       },
@@ -83,7 +88,15 @@ export const terraform: WorkloadType<RunSpec> & { schema: typeof terraformSchema
   },
 };
 
-function checkSettings({ spec }: Run, context: WorkloadContext): void {
+function checkSettings({ key, spec }: Run, context: WorkloadContext): void {
+  // A run that reads it is refused at its own reference.
+  for (const reader of spec.destroy ? context.readersOf(key) : []) {
+    if (!isRun(reader))
+      context.error(
+        context.at("destroy"),
+        `leaves no outputs, but workloads.${reader.key} reads one; remove that first`,
+      );
+  }
   if (spec.destroy && context.protect) {
     context.error(
       context.at("destroy"),
@@ -109,6 +122,17 @@ function checkSettings({ spec }: Run, context: WorkloadContext): void {
     else if (name === "terraform" && itemsIn(block.body).some((item) => ["backend", "cloud"].includes(item.name)))
       context.error(at, "holds a backend, which would clash with the run's own; move it to `backend.hcl`");
   }
+}
+
+function pullSecretsOf({ spec }: Run, context: WorkloadContext): Prepared["imagePullSecrets"] {
+  const key = spec.runner?.pullSecret;
+  if (key === undefined) return undefined;
+  const path = context.at("runner", "pullSecret");
+  const secret = context.stack.secrets.get(key);
+  // The kubelet passes over a Secret of another type without a word.
+  if (secret && secret.from?.type !== "existing" && secret.type !== PULL_SECRET_TYPE)
+    context.error(path, `"${key}" is not a registry's login; give that secret \`type: ${PULL_SECRET_TYPE}\``);
+  return [{ name: context.refs.secret(key, path, [".dockerconfigjson"]).name }];
 }
 
 /** The runs that its engine should wait for. One on the other engine is ordered by deployment alone. */

@@ -1,6 +1,7 @@
 // What both engines know of a run.
 import type { Path } from "../../config/problems";
 import { mapValues } from "../../config/values";
+import { RUNNER } from "../../operators/terraform-operator";
 import type { ObjectRef } from "../../plan/types";
 import type { WorkloadContext } from "../context";
 import type { Output, Workload } from "../type";
@@ -31,6 +32,11 @@ export function outputSecret({ name }: Run): string {
   return `${name}-outputs`;
 }
 
+/** The runner's account, for a run that needs more than the usual one. */
+export function accountOf({ name, spec }: Run): string {
+  return spec.engine === "terraform-operator" ? RUNNER : `${name}-runner`;
+}
+
 /** `Ready` says nothing while a plan awaits a person, or where no plan is ever applied. */
 export function appliesByItself({ approval, drift }: RunSpec): boolean {
   return approval === "auto" && drift !== "report";
@@ -55,7 +61,8 @@ export function declaredOutputs({ outputs }: RunSpec, asked: string[] = []): Rec
 export function outputsOf(run: Run, asked: string[]): Record<string, Output> {
   const { spec, namespace } = run;
   return mapValues(declaredOutputs(spec, asked), ({ sensitive, type }, key) => ({
-    holder: { kind: "Secret", namespace, name: outputSecret(run), key },
+    // Both engines leave the old values in the Secret after a destroy. No Secret can have this other key.
+    holder: { kind: "Secret", namespace, name: outputSecret(run), key: spec.destroy ? `${key} (destroyed)` : key },
     madeBy: runRef(run, spec.engine),
     json: spec.engine === "terraform-operator" || type === "list" || type === "map",
     sensitive,

@@ -189,6 +189,10 @@ export const terraformSchema = workloadSchema.extend({
         .min(1)
         .optional()
         .describe("Its image, which decides the version of OpenTofu. Default: tofu-controller's."),
+      pullSecret: z
+        .string()
+        .optional()
+        .describe("A secret with `.dockerconfigjson`, for an image in a private registry. Both engines take it."),
       resources: anyMap.optional().describe("Requests and limits."),
       nodeSelector: z.record(z.string(), z.string()).optional().describe("The labels of the nodes that it may run on."),
       tolerations: z.array(anyMap).optional().describe("The taints that it tolerates."),
@@ -200,7 +204,9 @@ export const terraformSchema = workloadSchema.extend({
     .min(0)
     .max(1000)
     .optional()
-    .describe("After a failure. Default: endless on tofu-controller, else none."),
+    .describe(
+      "After a failure; `up` waits for them. Default: `up` fails at once, and tofu-controller retries endlessly.",
+    ),
   destroy: z.boolean().default(false).describe("Destroy what the module made, now."),
   onDelete: z
     .enum(["keep", "destroy"])
@@ -216,7 +222,9 @@ export const terraformSchema = workloadSchema.extend({
     .optional()
     .describe("`report` never applies anything. Default: repair."),
   approval: z.enum(["auto", "manual"]).default("auto").describe("Whether a plan waits for a person."),
-  timeout: duration.default("30m").describe("How long `up` waits for the run. A failed run waits it out."),
+  timeout: duration
+    .default("30m")
+    .describe("How long `up`, `approve` and `retry` wait for the run, and how long its deletion may take."),
 });
 
 export type RunSpec = z.output<typeof terraformSchema>;

@@ -5,7 +5,7 @@ import { asEnvValue, configMapObject, serviceAccount, valueFrom } from "../../pl
 import type { WorkloadContext } from "../context";
 import type { PlanRun, Prepared } from "./engine";
 import { chained, chainKey, type VariableFile } from "./inputs";
-import { declaredOutputs, isRun, refuse, type Run } from "./run";
+import { accountOf, declaredOutputs, isRun, refuse, type Run } from "./run";
 import { planSsh } from "./terraform-operator-ssh";
 
 // The operator adds a hyphen and six characters to name a Job.
@@ -68,7 +68,8 @@ function refuseUnsupported(run: Run, context: WorkloadContext): void {
   cannot(spec.approval === "manual", ["approval"], "always applies");
   cannot(spec.interval, ["interval"], "runs only when its settings change");
   cannot(spec.drift && spec.drift !== "ignore", ["drift"], "never looks for drift");
-  cannot(spec.runner, ["runner"], "has no settings for its pods");
+  const setsPod = spec.runner && Object.keys(spec.runner).join() !== "pullSecret";
+  cannot(setsPod, ["runner"], "has no settings for its pods but `pullSecret`");
   cannot(spec.outputs === "all", ["outputs"], "must be told each output", "list them");
   cannot(spec.module.checkout, ["module", "checkout"], "always fetches the whole repository");
   cannot(
@@ -236,9 +237,16 @@ function outputBlocks(run: Run, context: WorkloadContext): string[] {
 }
 
 /** Every runner in a namespace has the same account. The operator makes it unless it is there first. */
-function planAccount({ run, identity }: Prepared, context: WorkloadContext): void {
-  if (!identity) return;
-  context.share(
-    serviceAccount({ name: identity.account, namespace: run.namespace, annotations: identity.annotations }),
-  );
+function planAccount({ run, identity, imagePullSecrets }: Prepared, context: WorkloadContext): void {
+  if (!identity && !imagePullSecrets) return;
+  const account = serviceAccount({
+    name: accountOf(run),
+    namespace: run.namespace,
+    annotations: identity?.annotations,
+  });
+  context.share({ ...account, imagePullSecrets }, {}, (earlier) => {
+    const all = [earlier.imagePullSecrets ?? [], imagePullSecrets ?? []].flat() as { name: string }[];
+    const names = [...new Set(all.map(({ name }) => name))].sort();
+    return { imagePullSecrets: unlessEmpty(names.map((name) => ({ name }))) };
+  });
 }

@@ -4,12 +4,13 @@ import { CROSS_NAMESPACE, RUNNER_ROLE } from "../../operators/tofu-controller";
 import { mirrorImage } from "../../plan/mirror";
 import { coreRef, REVISION } from "../../plan/names";
 import { binding, manifestOf, secretObject, serviceAccount, valueFrom } from "../../plan/objects";
+import { REQUESTED_AT } from "../../readiness/kinds/flux";
 import type { WorkloadContext } from "../context";
 import type { PlanRun, Prepared } from "./engine";
 import { planSource } from "./flux-source";
 import { itemsIn, scanHcl, type HclItem } from "./hcl";
 import { holdsNull, type VariableFile } from "./inputs";
-import { declaredOutputs, outputSecret, refuse, runRef } from "./run";
+import { accountOf, declaredOutputs, outputSecret, refuse, runRef } from "./run";
 
 const FINALIZER_PREFIX = "tf.dependency.of.";
 
@@ -62,7 +63,8 @@ export const planOnTofuController: PlanRun = (prepared, context) => {
     key === output.name ? key : `${output.name}:${key}`,
   );
   const revision = context.revision();
-  const { image, ...pod } = spec.runner ?? {};
+  const isManual = spec.approval === "manual";
+  const { image, pullSecret, ...pod } = spec.runner ?? {};
   // The controller hands these to OpenTofu itself, so a `$` needs no escape.
   const env = inputs.env.map(([name, value]) =>
     typeof value === "string" ? { name, value } : { name, valueFrom: valueFrom(value) },
@@ -76,13 +78,16 @@ export const planOnTofuController: PlanRun = (prepared, context) => {
   return {
     ready: "condition=Ready",
     holds: { finalizer: FINALIZER_PREFIX + name, on: after.map((other) => runRef(other, spec.engine)) },
-    annotations: revision && { "reconcile.fluxcd.io/requestedAt": revision },
+    annotations: revision && { [REQUESTED_AT]: revision },
     spec: {
       interval,
       sourceRef,
       path,
       approvePlan: spec.drift === "report" ? "disable" : spec.approval === "auto" ? "auto" : undefined,
-      disableDriftDetection: spec.drift === "ignore" || undefined,
+      // The check for drift makes no plan that a person could approve. Without it, each interval makes one.
+      disableDriftDetection: spec.drift === "ignore" || isManual || undefined,
+      // This goes into a Secret, where `human` would go into a ConfigMap.
+      storeReadablePlan: isManual ? "json" : undefined,
       destroy: spec.destroy || undefined,
       destroyResourcesOnDeletion: spec.onDelete === "destroy" || undefined,
       alwaysCleanupRunnerPod: spec.deleteCompletedJobs,
@@ -183,13 +188,14 @@ function canOverride({ name, block }: HclItem): boolean {
 }
 
 /** The chart would grant runners every Secret in the cluster, so each namespace gets a binding of its own. */
-function planAccount({ run, identity }: Prepared, context: WorkloadContext): string {
-  const account = { name: identity?.account ?? context.sharedName("tf-runner"), namespace: run.namespace };
+function planAccount({ run, identity, imagePullSecrets }: Prepared, context: WorkloadContext): string {
+  const isOwn = identity !== undefined || imagePullSecrets !== undefined;
+  const account = { name: isOwn ? accountOf(run) : context.sharedName("tf-runner"), namespace: run.namespace };
   for (const object of [
-    serviceAccount({ ...account, annotations: identity?.annotations }),
+    { ...serviceAccount({ ...account, annotations: identity?.annotations }), imagePullSecrets },
     binding(account, RUNNER_ROLE, account),
   ]) {
-    if (identity) context.add(object);
+    if (isOwn) context.add(object);
     else context.share(object);
   }
   return account.name;

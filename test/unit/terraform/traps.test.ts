@@ -313,7 +313,7 @@ describe("traps of tofu-controller", () => {
 
   it("T12: runners are bound per namespace, and kept out of the controller's", () => {
     const plan = planRun(tofu());
-    assert.deepEqual(values(plan).runner.serviceAccount, { allowedNamespaces: [] });
+    assert.deepEqual(values(plan).runner.serviceAccount.allowedNamespaces, []);
     assert.deepEqual(
       stepsOf(plan)
         .filter(({ id }) => id.includes("RoleBinding"))

@@ -1,0 +1,40 @@
+// What the commands that act on a deployed run have in common.
+import { stripVTControlCharacters } from "node:util";
+import type { ClusterApi } from "../../components/cluster/api";
+import type { Json } from "../../components/config/values";
+import { coreRef, describeObject, STACK_LABEL } from "../../components/plan/names";
+import type { ObjectRef } from "../../components/plan/types";
+import { examine } from "../../components/readiness/examine";
+import { redactorFor, type Redact } from "../../components/readiness/redact";
+import { Snapshot } from "../../components/readiness/snapshot";
+import type { Live, Subject, Verdict } from "../../components/readiness/verdict";
+
+/** The run, or why this stack may not act on it. */
+export async function ownRun<Run extends Live>(api: ClusterApi, ref: ObjectRef, label: string): Promise<Run | string> {
+  const run = await api.get<Run>(ref);
+  if (!run) return `${describeObject(ref)} is not deployed; run \`pulumi up\``;
+  if (run.metadata.labels?.[STACK_LABEL] === label) return run;
+  return `${describeObject(ref)} is not this stack's; check the stack and the cluster`;
+}
+
+/** Also hides each variable that `up` has copied for the run, as those share one JSON file in their Secret. */
+export async function redactorOfRun(api: ClusterApi, { namespace = "", name }: ObjectRef): Promise<Redact> {
+  const copied = (await api.get(coreRef("Secret", namespace, `${name}-inputs`)))?.data?.["variables.json"];
+  return redactorFor(api, namespace, copied ? textsIn(JSON.parse(Buffer.from(copied, "base64").toString())) : []);
+}
+
+function textsIn(value: Json): string[] {
+  if (typeof value === "string") return [value];
+  return value !== null && typeof value === "object" ? Object.values(value).flatMap(textsIn) : [];
+}
+
+/** How the run is, as `status` says it. Undefined if it is not deployed. */
+export async function stateOfRun(
+  api: ClusterApi,
+  ref: ObjectRef,
+  command: Subject["command"],
+): Promise<Pick<Verdict, "state" | "cause"> | undefined> {
+  const finding = await examine(new Snapshot(api), ref, { command });
+  if (!finding?.cause) return finding && { state: finding.state };
+  return { state: finding.state, cause: (await redactorOfRun(api, ref))(stripVTControlCharacters(finding.cause)) };
+}
