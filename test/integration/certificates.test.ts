@@ -105,6 +105,12 @@ describe("issuers and certificates, through the real engine", function () {
     assert.deepEqual(await stack.assertNothingPruned(), uids);
   });
 
+  it("fails with the issuer's words, and restarts nothing", async () => {
+    await stack.pulumi("config", "set", "--path", "slipway:workloads.api.hosts[1]", "forbidden.example.com");
+    await stack.refused(/will be retried: not in our zone/, /cmctl renew api --namespace web/);
+    assert.equal(await generationOf("api"), 2);
+  });
+
   it("destroys all, and leaves the CRDs (trap 2)", async () => {
     await stack.destroy();
     assert.deepEqual([...controller.faults], []);
