@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { dropSandbox, ensureTools, findSandbox } from "../../cli/sandbox";
 import { startControlPlane } from "../../cli/sandbox/control-plane";
@@ -103,6 +103,15 @@ describe("the life of a sandbox with a node", function () {
     assert.match((await attempt("load", image)).stderr, /is not up.*sandbox up --node/);
     await (await new TestCluster().start(dir)).apply(CLAIM, POD);
     assert.match((await attempt("load", image)).stderr, /has no node.*sandbox up --node/);
+  });
+
+  it("says how to go on without a node if one does not start", async () => {
+    const bin = folderOf({ nsenter: "#!/bin/sh\necho 'not permitted' >&2; exit 1" });
+    chmodSync(join(bin, "nsenter"), 0o755);
+    const options = { env: { ...env, PATH: `${bin}:${process.env.PATH}` }, timeout: 120_000 };
+    const { stderr } = await run(process.execPath, [...SANDBOX, "up", "--node"], options);
+    assert.match(stderr, /ended as it started.*not permitted.*data is kept.*starts it without a node/s);
+    assert.match((await slipway("up")).stdout, /no nodes/);
   });
 
   it("gets a node on the data and the address that it had, ready when `up` returns", async () => {

@@ -44,7 +44,7 @@ export class Launcher {
     if (listener) {
       // A failure to send means that the server has ended, which `until` reports. The server hangs up once it listens.
       child.send("listener", listener, () => undefined);
-      await once(child, "disconnect");
+      await Promise.race([once(child, "disconnect"), once(child, "exit")]);
     }
     return child.pid;
   }
