@@ -29,8 +29,9 @@ export async function download(context: ToolContext, url: string, checksumUrl: s
   throw new SandboxError(`${url} has SHA-256 ${actual}, not the published ${expected}. It was discarded; try again.`);
 }
 
-export async function assertReachable(url: string): Promise<void> {
-  await request(url, { method: "HEAD" }, async () => undefined);
+/** Reads only the headers of each. Some mirrors refuse HEAD. */
+export async function assertReachable(...urls: string[]): Promise<void> {
+  for (const url of urls) await request(url, {}, async () => undefined);
 }
 
 /** Unpacks the named members of a .tar.gz, or all, without the archive's top folder. */

@@ -19,8 +19,14 @@ export interface GoProgram {
   minutes: number;
 }
 
+export interface GoEntry extends CacheEntry {
+  key: string;
+  /** Zero once it is built. Throws if it is not, and there is no Go to build it. */
+  minutesLeft(): number;
+}
+
 /** Go's own caches keep what was fetched and compiled, so an interrupted build resumes. */
-export function goEntry(context: ToolContext, program: GoProgram): CacheEntry & { key: string } {
+export function goEntry(context: ToolContext, program: GoProgram): GoEntry {
   const { name, mainPackage, stamp, minutes } = program;
   const cwd = program.folder ?? join(packageRoot(), "cli", "sandbox", "go", name);
   const ldflags = stamp ? `-s -w -X ${stamp}` : "-s -w";
@@ -31,12 +37,7 @@ export function goEntry(context: ToolContext, program: GoProgram): CacheEntry & 
   const key = shortHash(mainPackage, ldflags, ...sources);
 
   const entry = cacheEntry(context, `go-${name}-${key}`, async (staging) => {
-    const go = findOnPath(context, "go");
-    if (!go) {
-      throw new SandboxError(
-        `go is not on PATH, and is needed to build ${name}. Install Go 1.26 or later (https://go.dev/dl) and try again.`,
-      );
-    }
+    const go = requireGo(context, name);
     // Without -buildvcs=false, Go stamps this repository's commit into the binary, and fails where git does.
     const args = ["build", "-v", "-buildvcs=false", "-o", join(staging, name), "-ldflags", ldflags, mainPackage];
     const env = { ...context.env, CGO_ENABLED: "0", GOWORK: "off", GOOS: "", GOARCH: "" };
@@ -50,5 +51,18 @@ export function goEntry(context: ToolContext, program: GoProgram): CacheEntry & 
       return run(go, args, { env, cwd, onLine });
     });
   });
-  return { ...entry, key };
+  const minutesLeft = (): number => {
+    if (entry.find()) return 0;
+    requireGo(context, name);
+    return minutes;
+  };
+  return { ...entry, key, minutesLeft };
+}
+
+function requireGo(context: ToolContext, name: string): string {
+  const go = findOnPath(context, "go");
+  if (go) return go;
+  throw new SandboxError(
+    `go is not on PATH, and is needed to build ${name}. Install Go 1.26 or later (https://go.dev/dl) and try again.`,
+  );
 }

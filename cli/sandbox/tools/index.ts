@@ -3,11 +3,12 @@ import { SandboxError } from "../error";
 import type { CacheEntry } from "./cache";
 import { condaEntry } from "./conda";
 import { type ToolContext, toolContext } from "./context";
-import { controlPlaneBinDirs, type ControlPlanePrograms, obtainControlPlane } from "./kubernetes";
-import { obtainPlugin, pluginFolder } from "./plugins";
+import { controlPlaneBinDirs, type ControlPlanePrograms, controlPlaneTool } from "./kubernetes";
+import { pluginFolder, pluginTool } from "./plugins";
 import { findOnPath } from "./programs";
-import { obtainPulumi } from "./pulumi";
+import { pulumiTool } from "./pulumi";
 import { VERSIONS } from "./versions";
+import { allChosen, announce, choose, obtain } from "./ways";
 
 export interface Tools {
   /** Absolute paths, by program name. */
@@ -31,12 +32,25 @@ export interface TestTools {
 /** Finds or installs all that a sandbox runs. Once they are there, it is quick and uses no network. */
 export async function ensureTools(context: ToolContext = toolContext()): Promise<Tools> {
   if (context.platform === "win32") throw new SandboxError("The sandbox does not run on Windows. Use WSL.");
-  // The control plane comes first: it is the likeliest to be unavailable, and the rest can take minutes.
-  const controlPlane = await obtainControlPlane(context);
-  const cli = await obtainPulumi(context);
-  const pulumi = join(cli.value, "pulumi");
-  const kubernetes = await obtainPlugin(context, "kubernetes", pulumi);
-  const random = await obtainPlugin(context, "random", pulumi);
+  // Every way is chosen first, so that a tool that cannot be had is known before another takes minutes.
+  const choices = await allChosen(
+    choose(context, controlPlaneTool(context)),
+    choose(context, pulumiTool(context)),
+    choose(
+      context,
+      pluginTool(context, "kubernetes", () => pulumi),
+    ),
+    choose(
+      context,
+      pluginTool(context, "random", () => pulumi),
+    ),
+  );
+  announce(context, choices);
+  const controlPlane = await obtain(context, choices[0]);
+  const cli = await obtain(context, choices[1]);
+  const pulumi: string = join(cli.value, "pulumi");
+  const kubernetes = await obtain(context, choices[2]);
+  const random = await obtain(context, choices[3]);
   return {
     programs: { ...controlPlane.value, pulumi },
     binDirs: [...(cli.way === "path" ? [] : [cli.value]), ...controlPlaneBinDirs(controlPlane)],

@@ -2,12 +2,12 @@ import { chmodSync, mkdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { SandboxError } from "../error";
 import { type CacheEntry, cacheEntry, linkOrCopy } from "./cache";
-import { condaEntry } from "./conda";
+import { condaEntry, requireMicromamba } from "./conda";
 import { goArch, type ToolContext } from "./context";
-import { download, unpack } from "./download";
+import { assertReachable, download, unpack } from "./download";
 import { findOnPath } from "./programs";
 import { VERSIONS } from "./versions";
-import { obtain, type Obtained, type Way } from "./ways";
+import type { Obtained, Tool, Way } from "./ways";
 
 const KUBERNETES_PROGRAMS = ["kube-apiserver", "kube-controller-manager", "kubectl"] as const;
 const PROGRAMS = ["etcd", ...KUBERNETES_PROGRAMS] as const;
@@ -15,17 +15,21 @@ const PROGRAMS = ["etcd", ...KUBERNETES_PROGRAMS] as const;
 /** Absolute paths, by program name. */
 export type ControlPlanePrograms = Record<(typeof PROGRAMS)[number], string>;
 
-export function obtainControlPlane(context: ToolContext): Promise<Obtained<ControlPlanePrograms>> {
+export function controlPlaneTool(context: ToolContext): Tool<ControlPlanePrograms> {
   const { kubernetes, etcdConda, etcdRelease } = VERSIONS;
   const packages = [`etcd=${etcdConda}`, `kubernetes-server=${kubernetes}`, `kubernetes-client=${kubernetes}`];
   const releases = cacheEntry(context, `kubernetes-${kubernetes}-etcd-${etcdRelease}`, (staging) =>
     downloadReleases(context, join(staging, "bin")),
   );
-  return obtain(context, "the control plane", {
-    path: fromPath(context),
-    download: fromCache("the official downloads", releases),
-    registries: fromCache("conda-forge", condaEntry(context, packages, PROGRAMS)),
-  });
+  const conda = condaEntry(context, packages, PROGRAMS);
+  return {
+    title: "the control plane",
+    ways: {
+      path: fromPath(context),
+      download: fromCache("the official download", releases, () => assertReleased(context)),
+      registries: fromCache("conda-forge", conda, () => requireMicromamba(context), 1),
+    },
+  };
 }
 
 /** All or nothing: a lone kubectl may be any version, or a cloud SDK's dispatcher. */
@@ -34,11 +38,16 @@ function fromPath(context: ToolContext): Way<ControlPlanePrograms> {
   return {
     origin: "PATH",
     find: () => (missing().length > 0 ? undefined : locate((name) => findOnPath(context, name) ?? name)),
-    install: () => Promise.reject(new SandboxError(`PATH lacks ${missing().join(", ")}.`)),
+    prepare: () => Promise.reject(new SandboxError(`PATH lacks ${missing().join(", ")}.`)),
   };
 }
 
-function fromCache(origin: string, entry: CacheEntry): Way<ControlPlanePrograms> {
+function fromCache(
+  origin: string,
+  entry: CacheEntry,
+  assertOpen: () => unknown,
+  minutes?: number,
+): Way<ControlPlanePrograms> {
   const inside = (dir: string): ControlPlanePrograms => locate((name) => join(dir, "bin", name));
   return {
     origin,
@@ -46,7 +55,10 @@ function fromCache(origin: string, entry: CacheEntry): Way<ControlPlanePrograms>
       const dir = entry.find();
       return dir === undefined ? undefined : inside(dir);
     },
-    install: async () => inside(await entry.install()),
+    prepare: async () => {
+      await assertOpen();
+      return { minutes, install: async () => inside(await entry.install()) };
+    },
   };
 }
 
@@ -59,7 +71,15 @@ export function controlPlaneBinDirs({ way, value }: Obtained<ControlPlaneProgram
   return way === "path" ? [] : [dirname(value.kubectl)];
 }
 
-async function downloadReleases(context: ToolContext, bin: string): Promise<void> {
+function programUrl(context: ToolContext, name: string): string {
+  return `${context.kubernetesUrl}/release/v${VERSIONS.kubernetes}/bin/linux/${goArch(context)}/${name}`;
+}
+
+function etcdReleaseUrl(context: ToolContext): string {
+  return `${context.githubUrl}/etcd-io/etcd/releases/download/v${VERSIONS.etcdRelease}`;
+}
+
+async function assertReleased(context: ToolContext): Promise<void> {
   if (context.platform !== "linux") {
     throw new SandboxError(
       "Kubernetes publishes kube-apiserver for Linux only. Install micromamba (on macOS, `brew install micromamba`) " +
@@ -67,16 +87,20 @@ async function downloadReleases(context: ToolContext, bin: string): Promise<void
         "or deploy to a kind cluster instead (docs/sandbox.md).",
     );
   }
+  await assertReachable(`${programUrl(context, "kubectl")}.sha256`, `${etcdReleaseUrl(context)}/SHA256SUMS`);
+}
+
+async function downloadReleases(context: ToolContext, bin: string): Promise<void> {
   mkdirSync(bin);
   const files: string[] = [];
   for (const name of KUBERNETES_PROGRAMS) {
-    const url = `${context.kubernetesUrl}/release/v${VERSIONS.kubernetes}/bin/linux/${goArch(context)}/${name}`;
+    const url = programUrl(context, name);
     const file = await download(context, url, `${url}.sha256`);
     linkOrCopy(file, join(bin, name));
     chmodSync(join(bin, name), 0o755);
     files.push(file);
   }
-  const release = `${context.githubUrl}/etcd-io/etcd/releases/download/v${VERSIONS.etcdRelease}`;
+  const release = etcdReleaseUrl(context);
   const etcd = `etcd-v${VERSIONS.etcdRelease}-linux-${goArch(context)}`;
   const archive = await download(context, `${release}/${etcd}.tar.gz`, `${release}/SHA256SUMS`);
   await unpack(archive, bin, [`${etcd}/etcd`]);

@@ -10,20 +10,23 @@ import { goEntry } from "./go";
 import { isUsersProgram, run } from "./programs";
 import { standaloneScripts, writeScripts } from "./scripts";
 import { type PluginName, pluginVersion } from "./versions";
-import { obtain, type Obtained, type Way } from "./ways";
+import type { Tool, Way } from "./ways";
 
 /** The name that Pulumi expects under `$PULUMI_HOME/plugins`. */
 export function pluginFolder(name: PluginName): string {
   return `resource-${name}-v${pluginVersion(name)}`;
 }
 
-/** The value is the folder that holds the plugin's files. */
-export function obtainPlugin(context: ToolContext, name: PluginName, pulumi: string): Promise<Obtained<string>> {
-  return obtain(context, `the ${name} plugin`, {
-    path: fromUsersPulumi(context, name),
-    download: fromRelease(context, name, pulumi),
-    registries: name === "kubernetes" ? kubernetesFromGoModules(context) : randomStandIn(context),
-  });
+/** The value is the folder that holds the plugin's files. `pulumi` gives the program that downloads it. */
+export function pluginTool(context: ToolContext, name: PluginName, pulumi: () => string): Tool<string> {
+  return {
+    title: `the ${name} plugin`,
+    ways: {
+      path: fromUsersPulumi(context, name),
+      download: fromRelease(context, name, pulumi),
+      registries: name === "kubernetes" ? kubernetesFromGoModules(context) : randomStandIn(context),
+    },
+  };
 }
 
 /** Links file by file, since Pulumi skips a plugin folder that is itself a link. */
@@ -46,34 +49,39 @@ function fromUsersPulumi(context: ToolContext, name: PluginName): Way<string> {
   return {
     origin: "your Pulumi plugin folder",
     find: () => (isUsersProgram(context, program) ? dirname(realpathSync(program)) : undefined),
-    install: () => Promise.reject(new SandboxError(`${dirname(program)} is not there.`)),
+    prepare: () => Promise.reject(new SandboxError(`${dirname(program)} is not there.`)),
   };
 }
 
-function fromRelease(context: ToolContext, name: PluginName, pulumi: string): Way<string> {
+function fromRelease(context: ToolContext, name: PluginName, pulumi: () => string): Way<string> {
   const version = pluginVersion(name);
   const server = `${context.githubUrl}/pulumi/pulumi-${name}/releases/download/v${version}`;
   const entry = cacheEntry(context, pluginFolder(name), async (staging) => {
-    // Pulumi would retry a refused connection for a while.
-    await assertReachable(
-      `${server}/pulumi-resource-${name}-v${version}-${context.platform}-${goArch(context)}.tar.gz`,
-    );
     const home = join(staging, ".home");
     const env = { ...context.env, PULUMI_HOME: home, PULUMI_SKIP_UPDATE_CHECK: "true" };
     await withProgress(context.report, `Downloading the ${name} plugin ${version}`, () =>
-      run(pulumi, ["plugin", "install", "resource", name, version, "--server", server], { env, cwd: staging }),
+      run(pulumi(), ["plugin", "install", "resource", name, version, "--server", server], { env, cwd: staging }),
     );
     const installed = join(home, "plugins", pluginFolder(name));
     for (const file of readdirSync(installed)) renameSync(join(installed, file), join(staging, file));
     rmSync(home, { recursive: true });
   });
-  return { origin: "the official download", ...entry };
+  const archive = `${server}/pulumi-resource-${name}-v${version}-${context.platform}-${goArch(context)}.tar.gz`;
+  return {
+    origin: "the official download",
+    find: entry.find,
+    prepare: () => assertReachable(archive).then(() => entry),
+  };
 }
 
 function kubernetesFromGoModules(context: ToolContext): Way<string> {
   const stamp = `main.version=${pluginVersion("kubernetes")}`;
   const entry = goEntry(context, { name: "pulumi-resource-kubernetes", mainPackage: ".", stamp, minutes: 11 });
-  return { origin: "Go modules", ...entry };
+  return {
+    origin: "Go modules",
+    find: entry.find,
+    prepare: async () => ({ minutes: entry.minutesLeft(), install: entry.install }),
+  };
 }
 
 function randomStandIn(context: ToolContext): Way<string> {
@@ -84,5 +92,9 @@ function randomStandIn(context: ToolContext): Way<string> {
   );
   const name = `random-stand-in-${shortHash(JSON.stringify(scripts))}`;
   const entry = cacheEntry(context, name, async (staging) => writeScripts(staging, scripts));
-  return { origin: "Slipway's stand-in (not the official plugin; for the sandbox only)", ...entry };
+  return {
+    origin: "Slipway's stand-in (not the official plugin; for the sandbox only)",
+    find: entry.find,
+    prepare: async () => ({ minutes: 0, install: entry.install }),
+  };
 }

@@ -6,23 +6,22 @@ import valid from "semver/functions/valid";
 import { SandboxError } from "../error";
 import { cacheEntry, linkOrCopy, shortHash } from "./cache";
 import type { ToolContext } from "./context";
-import { download, unpack } from "./download";
+import { assertReachable, download, unpack } from "./download";
 import { goEntry } from "./go";
 import { findOnPath } from "./programs";
 import { standaloneScripts, writeScripts } from "./scripts";
 import { VERSIONS } from "./versions";
-import { obtain, type Obtained, type Way } from "./ways";
+import type { Tool, Way } from "./ways";
 
 const HOST = "pulumi-language-nodejs";
 const DYNAMIC = "pulumi-resource-pulumi-nodejs";
 
 /** The value is the folder that holds `pulumi`. */
-export function obtainPulumi(context: ToolContext): Promise<Obtained<string>> {
-  return obtain(context, "Pulumi", {
-    path: fromPath(context),
-    download: fromRelease(context),
-    registries: fromGoModules(context),
-  });
+export function pulumiTool(context: ToolContext): Tool<string> {
+  return {
+    title: "Pulumi",
+    ways: { path: fromPath(context), download: fromRelease(context), registries: fromGoModules(context) },
+  };
 }
 
 function fromPath(context: ToolContext): Way<string> {
@@ -42,7 +41,7 @@ function fromPath(context: ToolContext): Way<string> {
       }
       return undefined;
     },
-    install: () => Promise.reject(new SandboxError(problem)),
+    prepare: () => Promise.reject(new SandboxError(problem)),
   };
 }
 
@@ -67,13 +66,18 @@ function versionOf(context: ToolContext, pulumi: string): string | null {
 function fromRelease(context: ToolContext): Way<string> {
   const version = VERSIONS.pulumi;
   const release = `${context.githubUrl}/pulumi/pulumi/releases/download/v${version}`;
+  const checksums = `${release}/pulumi-${version}-checksums.txt`;
   const entry = cacheEntry(context, `pulumi-${version}`, async (staging) => {
     const url = `${release}/pulumi-v${version}-${context.platform}-${context.arch}.tar.gz`;
-    const archive = await download(context, url, `${release}/pulumi-${version}-checksums.txt`);
+    const archive = await download(context, url, checksums);
     await unpack(archive, staging);
     rmSync(archive);
   });
-  return { origin: "the official download", ...entry };
+  return {
+    origin: "the official download",
+    find: entry.find,
+    prepare: () => assertReachable(checksums).then(() => entry),
+  };
 }
 
 function fromGoModules(context: ToolContext): Way<string> {
@@ -104,5 +108,9 @@ function fromGoModules(context: ToolContext): Way<string> {
     linkOrCopy(join(await host.install(), HOST), join(staging, "node-host"));
     writeScripts(staging, scripts);
   });
-  return { origin: "Go modules", ...entry };
+  return {
+    origin: "Go modules",
+    find: entry.find,
+    prepare: async () => ({ minutes: cli.minutesLeft() + host.minutesLeft(), install: entry.install }),
+  };
 }

@@ -4,14 +4,18 @@ import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { packageRoot } from "../../../cli/sandbox/paths";
 import { ensureTestTools, ensureTools } from "../../../cli/sandbox/tools";
-import { obtainControlPlane } from "../../../cli/sandbox/tools/kubernetes";
+import { controlPlaneTool } from "../../../cli/sandbox/tools/kubernetes";
 import { pluginFolder } from "../../../cli/sandbox/tools/plugins";
-import { obtainPulumi } from "../../../cli/sandbox/tools/pulumi";
+import { pulumiTool } from "../../../cli/sandbox/tools/pulumi";
 import { VERSIONS } from "../../../cli/sandbox/tools/versions";
-import { type Machine, newMachine, sha256, writeFile } from "./support";
+import { choose, obtain } from "../../../cli/sandbox/tools/ways";
+import { addRegistryClients, KUBERNETES, publishReleases } from "./sources";
+import { type Machine, newMachine, writeFile } from "./support";
 
-const KUBERNETES = ["kube-apiserver", "kube-controller-manager", "kubectl"];
+const ETCD_ARCHIVE = `/etcd-io/etcd/releases/download/v${VERSIONS.etcdRelease}/etcd-v${VERSIONS.etcdRelease}-linux-amd64.tar.gz`;
 const outputOf = (program: string): string => execFileSync(program, { encoding: "utf8" }).trim();
+const obtainControlPlane = async (context) => obtain(context, await choose(context, controlPlaneTool(context)));
+const obtainPulumi = async (context) => obtain(context, await choose(context, pulumiTool(context)));
 
 describe("sandbox tools", () => {
   let machine: Machine;
@@ -19,47 +23,6 @@ describe("sandbox tools", () => {
   afterEach(() => machine.remove());
 
   const calls = (): string[] => readFileSync(join(machine.dir, "calls"), "utf8").trim().split("\n");
-
-  function addRegistryClients(): void {
-    machine.addProgram(
-      "micromamba",
-      `echo "micromamba $*" >> "$HOME/calls"
-       while [ "$1" != --prefix ]; do shift; done
-       mkdir -p "$2/bin" && cd "$2/bin" && touch etcd ${KUBERNETES.join(" ")} tofu helm kustomize`,
-    );
-    machine.addProgram(
-      "go",
-      `echo "go $*" >> "$HOME/calls"
-       while [ "$1" != -o ]; do shift; done
-       printf '#!/bin/sh\\nprintf "%%s\\\\n" "$@"\\n' > "$2" && chmod +x "$2"`,
-    );
-  }
-
-  function publishReleases(): void {
-    const { mirror } = machine;
-    const publishArchive = (release: string, name: string, sums: string, files: Record<string, string>): void => {
-      const archive = machine.tarball(files);
-      mirror.publish(`${release}/${name}`, archive);
-      mirror.publish(`${release}/${sums}`, `${sha256(archive)}  ${name}\n`);
-    };
-    for (const name of KUBERNETES) {
-      const path = `/release/v${VERSIONS.kubernetes}/bin/linux/amd64/${name}`;
-      const script = `#!/bin/sh\necho ${name}`;
-      mirror.publish(path, script);
-      mirror.publish(`${path}.sha256`, sha256(script));
-    }
-    const etcd = `etcd-v${VERSIONS.etcdRelease}-linux-amd64`;
-    publishArchive(`/etcd-io/etcd/releases/download/v${VERSIONS.etcdRelease}`, `${etcd}.tar.gz`, "SHA256SUMS", {
-      [`${etcd}/etcd`]: "#!/bin/sh\necho etcd",
-      [`${etcd}/README.md`]: "",
-    });
-    publishArchive(
-      `/pulumi/pulumi/releases/download/v${VERSIONS.pulumi}`,
-      `pulumi-v${VERSIONS.pulumi}-linux-x64.tar.gz`,
-      `pulumi-${VERSIONS.pulumi}-checksums.txt`,
-      { "pulumi/pulumi": "#!/bin/sh\necho pulumi", "pulumi/pulumi-language-nodejs": "" },
-    );
-  }
 
   it("refuses an unknown SLIPWAY_TOOLS", () => {
     assert.throws(() => machine.context({ SLIPWAY_TOOLS: "conda" }), /"conda".*path, download, registries/);
@@ -101,21 +64,21 @@ describe("sandbox tools", () => {
     });
 
     it("does not take its own cached tools for the user's", async () => {
-      publishReleases();
+      publishReleases(machine);
       const { value } = await obtainControlPlane(machine.context());
       assert.equal((await obtainControlPlane(machine.context({ PATH: dirname(value.etcd) }))).way, "download");
     });
   });
 
   describe("official downloads", () => {
-    beforeEach(publishReleases);
+    beforeEach(() => publishReleases(machine));
 
-    it("installs programs that run, says where from, and then needs no network", async () => {
+    it("installs programs that run, and then needs no network", async () => {
       const controlPlane = await obtainControlPlane(machine.context());
       const pulumi = await obtainPulumi(machine.context());
       assert.deepEqual(Object.values(controlPlane.value).map(outputOf), ["etcd", ...KUBERNETES]);
       assert.equal(outputOf(join(pulumi.value, "pulumi")), "pulumi");
-      assert.ok(machine.reported.includes("Got Pulumi from the official download."));
+      assert.deepEqual([controlPlane.origin, pulumi.origin], ["the official download", "the official download"]);
 
       machine.mirror.requests.length = 0;
       assert.deepEqual(await obtainControlPlane(machine.context()), controlPlane);
@@ -125,11 +88,11 @@ describe("sandbox tools", () => {
 
     it("installs nothing of a set that fails part way, and keeps what it fetched", async () => {
       const context = machine.context({ SLIPWAY_TOOLS: "download" });
-      machine.mirror.files.delete(`/etcd-io/etcd/releases/download/v${VERSIONS.etcdRelease}/SHA256SUMS`);
+      machine.mirror.files.delete(ETCD_ARCHIVE);
       await assert.rejects(obtainControlPlane(context), /HTTP 404/);
       assert.deepEqual(readdirSync(join(context.cache, "tools", "linux-x64")), []);
 
-      publishReleases();
+      publishReleases(machine);
       await obtainControlPlane(context);
       assert.equal(machine.mirror.requests.filter(({ url }) => url?.endsWith("/kubectl")).length, 1);
     });
@@ -148,11 +111,68 @@ describe("sandbox tools", () => {
     });
   });
 
+  describe("the opening line", () => {
+    beforeEach(() => addRegistryClients(machine));
+
+    it("says which way is taken and how long that is, and no error, when the download sites refuse", async () => {
+      await machine.mirror.close();
+      await ensureTools(machine.context());
+      assert.equal(
+        machine.reported[0],
+        "Getting tools without the official downloads takes up to 20 min on two cores, once: " +
+          "the control plane from conda-forge; Pulumi and the kubernetes plugin from Go modules.",
+      );
+      assert.doesNotMatch(machine.reported.join("\n"), /Cannot|ECONNREFUSED|\nGetting/);
+    });
+
+    it("counts only what an interrupted run has left to do", async () => {
+      machine.addProgram(
+        "go",
+        `case "$*" in *language*) exit 1; esac; while [ "$1" != -o ]; do shift; done; touch "$2"`,
+      );
+      await assert.rejects(ensureTools(machine.context()), /`go build` failed/);
+      addRegistryClients(machine);
+      machine.reported.length = 0;
+      await ensureTools(machine.context());
+      assert.match(machine.reported[0], /up to 13 min on two cores, once: Pulumi and the kubernetes plugin from Go/);
+    });
+
+    it("tells downloads from builds", async () => {
+      publishReleases(machine);
+      await ensureTools(machine.context());
+      assert.match(
+        machine.reported[0],
+        /up to 11 min on two cores and the time to download .*Pulumi from the official download; the kubernetes plugin from Go/,
+      );
+    });
+
+    it("is followed by the fault and the new way, when a download that began fails", async () => {
+      publishReleases(machine);
+      machine.mirror.publish(ETCD_ARCHIVE, "damaged");
+      assert.equal((await ensureTools(machine.context())).origins["control plane"], "conda-forge");
+      assert.match(
+        machine.reported.join("\n"),
+        /^Cannot get the control plane.*not the published.*\n.*1 min.*conda-forge/m,
+      );
+    });
+
+    it("gives way to the reason of every way, before anything is installed, when none works", async () => {
+      rmSync(join(machine.bin, "go"));
+      await machine.mirror.close();
+      const reasons = (tool) =>
+        `Cannot get ${tool}:\n- path: .*\n- download: .*ECONNREFUSED.*\n- registries: go is not.*`;
+      await assert.rejects(ensureTools(machine.context()), {
+        message: new RegExp(`^${reasons("Pulumi")}\n${reasons("the kubernetes plugin")}$`),
+      });
+      assert.deepEqual(machine.reported, []);
+    });
+  });
+
   describe("package registries", () => {
     const registries = { SLIPWAY_TOOLS: "registries" };
 
     it("are next when the download sites refuse, and are not asked twice", async () => {
-      addRegistryClients();
+      addRegistryClients(machine);
       await machine.mirror.close();
 
       const tools = await ensureTools(machine.context());
@@ -160,7 +180,6 @@ describe("sandbox tools", () => {
       assert.deepEqual(Object.values(tools.origins).slice(0, 3), ["conda-forge", "Go modules", "Go modules"]);
       assert.match(tools.origins["random plugin"] ?? "", /stand-in/);
       assert.equal(tools.offline, true);
-      assert.match(machine.reported[0] ?? "", /official downloads: .*ECONNREFUSED/);
       assert.match(calls()[0] ?? "", /--override-channels -c conda-forge etcd=/);
 
       machine.reported.length = 0;
@@ -179,7 +198,7 @@ describe("sandbox tools", () => {
     });
 
     it("leave no path of this clone in the cache", async () => {
-      addRegistryClients();
+      addRegistryClients(machine);
       const { binDirs, plugins } = await ensureTools(machine.context(registries));
       for (const dir of [...binDirs, ...Object.values(plugins)]) {
         for (const file of readdirSync(dir)) {
@@ -189,7 +208,7 @@ describe("sandbox tools", () => {
     });
 
     it("wrap the language host so that it gets the project's runtime options", async () => {
-      addRegistryClients();
+      addRegistryClients(machine);
       const host = join((await obtainPulumi(machine.context(registries))).value, "pulumi-language-nodejs");
       const cwd = dirname(writeFile(join(machine.dir, "project/dist/index.js"), ""));
       const argumentsFor = (runtime: string): string[] => {
@@ -206,7 +225,7 @@ describe("sandbox tools", () => {
     });
 
     it("supply the test tools that PATH lacks, or all of them when chosen", async () => {
-      addRegistryClients();
+      addRegistryClients(machine);
       const helm = machine.addProgram("helm");
       const mixed = await ensureTestTools(machine.context());
       rmSync(join(machine.bin, "micromamba"));
