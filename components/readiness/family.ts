@@ -84,7 +84,9 @@ export async function warningsAbout(
   const byObject = await cluster.once(`warnings in ${namespace}`, async () => {
     const events = { apiVersion: "v1", kind: "Event", namespace };
     const all = await cluster.api.listWhole<Warning>(events, { fieldSelector: "type=Warning" }).catch(unlessForbidden);
-    return grouped(all ?? [], ({ involvedObject }) => [involvedObject.uid]);
+    // tofu-controller puts a whole plan into this one, and a plan may show any value.
+    const shown = all?.filter(({ reason }) => reason !== "DriftDetected");
+    return grouped(shown ?? [], ({ involvedObject }) => [involvedObject.uid]);
   });
   const timeOf = (event: Warning): string => event.lastTimestamp ?? event.eventTime ?? "";
   return [...uids].flatMap((uid) => byObject.get(uid) ?? []).sort((a, b) => timeOf(b).localeCompare(timeOf(a)));

@@ -133,6 +133,7 @@ class Pass extends TofuObject {
       if (error) return error;
       if (!cloud.plan(attempt)) return this.report("True", "NoDrift", `No drift: ${revision}`);
       const text = `OpenTofu will perform the following actions:\n${JSON.stringify(cloud.plan(attempt), null, 2)}`;
+      await this.warn("DriftDetected", `Drift detected.\n${text}`);
       this.report("False", "DriftDetected", text);
       if (spec.approvePlan !== "auto") return "DriftDetected";
       await this.save();
