@@ -5,6 +5,7 @@ import { ApiError, type ClusterApi, type LiveMetadata, type LogSource } from "..
 import { objectId, refOf, STACK_LABEL, stackLabel } from "../components/plan/names";
 import type { ObjectRef, Plan, Unit } from "../components/plan/types";
 import { redactorFor, type Redact } from "../components/readiness/redact";
+import { ReleaseReader } from "../components/readiness/release";
 import { Snapshot } from "../components/readiness/snapshot";
 import type { Live } from "../components/readiness/verdict";
 import { redactorOfRun } from "./terraform/run";
@@ -116,7 +117,7 @@ export class LogReader {
     const redactors = new Map<string, Redact>();
     for (const { namespace } of logs.filter(({ lines }) => lines.length > 0)) {
       if (redactors.has(namespace)) continue;
-      redactors.set(namespace, await (this.run ? redactorOfRun(this.api, this.run) : redactorFor(this.api, namespace)));
+      redactors.set(namespace, await this.redactorIn(namespace));
     }
     return logs.map((log) => {
       const hide = redactors.get(log.namespace);
@@ -127,6 +128,17 @@ export class LogReader {
   /** It asks again and again, and so also finds each new pod, as a run has for each attempt. */
   async *follow(signal: AbortSignal): AsyncGenerator<ContainerLog[]> {
     for (; !signal.aborted; await sleep(FOLLOW_MS)) yield await this.logsOf(await this.pods());
+  }
+
+  private async redactorIn(namespace: string): Promise<Redact> {
+    if (this.run) return redactorOfRun(this.api, this.run);
+    // A chart may put a secret value straight into a pod, with no Secret between.
+    const releases = this.unit.steps.flatMap((step) =>
+      step.type === "release" ? new ReleaseReader(step, String) : [],
+    );
+    await Promise.all(releases.map((release) => release.read(new Snapshot(this.api))));
+    const given = releases.flatMap((release) => release.secrets());
+    return redactorFor(this.api, namespace, given);
   }
 
   private async newLines(source: LogSource, key: string): Promise<ContainerLog> {

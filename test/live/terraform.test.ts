@@ -50,7 +50,7 @@ spec:
     metadata: { labels: { app: talker } }
     spec:
       terminationGracePeriodSeconds: 0
-      initContainers: [{ name: first, image: "${BUSYBOX}", command: [echo, prepared] }]
+      initContainers: [{ name: first, image: "${BUSYBOX}", command: [echo, prepared, "{{ .Values.address }}"] }]
       containers:
         - name: main
           image: ${BUSYBOX}
@@ -82,11 +82,19 @@ describe("Terraform runs with the real source-controller, and logs of real pods"
     return stack.configure({
       cluster: NODE,
       operators: { "tofu-controller": { install: false }, "terraform-operator": { install: false } },
-      secrets: { db: { data: { password: PASSWORD }, namespaces: ["tf-talker"] } },
+      secrets: {
+        db: { data: { password: PASSWORD }, namespaces: ["tf-talker"] },
+        other: { data: { token: "marker-token" } },
+      },
       workloads: {
         net: { ...common, module, variables: { size } },
         job: { ...common, ...onOperator, variables: { password: "${secrets.db.password}", ...more } },
-        talker: { type: "helm", namespace: "tf-talker", chart },
+        talker: {
+          type: "helm",
+          namespace: "tf-talker",
+          chart,
+          values: { address: "db://${secrets.other.token}@host" },
+        },
       },
     });
   };
@@ -161,7 +169,7 @@ describe("Terraform runs with the real source-controller, and logs of real pods"
   it("prints and follows the logs of a chart's pods, without the secret", async () => {
     assert.match(
       (await slipway("logs", "talker")).stdout,
-      /^\[talker-\S+\/first\] prepared\n\[talker-\S+\/main\] login \[secret\]\n/,
+      /^\[talker-\S+\/first\] prepared \[secret\]\n\[talker-\S+\/main\] login \[secret\]\n/,
     );
     assert.match((await slipway("logs", "talker", "-c", "main", "--tail", "1")).stdout, /^tick \d+\n$/);
     assert.match((await slipway("logs", "talker", "-c", "mian")).stderr, /did you mean "main"/);
