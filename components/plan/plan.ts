@@ -6,7 +6,7 @@ import { readSpec } from "../config/spec";
 import type { ValueMap } from "../config/values";
 import { OperatorPlanner } from "../operators/plan";
 import { SecretPlanner } from "../secrets/plan";
-import { planCertificates } from "../workloads/certificate/plan";
+import { planCertificates } from "../secrets/certificates/plan";
 import { planWorkloads } from "../workloads/plan";
 import { Binder } from "./bind";
 import { Draft } from "./draft";

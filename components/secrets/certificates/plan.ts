@@ -3,8 +3,8 @@ import { Deferred, merge, valueAt } from "../../config/values";
 import type { Draft, UnitDraft } from "../../plan/draft";
 import { objectId, REVISION } from "../../plan/names";
 import type { Manifest } from "../../plan/types";
-import { issuedSecret } from "../../secrets/issued";
-import { readersOf } from "../../secrets/readers";
+import { issuedSecret } from "../issued";
+import { readersOf } from "../readers";
 import { checkCertificate, type PlannedCertificate } from "./checks";
 
 /** Unless `isComplete`, a reader may be registered already, and can no longer be changed. */
