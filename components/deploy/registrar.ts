@@ -7,6 +7,7 @@ import type { ValueMap } from "../config/values";
 import { describeObject, objectId, refOf } from "../plan/names";
 import { StandIns } from "../plan/stand-ins";
 import type { ChartStep, CloudStep, KustomizeStep, Manifest, ObjectStep, Step } from "../plan/types";
+import { runAfterApply, withOwner } from "./after-apply";
 import { createResource, isLookUp, lookUp } from "./cloud";
 import {
   isOthers,
@@ -111,12 +112,16 @@ export class Registrar {
 
     const as = step.manifest.kind === "Secret" ? "sealed" : "open";
     const manifest = this.resolver.resolve(step.manifest, { survey: slot.survey, as }) as KubernetesManifest;
-    const resource = this.apply(manifest, step, slot, options);
+    const owner = step.ownedBy && this.objects.get(objectId(step.ownedBy));
+    const resource = this.apply(withOwner(manifest, owner), step, slot, { ...options, deletedWith: owner });
+    const prepared = step.afterApply && runAfterApply(step, resource, this.target.reached);
+    if (prepared) slot.part.include(prepared);
     if (step.holds && !pulumi.runtime.isDryRun()) slot.part.include(this.letGo(step, urnOf(resource), live));
     const waiting = waitingFor(resource.manifest, step);
     if ((waiting !== "before" && waiting !== "last") || pulumi.runtime.isDryRun()) return [resource];
 
-    const ready = waitForObject(resource, step, { ...slot, waiter: this.waiter(), earlier: live });
+    const waiter = prepared?.then(() => this.waiter()) ?? this.waiter();
+    const ready = waitForObject(resource, step, { ...slot, waiter, earlier: live });
     if (waiting === "last") void ready.finally(pulumi.runtime.rpcKeepAlive());
     else resource.showOnce(ready);
     return [resource];

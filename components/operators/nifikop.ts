@@ -9,6 +9,11 @@ import type { OperatorContext, OperatorSpec, OperatorType } from "./type";
 export const NIFI_GROUP = "nifi.konpyutaika.com";
 export const NIFI_API = `${NIFI_GROUP}/v1`;
 
+/** NiFiKop gives this label to a user, group, registry, context or flow as the last step of a successful round. */
+export const SYNCED_LABEL = "nifiCluster";
+/** An annotation that NiFiKop copies from a cluster's spec to its Service. */
+export const SPEC_DIGEST = "slipway/spec";
+
 const WATCH_MARKER = "slipway-nifikop";
 const KINDS = ["clusters", "dataflows", "parametercontexts", "registryclients", "usergroups", "users"];
 

@@ -126,7 +126,7 @@ export class UnitDraft {
 
   add(
     given: Manifest,
-    { ownership = "owned", ready, timeoutSeconds, pins, holds, ...options }: AddOptions = {},
+    { ownership = "owned", ready, timeoutSeconds, pins, holds, ownedBy, afterApply, ...options }: AddOptions = {},
   ): ObjectStep {
     const mirrored = mirrorContainers(given, this.draft.spec.mirror);
     const manifest =
@@ -142,7 +142,19 @@ export class UnitDraft {
     const protect = base.protect && ownership === "owned";
     return this.push(
       ref,
-      { ...base, protect, type: "object", manifest, ownership, ready, timeoutSeconds, pins, holds },
+      {
+        ...base,
+        protect,
+        type: "object",
+        manifest,
+        ownership,
+        ready,
+        timeoutSeconds,
+        pins,
+        holds,
+        ownedBy,
+        afterApply,
+      },
       options,
     );
   }

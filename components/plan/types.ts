@@ -1,4 +1,5 @@
 // The plan: what exists, why, and in what order. `up`, `check` and `render` all read this one structure.
+import type { ClusterApi } from "../cluster/api";
 import type { ClusterSpec } from "../cluster/schema";
 import type { PlannedCluster } from "../cluster/type";
 import type { Path, Problem } from "../config/problems";
@@ -43,7 +44,13 @@ export interface ObjectOptions {
   pins?: Pin[];
   /** Its controller puts this finalizer on the objects `on`, and forgets it there when one leaves the list. */
   holds?: { finalizer: string; on: ObjectRef[] };
+  /** An object of an earlier stage. When both go, Pulumi leaves this one for Kubernetes to delete with that. */
+  ownedBy?: ObjectRef;
+  afterApply?: AfterApply;
 }
+
+/** Runs in every `up`, once the object is applied and before the wait for it. Gives what the user should be told. */
+export type AfterApply = (api: ClusterApi, object: ObjectRef) => Promise<string[]>;
 
 interface StepBase {
   /** Unique in a cluster: see `objectId`. */

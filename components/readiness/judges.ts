@@ -2,6 +2,7 @@
 import { kindOf } from "../plan/names";
 import { certManagerJudges } from "./kinds/cert-manager";
 import { kafkaJudges } from "./kinds/kafka";
+import { nifiJudges } from "./kinds/nifi";
 import { terraformJudges } from "./kinds/terraform";
 import { vaultJudges } from "./kinds/vault";
 import { judgeObject } from "./objects";
@@ -12,6 +13,7 @@ const JUDGES = new Map<string, Judge>(
   Object.entries({
     ...certManagerJudges,
     ...kafkaJudges,
+    ...nifiJudges,
     ...terraformJudges,
     ...vaultJudges,
   }),

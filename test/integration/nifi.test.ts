@@ -2,18 +2,12 @@ import assert from "node:assert/strict";
 import { testChart, valuesSeen } from "../support/chart";
 import { useCluster } from "../support/cluster";
 import { useController } from "../support/controller";
+import { statusOf } from "../support/readers";
 import { SANDBOX, TestStack } from "../support/stack";
+import { apiOf, MISSING_FLOW, NIFI_KINDS as KINDS, nifikop, pluralOf, WRONG_IMAGE } from "../support/stand-ins/nifikop";
 
 const GROUP = "nifi.konpyutaika.com";
 const API = `${GROUP}/v1`;
-const KINDS = [
-  "NifiCluster",
-  "NifiUser",
-  "NifiUserGroup",
-  "NifiRegistryClient",
-  "NifiParameterContext",
-  "NifiDataflow",
-];
 const [CLIENT, ROTATED, PASSWORD, TOKEN] = [
   "marker-client-a1",
   "marker-b2\\\nx=é",
@@ -21,9 +15,6 @@ const [CLIENT, ROTATED, PASSWORD, TOKEN] = [
   "marker-token-d4",
 ];
 const WAITING = { ...SANDBOX, wait: true };
-
-const apiOf = (kind) => (kind === "NifiRegistryClient" ? `${GROUP}/v2alpha1` : API);
-const pluralOf = (kind) => `${kind.toLowerCase()}s`;
 
 /** Like the published chart, it fails for a namespace that is not there. */
 const GRANTS = `{{- range .Values.namespaces }}
@@ -35,16 +26,20 @@ roleRef: { apiGroup: rbac.authorization.k8s.io, kind: Role, name: nifikop }
 {{- end }}
 `;
 
-function needs({ metadata: { namespace }, spec }) {
+function needs({ kind, metadata: { namespace, deletionTimestamp }, spec }) {
   const all = (kind, ...refs) =>
     refs
       .flat()
       .filter(Boolean)
       .map(({ name }) => [kind === "Secret" ? "v1" : apiOf(kind), kind, `${namespace}/${name}`]);
-  return [
+  const operator = [
     ["v1", "Secret", "nifikop/nifikop-values-seen"],
     ["v1", "Secret", "cert-manager/cert-manager-values-seen"],
     ["rbac.authorization.k8s.io/v1", "RoleBinding", `${namespace}/nifikop`],
+  ];
+  if (deletionTimestamp && kind.startsWith("NifiUser")) return operator;
+  return [
+    ...operator,
     ...all(
       "Secret",
       spec.readOnlyConfig?.nifiProperties.overrideSecretConfig,
@@ -60,23 +55,10 @@ function needs({ metadata: { namespace }, spec }) {
   ];
 }
 
-const STATUS = {
-  NifiCluster: { state: "ClusterRunning" },
-  NifiDataflow: { processGroupID: "group", state: "Created" },
-};
-
 describe("NiFi, through the real engine", function () {
   const cluster = useCluster(this);
-  const controller = useController(
-    cluster,
-    KINDS.map((kind) => ({
-      apiVersion: apiOf(kind),
-      kind,
-      finalizer: `${pluralOf(kind)}.${GROUP}/finalizer`,
-      needs,
-      reconcile: () => STATUS[kind] ?? { id: "id", version: 1 },
-    })),
-  );
+  const { rules, down } = nifikop(needs);
+  const controller = useController(cluster, rules);
   const nifi = (name) => cluster.get(API, "NifiCluster", name);
   const assertInOrder = (...events) =>
     assert.deepEqual([...new Set(controller.events.filter((event) => events.includes(event)))], events);
@@ -215,6 +197,10 @@ describe("NiFi, through the real engine", function () {
 
     const changes = await stack.configure(config).up();
     assert.deepEqual(changes, { update: 3 });
+    const images = (await cluster.list("v1", "Pod", "data")).map(({ spec }) => spec.containers[0].image);
+    assert.deepEqual(images, Array(4).fill("apache/nifi:2.6.0"));
+    const readied = controller.events.filter((event) => event === "ready NifiDataflow data/ingest-orders");
+    assert.equal(readied.length, 2, "`up` ended before NiFi had the flow's new version");
     assert.match(changes.output, /storage.size: reaches only new nodes/);
     const { revision: next, ...after } = await read();
     assert.deepEqual(after, kept);
@@ -241,12 +227,30 @@ describe("NiFi, through the real engine", function () {
     assert.equal(await cluster.get("v1", "Namespace", "lost"), undefined);
   });
 
-  it("serves another stack in a watched namespace", async () => {
-    const team = { type: "nifi", version: "2.6.0", protect: false, timeout: "90s" };
-    await borrower
-      .configure({ cluster: WAITING, operators: { nifikop: { install: false } }, workloads: { team } })
-      .up();
+  const team = (settings = {}) =>
+    borrower.configure({
+      cluster: WAITING,
+      operators: { nifikop: { install: false } },
+      workloads: { team: { type: "nifi", version: "2.6.0", protect: false, timeout: "90s", ...settings } },
+    });
+
+  it("fails for a wrong image, and comes up once that is corrected, for another stack in a watched namespace", async () => {
+    await team({ image: WRONG_IMAGE }).refused(/ImagePullBackOff/);
+    assert.match((await team().up()).output, /Deleted Pod team\/team-0-node\w+, which has never started/);
     assert.equal((await nifi("team/team")).status.state, "ClusterRunning");
+  });
+
+  it("comes up again after it was removed, and fails for a flow that NiFi cannot import, as `status` does", async () => {
+    await borrower.destroy();
+    assert.ok(await cluster.secret("team/team-controller"));
+    const flows = { lost: { registry: "main", bucketId: "bucket", flowId: MISSING_FLOW, version: 1 } };
+    await team({ registries: { main: { url: "http://registry:18080" } }, flows }).refused(
+      /CreationFailed: .*team-lost/,
+    );
+    assert.equal((await nifi("team/team")).status.state, "ClusterRunning");
+    const { state, cause } = await statusOf(borrower, "team");
+    assert.equal(state, "failed");
+    assert.match(cause, /CreationFailed/);
   });
 
   it("refuses what a running NiFi cannot follow, before anything changes", async () => {
@@ -284,24 +288,30 @@ describe("NiFi, through the real engine", function () {
     assert.deepEqual(await stack.assertNothingPruned(), uids);
   });
 
-  it("destroys from flows to operators, each while all that it needs is there", async () => {
+  it("destroys from flows to operators, each while all that it needs is there, though a NiFi with users is down", async () => {
     await borrower.destroy();
+    const earlier = controller.events.length;
     for (const workload of Object.values(config.workloads)) workload.protect = false;
     config.operators.nifikop.watchNamespaces = [];
     await stack.configure(config).up();
     assert.deepEqual((await valuesSeen(cluster, "nifikop/nifikop")).namespaces, ["data", "edge", "nifikop"]);
-    await stack.destroy();
+    // It stops answering once its flows are gone.
+    const stopAnswering = setInterval(() => {
+      const gone = (name) => controller.events.includes(`released Nifi${name}`);
+      if (gone("ParameterContext data/ingest-common") && gone("RegistryClient data/ingest-main")) down.add("ingest");
+    }, 50);
+    await stack.destroy().finally(() => clearInterval(stopAnswering));
+    assert.ok(down.has("ingest"));
 
     assert.deepEqual([...controller.faults], []);
     const steps = [
       "Dataflow data/ingest-orders",
       "ParameterContext data/ingest-common",
-      "UserGroup data/ingest-ops",
-      "User data/ingest-user-ann",
       "Cluster data/ingest",
+      "UserGroup data/ingest-ops",
     ];
     assertInOrder(...steps.flatMap((step) => [`deleting Nifi${step}`, `released Nifi${step}`]));
-    assert.equal(controller.events.filter((event) => event.startsWith("released")).length, 12);
+    assert.equal(controller.events.slice(earlier).filter((event) => event.startsWith("released")).length, 11);
     assert.deepEqual(await cluster.leftovers(), []);
     assert.equal(await valuesSeen(cluster, "nifikop/nifikop"), undefined);
     assert.ok(await cluster.secret("edge/git"));

@@ -52,5 +52,5 @@ export async function seenBy(node, namespace: string, name: string) {
 export async function statusOf(stack, name: string) {
   const args = [join(ROOT, "dist/cli/main.js"), "status", "--json", "--stack", stack.name];
   const { stdout } = await run(process.execPath, args, { cwd: stack.folder, env: stack.cluster.env });
-  return JSON.parse(stdout).items.find((item) => item.name === name);
+  return JSON.parse(stdout).items.find((item) => item.name === name && item.kind !== "namespace");
 }

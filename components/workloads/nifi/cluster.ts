@@ -1,13 +1,15 @@
 // The NifiCluster, and the account that its nodes run as.
 import { seconds } from "../../config/fields";
-import { unlessEmpty, type ValueMap } from "../../config/values";
-import { NIFI_API } from "../../operators/nifikop";
+import { derive, unlessEmpty, type ValueMap } from "../../config/values";
+import { NIFI_API, SPEC_DIGEST } from "../../operators/nifikop";
 import { mirrorImage } from "../../plan/mirror";
 import { coreRef, RBAC, REVISION } from "../../plan/names";
-import { binding, serviceAccount } from "../../plan/objects";
+import { binding, serviceAccount, withMetadata } from "../../plan/objects";
+import { digest } from "../../plan/stand-ins";
 import type { WorkloadContext } from "../context";
 import { CERT_MANAGER_API, issuerRefOf } from "../issuer/reference";
-import { STAGE } from "./objects";
+import { removeObstacles } from "./after-apply";
+import { accountOf, STAGE } from "./objects";
 import { pinsOf } from "./pins";
 import { isNifi1, mebibytes, type NifiSpec, type NifiWorkload } from "./schema";
 import { planSecrets } from "./secrets";
@@ -69,17 +71,6 @@ export function planCluster(workload: NifiWorkload, context: WorkloadContext): v
       sslSecrets: planTls(workload, context),
       clusterDomain: spec.clusterDomain,
     },
-    externalServices: [
-      {
-        name: service,
-        spec: {
-          type: spec.ingress?.alb?.targetType === "instance" ? "NodePort" : "ClusterIP",
-          // A login's token is good only on the node that gave it.
-          sessionAffinity: "ClientIP",
-          portConfigs: [{ port, internalListenerName: protocol }],
-        },
-      },
-    ],
     readOnlyConfig: {
       bootstrapProperties: {
         nifiJvmMemory: `${spec.heap ? mebibytes(spec.heap) : Math.floor(mebibytes(spec.memory) / 2)}m`,
@@ -94,15 +85,32 @@ export function planCluster(workload: NifiWorkload, context: WorkloadContext): v
     managedAdminUsers: unlessEmpty(managedUsers(oidc?.admins)),
     managedReaderUsers: unlessEmpty(managedUsers(oidc?.readers)),
   };
+  const serviceSpec = {
+    type: spec.ingress?.alb?.targetType === "instance" ? "NodePort" : "ClusterIP",
+    // A login's token is good only on the node that gave it.
+    sessionAffinity: "ClientIP",
+    portConfigs: [{ port, internalListenerName: protocol }],
+  };
+  // It shows when NiFiKop has seen this spec. On the pods, it would restart them for every edit.
+  const specDigest = derive([cluster, serviceSpec, spec.patches?.NifiCluster?.spec ?? null], digest);
+  const externalServices = [
+    { name: service, metadata: { annotations: { [SPEC_DIGEST]: specDigest } }, spec: serviceSpec },
+  ];
   for (const made of [service, `${name}-headless`]) context.reserve(coreRef("Service", namespace, made));
   context.add(
-    { apiVersion: NIFI_API, kind: "NifiCluster", metadata: { name, namespace, annotations }, spec: cluster },
+    {
+      apiVersion: NIFI_API,
+      kind: "NifiCluster",
+      metadata: { name, namespace, annotations },
+      spec: { ...cluster, externalServices },
+    },
     {
       stage: STAGE.cluster,
       protect: context.protect,
       ready: "jsonpath={.status.state}=ClusterRunning",
       timeoutSeconds: seconds(spec.timeout),
       pins,
+      afterApply: removeObstacles,
     },
   );
 }
@@ -132,9 +140,13 @@ function nodeConfig(spec: NifiSpec): ValueMap {
   };
 }
 
-function planAccount({ name, namespace, spec }: NifiWorkload, context: WorkloadContext): string {
-  const metadata = { name: `${name}-nifi`, namespace };
-  context.add(serviceAccount(metadata));
+function planAccount(workload: NifiWorkload, context: WorkloadContext): string {
+  const { namespace, spec } = workload;
+  const metadata = { name: accountOf(workload).name, namespace };
+  // Its deletion then waits for the users and groups that it owns, which keeps NiFiKop there to release them.
+  const annotations =
+    spec.login?.type === "oidc" ? { "pulumi.com/deletionPropagationPolicy": "foreground" } : undefined;
+  context.add(withMetadata(serviceAccount(metadata), "annotations", annotations));
   if (spec.zookeeper) return metadata.name;
 
   // Without ZooKeeper, nodes elect leaders by Leases and keep shared state in ConfigMaps.

@@ -2,11 +2,18 @@
 import { seconds } from "../../config/fields";
 import type { ValueMap } from "../../config/values";
 import { NIFI_API } from "../../operators/nifikop";
+import { coreRef } from "../../plan/names";
+import type { ObjectRef } from "../../plan/types";
 import type { WorkloadContext } from "../context";
+import { askForProof } from "./after-apply";
 import type { NifiWorkload } from "./schema";
 
 /** Made in this order and deleted in reverse, since each finalizer needs what came before. Secrets and RBAC are 0. */
 export const STAGE = { cluster: 1, users: 2, groups: 3, sources: 4, flowContexts: 5, flows: 6, ingress: 6 };
+
+export function accountOf({ name, namespace }: NifiWorkload): ObjectRef {
+  return coreRef("ServiceAccount", namespace, `${name}-nifi`);
+}
 
 export interface Child {
   apiVersion?: string;
@@ -32,6 +39,10 @@ export function addChild(child: Child, workload: NifiWorkload, context: Workload
       path: context.at(...at),
       ready: `jsonpath={.status.${idField}}`,
       timeoutSeconds: seconds(workload.spec.timeout),
+      afterApply: askForProof,
+      // Their finalizers need a NiFi that answers, or none at all. So they go with the account, after the cluster.
+      // Flows cannot: one that is left in the retained volumes would be imported a second time by the next NiFi.
+      ownedBy: kind.startsWith("NifiUser") ? accountOf(workload) : undefined,
     },
   );
 }
