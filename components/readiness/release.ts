@@ -45,7 +45,9 @@ export class ReleaseReader {
     const { status, version: revision } = newest.labels ?? {};
 
     // Helm notes that a hook has ended only when it next writes the record.
-    const last = contents.record.hooks?.filter(({ last_run: run }) => /^(Running|Failed|Unknown)$/.test(run?.phase ?? ""));
+    const last = contents.record.hooks?.filter(({ last_run: run }) =>
+      /^(Running|Failed|Unknown)$/.test(run?.phase ?? ""),
+    );
     const hooks = status === "deployed" ? [] : (last ?? []).flatMap(({ manifest }) => this.objectsIn(manifest));
     const [hook] = (await Promise.all(hooks.map((one) => this.examineHook(cluster, one)))).flat();
     if (hook) return { status, revision, findings: [hook], isInHook: true };
