@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { stringify } from "yaml";
 import { DeploymentError, destroy } from "../../dist/stacks/automation";
 import { definitionOf, testChart } from "../support/chart";
-import { run, useCluster } from "../support/cluster";
+import { useCluster } from "../support/cluster";
 import { readyStatus, useController } from "../support/controller";
 import { ROOT, SANDBOX, TestStack } from "../support/stack";
 
@@ -18,12 +18,6 @@ const thing = (name, outcome, annotations = {}) => ({
 });
 const settings = { apiVersion: "v1", kind: "ConfigMap", metadata: { name: "settings" } };
 const awaited = { "pulumi.com/waitFor": "condition=Ready" };
-
-async function statusOf(stack) {
-  const args = [join(ROOT, "dist/cli/main.js"), "status", stack.file, "--json"];
-  const { stdout } = await run(process.execPath, args, { env: stack.cluster.env });
-  return Object.fromEntries(JSON.parse(stdout).items.map((item) => [item.name, item]));
-}
 
 describe("readiness", function () {
   const cluster = useCluster(this);
@@ -165,7 +159,7 @@ describe("readiness", function () {
       await cluster.api("PATCH", "/apis/run.terraform-operator.io/v1alpha1/namespaces/infra/terraforms/net/status", {
         status: { runStatus: "Completed", observedGeneration: 1, currentRunId: "a" },
       });
-      const status = await statusOf(borrower);
+      const status = await borrower.status();
       assert.match(status[NAME].cause, /has been removed from this cluster/);
       assert.deepEqual([status[NAME].state, status.net.state], ["failed", "failed"]);
       await borrower.configure(borrowing(WAITING)).refused(/operators.terraform-operator.install: .*has been removed/);

@@ -1,10 +1,8 @@
 import assert from "node:assert/strict";
-import { join } from "node:path";
 import { stringify } from "yaml";
-import { run } from "../support/cluster";
 import { BUSYBOX, eventually, NODE, useNode } from "../support/node";
 import { folderOf } from "../support/plan";
-import { ROOT, TestStack } from "../support/stack";
+import { TestStack } from "../support/stack";
 
 const [MARKER, ROTATED] = ['first "marker" 7f3a', "second-marker-91c4"];
 const MISSING_IMAGE = "local.test/missing:1";
@@ -48,13 +46,6 @@ const chart = folderOf({
   ).replace("SCRIPT", "{{ toJson .Values.hook }}")}{{- end }}`,
 });
 const release = (values, more = {}) => ({ type: "helm", chart, values, secrets: ["login"], timeout, ...more });
-
-async function statusOf(stack) {
-  const args = [join(ROOT, "dist/cli/main.js"), "status", stack.file, "--json"];
-  const { stdout } = await run(process.execPath, args, { env: stack.cluster.env });
-  stack.transcript += stdout;
-  return Object.fromEntries(JSON.parse(stdout).items.map((item) => [item.name, item]));
-}
 
 describe("pods that run", function () {
   const node = useNode(this);
@@ -101,7 +92,7 @@ describe("pods that run", function () {
     const [client] = await node.list("v1", "Pod", "client");
     const [{ restartCount, ready }] = client.status.containerStatuses;
     assert.deepEqual({ hasCrashed: restartCount > 1, ready }, { hasCrashed: true, ready: true });
-    assert.deepEqual([...new Set(Object.values(await statusOf(stack)).map(({ state }) => state))], ["ready"]);
+    assert.deepEqual([...new Set(Object.values(await stack.status()).map(({ state }) => state))], ["ready"]);
   });
 
   it("ends only once the new pods run, and the new pod sees a rotated secret", async () => {
@@ -121,7 +112,7 @@ describe("pods that run", function () {
       assert.deepEqual([status.observedGeneration, status.readyReplicas], [metadata.generation, 2]);
     });
     assert.match(await rolledOut("statefulset/store", "store"), /^Waiting/);
-    const { store } = await statusOf(stack);
+    const { store } = await stack.status();
     assert.equal(store.state, "waiting");
     assert.match(store.cause, /^[01] of 2 pods are updated/);
   });
@@ -187,7 +178,7 @@ describe("pods that fail", function () {
   it("has `status` agree, call after call", async () => {
     const broken = ["no-image", "crashing", "failed-job", "chart-no-image", "chart-crashing", "chart-hook"];
     for (let call = 0; call < 3; call++) {
-      const status = await statusOf(stack);
+      const status = await stack.status();
       assert.deepEqual(
         broken.filter((key) => status[key].state !== "failed"),
         [],
@@ -201,7 +192,7 @@ describe("pods that fail", function () {
 
   it("does not take the old failures for new ones, once the config is mended", async () => {
     await stack.configure(config(false)).up();
-    assert.deepEqual([...new Set(Object.values(await statusOf(stack)).map(({ state }) => state))], ["ready"]);
+    assert.deepEqual([...new Set(Object.values(await stack.status()).map(({ state }) => state))], ["ready"]);
   });
 
   it("rolls an atomic upgrade back at once, and `status` says so", async () => {
@@ -210,7 +201,7 @@ describe("pods that fail", function () {
     await stack.configure(broken).refused(/workloads.chart-no-image: .*InvalidImageName/);
     const { spec } = await node.get("apps/v1", "Deployment", "chart-no-image/app");
     assert.equal(spec.template.spec.containers[0].image, BUSYBOX);
-    assert.match((await statusOf(stack))["chart-no-image"].cause, /failed, and was rolled back/);
+    assert.match((await stack.status())["chart-no-image"].cause, /failed, and was rolled back/);
     await stack.destroy();
   });
 });

@@ -85,6 +85,14 @@ export class TestStack {
     return output;
   }
 
+  /** What `slipway status --json` says, by name. */
+  async status() {
+    const args = [join(ROOT, "dist/cli/main.js"), "status", this.file, "--json"];
+    const { stdout } = await run(process.execPath, args, { env: this.cluster.env });
+    this.transcript += stdout;
+    return Object.fromEntries(JSON.parse(stdout).items.map((item) => [item.name, item]));
+  }
+
   async state() {
     return JSON.parse((await this.pulumi("stack", "export")).stdout).deployment.resources ?? [];
   }
