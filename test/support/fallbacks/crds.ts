@@ -16,7 +16,7 @@ function crd(
   kind: string,
   group: string,
   versions: string[],
-  { scope = "Namespaced", status = true, fields = {} } = {},
+  { scope = "Namespaced", status = true, fields = undefined } = {},
 ) {
   const plural = `${kind.toLowerCase()}s`.replace(/sss$/, "sses");
   return {
