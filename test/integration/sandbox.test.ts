@@ -11,7 +11,8 @@ import { readRecord } from "../../cli/sandbox/control-plane/record";
 import { layoutOf, packageRoot } from "../../cli/sandbox/paths";
 import { isRunning, type ProcessId } from "../../cli/sandbox/processes";
 import { goArch } from "../../cli/sandbox/tools/context";
-import { obtainPlugin } from "../../cli/sandbox/tools/plugins";
+import { pluginTool } from "../../cli/sandbox/tools/plugins";
+import { choose, obtain } from "../../cli/sandbox/tools/ways";
 import { pluginVersion } from "../../cli/sandbox/tools/versions";
 import { newMachine, writeFile } from "../unit/sandbox/support";
 
@@ -168,7 +169,9 @@ describe("the sandbox", function () {
       const archive = machine.tarball({ "pulumi-resource-random": "official" });
       machine.mirror.publish(`/pulumi/pulumi-random/releases/download/${version}/${asset}`, archive);
 
-      const { value } = await obtainPlugin(context, "random", (await ensureTools()).programs.pulumi);
+      const { pulumi } = (await ensureTools()).programs;
+      const tool = pluginTool(context, "random", () => pulumi);
+      const { value } = await obtain(context, await choose(context, tool));
 
       assert.equal(readFileSync(join(value, "pulumi-resource-random"), "utf8"), "official");
     } finally {
