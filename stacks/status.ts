@@ -116,8 +116,10 @@ class StatusReader {
         ? { state: "failed", object, cause, next: `read ${history}, mend \`values\`, and run \`pulumi up\`` }
         : { state: "waiting", object, cause, next: `wait; if no \`pulumi up\` is running, read ${history}` };
     // What Helm has yet to make, or never came to, is no cause.
-    const causes = findings.filter(({ state, family }) => state === "failed" && family);
-    return this.explained([...causes, own], reader.secrets());
+    const unready = findings.filter(({ state, family }) => state !== "ready" && family);
+    const worst: Finding = worstOf(unready);
+    const isCause = worst.state === "failed" || (status === "failed" && worst.state === "waiting");
+    return this.explained([isCause ? { ...worst, state: "failed" } : own], reader.secrets());
   }
 
   private async explained(findings: Finding[], secrets?: string[]): Promise<Result> {

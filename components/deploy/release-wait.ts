@@ -19,6 +19,8 @@ interface Surroundings {
 
 /** Seconds. Until Helm has applied them, the objects are those of the last revision. */
 const LEAST_GRACE = 10;
+/** Seconds. Helm's own timeout gives no cause, and Pulumi then ends the program before it can. */
+const HEAD_START = 2;
 
 export async function waitForRelease(
   step: ReleaseStep,
@@ -31,16 +33,38 @@ export async function waitForRelease(
   const watch = { path, part, timeoutSeconds, secrets: () => reader.secrets() };
   const object = `Helm release ${step.namespace}/${step.name}`;
 
-  let hasBegun = false;
+  /** What Helm waits for, a hook or the rollouts, and since when. It gives each the whole timeout. */
+  let phase: { hook?: string; since: number } | undefined;
   const whileHelmWorks = async (cluster: Snapshot): Promise<Finding[]> => {
     const { status, findings, isInHook } = await reader.read(cluster);
-    if (status !== "pending-install" && status !== "pending-upgrade") return [];
+    if (status !== "pending-install" && status !== "pending-upgrade") {
+      if (phase && status !== "deployed") waiter?.helmFailed(path);
+      return [];
+    }
+    const begins: Finding[] = phase ? [] : [{ state: "waiting", object, cause: "Helm applies it" }];
+    const hook = isInHook ? findings[0]?.object : undefined;
+    if (!phase || phase.hook !== hook) phase = { hook, since: performance.now() };
+    const isLate = performance.now() - phase.since > (timeoutSeconds - HEAD_START) * 1000;
+
     // Helm waits for hooks even where it waits for nothing else.
-    if (isInHook) return findings;
-    const begins: Finding[] = hasBegun ? [] : [{ state: "waiting", object, cause: "Helm applies it" }];
-    hasBegun = true;
     const rollouts = wait ? findings.filter(({ ref }) => ref?.kind !== "Job") : [];
-    return [...rollouts.map((one) => ({ ...one, grace: Math.max(one.grace ?? 0, LEAST_GRACE) })), ...begins];
+    const awaited = isInHook
+      ? findings
+      : rollouts.map((one) => ({ ...one, grace: Math.max(one.grace ?? 0, LEAST_GRACE) }));
+    return isLate ? awaited.map(timedOut) : [...awaited, ...begins];
+  };
+  const timedOut = (finding: Finding): Finding => {
+    if (finding.state === "ready") return finding;
+    const { ref, object, cause, next, log, family } = finding;
+    return {
+      ref,
+      object: `${object} is not ready after ${timeoutSeconds} s`,
+      cause,
+      next,
+      log,
+      family,
+      state: "failed",
+    };
   };
   const helm = settled(id);
   await waiter?.wait({ ...watch, helm, look: whileHelmWorks });

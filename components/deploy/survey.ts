@@ -150,7 +150,10 @@ class Surveyor {
     if (record) this.result.live.set(id, record);
     const status = record?.labels?.status ?? "";
     if (wasInterrupted({ record, marker, markerRef }, label, platform)) {
-      report.warn(path, `an interrupted run left its Helm release ${status}; \`up\` runs Helm again`);
+      report.warn(
+        path,
+        `${status === "failed" ? "an earlier" : "an interrupted"} run left its Helm release ${status}; \`up\` runs Helm again`,
+      );
     } else if (isUnderWay(record)) {
       const command = `helm ${status === "pending-upgrade" || status === "pending-rollback" ? "rollback" : "uninstall"} ${name} --namespace ${namespace}`;
       report.error(

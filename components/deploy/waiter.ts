@@ -51,6 +51,8 @@ export class Waiter {
   private lastJoined = 0;
   private wake?: AbortController;
   private isPolling = false;
+  /** Pulumi starts no further step, and tells the program nothing of those that it has left. */
+  private hasStopped = false;
 
   constructor(
     private readonly api: ClusterApi,
@@ -61,6 +63,12 @@ export class Waiter {
   async during<Result>(work: Promise<Result>): Promise<Result> {
     this.applying++;
     return work.finally(() => this.applying--);
+  }
+
+  /** Notes that Helm has failed on a release by itself, which fails the run. */
+  helmFailed(path: Path): void {
+    this.hasStopped = true;
+    for (const entry of this.entries) if (entry.helm && entry.path === path) this.entries.delete(entry);
   }
 
   /** Rejects with the cause. Whatever does not depend on this step goes on. */
@@ -100,7 +108,7 @@ export class Waiter {
     const moment = {
       time: clock(),
       othersStart: open.some(({ findings }) => findings.some(isStarting)),
-      othersApply: this.applying > 0 || open.some(({ findings }) => findings.length === 0),
+      othersApply: !this.hasStopped && (this.applying > 0 || open.some(({ findings }) => findings.length === 0)),
     };
     const isLastsTurn = open.length === 0 && this.applying === 0;
     const undecided = entries.filter(({ failedAt }) => failedAt === undefined);
@@ -130,9 +138,8 @@ export class Waiter {
     if (!helm && waited > timeoutSeconds)
       return this.finish(entry, await say(worst, `is not ready after ${timeoutSeconds} s`));
     if (held) await warn(held, "is failing, but may yet recover");
-    // Helm may delete a failed hook with its log, and its own timeout gives no cause.
+    // Helm may delete a failed hook with its log.
     else if (worst.log && !worst.tries) await warn(worst);
-    else if (helm && waited > timeoutSeconds / 2) await warn(worst, "is not ready yet");
 
     const progress = `${worst.object} ${worst.cause}`;
     if (waited < QUIET || entry.shown === progress) return;
@@ -153,9 +160,10 @@ export class Waiter {
 
   /** Once all that is left of this run is Helm's wait for what has failed. */
   private async stopHelm(): Promise<void> {
-    const left = [...this.entries];
+    const left = [...this.entries].filter(({ helm, findings }) => !this.hasStopped || (helm && findings.length > 0));
     const hasFailed = left.every(({ failedAt = Infinity }) => clock() - failedAt > HELM_NOTICES);
-    if (this.applying > 0 || !hasFailed || left.every(({ findings }) => worstOf(findings).state === "ready")) return;
+    const isApplying = this.applying > 0 && !this.hasStopped;
+    if (isApplying || !hasFailed || left.every(({ findings }) => worstOf(findings).state === "ready")) return;
     this.entries.clear();
     const engine = engineProcess();
     if (!engine) return pulumi.log.warn("Helm waits until its `timeout`. Interrupt Pulumi to end that now.");

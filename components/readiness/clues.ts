@@ -80,7 +80,9 @@ function stuckRollout({ ref, live }: Subject<StatefulSet>, { outdated }: Family,
   return outdated.flatMap((pod) => {
     const fault = blocked(pod) ?? crashed(pod, now);
     const next = `Kubernetes does not replace a StatefulSet's broken pod; run \`kubectl delete pod ${pod.metadata.name} --namespace ${ref.namespace}\``;
-    return fault ? [{ ...fault, cause: `its earlier ${fault.cause}`, next }] : [];
+    return fault
+      ? [{ ...fault, cause: `its earlier ${fault.cause}`, next, awaitsOthers: false, tries: undefined }]
+      : [];
   });
 }
 

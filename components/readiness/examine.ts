@@ -40,5 +40,7 @@ export async function examine(cluster: Snapshot, ref: ObjectRef, criteria: Crite
   // Pods and events may be an earlier version's, until the controller has seen this one.
   if ((own.state === "ready" && !mayFlicker) || isBehind(live)) return { ...about, ...own };
   const family = await familyOf(cluster, ref, live);
-  return { ...about, ...(await withClues(subject, own, family)), family: family.uids };
+  const verdict = await withClues(subject, own, family);
+  const next = verdict.next ?? (verdict.log && `read \`${command("logs")}\``);
+  return { ...about, ...verdict, next, family: family.uids };
 }

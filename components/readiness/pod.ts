@@ -72,10 +72,7 @@ export function crashed(pod: Pod, now: number): Verdict | undefined {
     return {
       state: isLoop ? "failed" : "waiting",
       cause: `pod ${podName}: ${isLoop ? "CrashLoopBackOff: " : ""}container ${name} ${isLoop ? "keeps exiting" : "exited"} with ${how}`,
-      next:
-        ended.reason === "OOMKilled"
-          ? "raise its memory limit"
-          : `read \`kubectl logs --namespace ${namespace} ${podName} --container ${name}${isLoop ? " --previous" : ""}\``,
+      next: ended.reason === "OOMKilled" ? "raise its memory limit" : undefined,
       grace: CRASH_GRACE,
       awaitsOthers: true,
       tries: { failed, isRunning },

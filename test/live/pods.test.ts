@@ -39,6 +39,10 @@ const chart = folderOf({
     rollout("Deployment", "app", podOf("app", "SCRIPT", { image: "IMAGE", env: [{ name: "TOKEN", value: "GIVEN" }] })),
   )
     .replace("SCRIPT", "{{ toJson .Values.script }}")
+    .replace(
+      /( +)image: IMAGE/,
+      `$&\n$1{{- if .Values.isProbed }}\n$1readinessProbe: { tcpSocket: { port: 80 } }\n$1{{- end }}`,
+    )
     .replace("IMAGE", "{{ .Values.image }}")
     .replace("GIVEN", '{{ toJson (.Values.token | default "") }}'),
   "templates/hook.yaml": `{{- if .Values.hook }}\n${text(
@@ -193,6 +197,20 @@ describe("pods that fail", function () {
   it("does not take the old failures for new ones, once the config is mended", async () => {
     await stack.configure(config(false)).up();
     assert.deepEqual([...new Set(Object.values(await stack.status()).map(({ state }) => state))], ["ready"]);
+  });
+
+  it("gives the cause of Helm's own timeout, and still ends early for another release", async () => {
+    const broken = config(false);
+    broken.workloads["chart-hook"] = release({ hook: "sleep 3600" }, { timeout: "8s" });
+    // Without a probe, Helm might take it for ready between two crashes.
+    broken.workloads["chart-crashing"] = release({ script: leak, isProbed: true });
+    await stack
+      .configure(broken)
+      .refused(
+        /error: .*workloads.chart-hook: its hook Job chart-hook\/migrate is not ready after 8 s: it has not finished/,
+        /error: .*workloads.chart-crashing: .*CrashLoopBackOff.*`slipway logs chart-crashing --stack failing`/,
+      );
+    assert.equal((await stack.status())["chart-hook"].state, "failed");
   });
 
   it("rolls an atomic upgrade back at once, and `status` says so", async () => {
