@@ -77,13 +77,14 @@ describe("the installed package", function () {
     });
 
     it("holds what runs, and nothing of our own stacks, tests or build", () => {
-      const shipped = /^(dist\/.*\.(js|d\.ts|json)|cli\/sandbox\/go\/.*|stacks\/templates\/.*(?<!\.ts))$/;
+      const shipped =
+        /^(dist\/.*\.(js|d\.ts|json)|cli\/sandbox\/(go\/.*|node\/.*\.sh)|stacks\/templates\/.*(?<!\.ts))$/;
       assert.deepEqual(files.filter((file) => !shipped.test(file) && file !== "README.md").sort(), [
         "LICENSE",
         "PulumiPlugin.yaml",
         "package.json",
       ]);
-      const data = ["cli/sandbox/go", "stacks/templates"]
+      const data = ["cli/sandbox/go", "cli/sandbox/node", "stacks/templates"]
         .filter((folder) => existsSync(join(ROOT, folder)))
         .flatMap((folder) => readdirSync(join(ROOT, folder), { recursive: true, withFileTypes: true }))
         .filter((entry) => entry.isFile() && !entry.name.endsWith(".ts"))
