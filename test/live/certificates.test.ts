@@ -12,12 +12,12 @@ const CHANGED = { ...API, hosts: [...API.hosts, "new.example.com"] };
 
 describe("certificates, with the real cert-manager", function () {
   const node = useNode(this);
-  let stack, operator, chart;
+  let stack, chart;
 
   const configure = (workloads = {}) =>
     stack.configure({
       cluster: NODE,
-      operators: { "cert-manager": operator },
+      operators: { "cert-manager": { install: false } },
       secrets: { "api-tls": { from: { type: "existing" } } },
       workloads: {
         internal: { type: "issuer", ca: {} },
@@ -39,7 +39,7 @@ describe("certificates, with the real cert-manager", function () {
 
   before(async function () {
     this.timeout(30 * 60_000);
-    operator = await startCertManager(node);
+    await startCertManager(node);
     chart = await testChart({
       name: "chart",
       files: { "templates/app.yaml": readerOf("chart", "api-tls", "tls.crt") },

@@ -3,14 +3,13 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { toolContext } from "../../cli/sandbox/tools/context";
 import { goEntry } from "../../cli/sandbox/tools/go";
-import { testChart } from "./chart";
 import { run } from "./cluster";
 import type { TestNode } from "./node";
 import { ROOT } from "./stack";
 
 const folder = join(ROOT, "test/live/go/cert-manager");
 
-/** Runs it until the suite ends. Gives the settings of `operators.cert-manager`, whose chart then has nothing to run. */
+/** Runs it until the suite ends. Stacks borrow it: one that owned it could not go while another suite's needs it. */
 export async function startCertManager(node: TestNode) {
   const built = await goEntry(toolContext(), { name: "cert-manager", folder, mainPackage: ".", minutes: 5 }).install();
   const module = await run("go", ["mod", "download", "-json", "github.com/cert-manager/cert-manager"], { cwd: folder });
@@ -21,5 +20,4 @@ export async function startCertManager(node: TestNode) {
   node.spawn("flock", ["--no-fork", node.sandbox.kubeconfig, join(built, "cert-manager")], {
     env: { ...node.env, CLUSTER_RESOURCE_NAMESPACE: "cert-manager" },
   });
-  return { chart: await testChart({ name: "cert-manager" }) };
 }
