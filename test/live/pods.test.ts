@@ -138,7 +138,7 @@ describe("pods that fail", function () {
       cluster: NODE,
       secrets: { ...secrets(MARKER), token: { data: { value: ROTATED } } },
       operators: {
-        "vault-secrets-operator": { install: true, namespace: "an-operator", chart, values: { image }, timeout },
+        "secrets-store-csi-driver": { install: true, namespace: "an-operator", chart, values: { image }, timeout },
       },
       workloads: {
         "no-image": manifests(rollout("Deployment", "web", podOf("web", "sleep 3600", { image }))),
@@ -168,7 +168,7 @@ describe("pods that fail", function () {
       .refused(
         unpulled("workloads.no-image"),
         unpulled("workloads.chart-no-image"),
-        unpulled("operators.vault-secrets-operator"),
+        unpulled("operators.secrets-store-csi-driver"),
         exited("crashing", "Deployment crashing/web: .*CrashLoopBackOff"),
         exited("chart-crashing", "Deployment chart-crashing/app: .*CrashLoopBackOff"),
         exited("failed-job", "Job failed-job/once"),
