@@ -199,6 +199,16 @@ describe("pods that fail", function () {
     assert.deepEqual([...new Set(Object.values(await stack.status()).map(({ state }) => state))], ["ready"]);
   });
 
+  it("rolls an atomic upgrade back at once, and `status` says so", async () => {
+    const broken = config(false);
+    broken.workloads["chart-no-image"] = release({ image: "NOT AN IMAGE" }, { atomic: true });
+    await stack.configure(broken).refused(/workloads.chart-no-image: .*InvalidImageName/);
+    const { spec } = await node.get("apps/v1", "Deployment", "chart-no-image/app");
+    assert.equal(spec.template.spec.containers[0].image, BUSYBOX);
+    assert.match((await stack.status())["chart-no-image"].cause, /failed, and was rolled back/);
+  });
+
+  // Last, as Helm does not take back the probe of a revision that failed.
   it("gives the cause of Helm's own timeout, and still ends early for another release", async () => {
     const broken = config(false);
     broken.workloads["chart-hook"] = release({ hook: "sleep 3600" }, { timeout: "8s" });
@@ -211,15 +221,6 @@ describe("pods that fail", function () {
         /error: .*workloads.chart-crashing: .*CrashLoopBackOff.*`slipway logs chart-crashing --stack failing`/,
       );
     assert.equal((await stack.status())["chart-hook"].state, "failed");
-  });
-
-  it("rolls an atomic upgrade back at once, and `status` says so", async () => {
-    const broken = config(false);
-    broken.workloads["chart-no-image"] = release({ image: "NOT AN IMAGE" }, { atomic: true });
-    await stack.configure(broken).refused(/workloads.chart-no-image: .*InvalidImageName/);
-    const { spec } = await node.get("apps/v1", "Deployment", "chart-no-image/app");
-    assert.equal(spec.template.spec.containers[0].image, BUSYBOX);
-    assert.match((await stack.status())["chart-no-image"].cause, /failed, and was rolled back/);
     await stack.destroy();
   });
 });
