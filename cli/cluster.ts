@@ -1,9 +1,9 @@
 // The way from a command's options to the stack's cluster.
 import { resolve } from "node:path";
 import type { Command } from "commander";
-import type { ClusterApi } from "../components/cluster/api";
-import { ConfigError, failWith } from "../components/config/problems";
-import type { Plan } from "../components/plan/types";
+import { ConfigError, failWith } from "../components/core/config/problems";
+import type { Plan } from "../components/core/plan/types";
+import type { ClusterApi } from "../components/kube/api";
 import { loadConfig } from "../stacks/load";
 
 export function withClusterOptions(command: Command): Command {
@@ -12,12 +12,15 @@ export function withClusterOptions(command: Command): Command {
     .option("--kubeconfig <path>", "the kubeconfig (default: the stack's, or $KUBECONFIG, or ~/.kube/config)");
 }
 
-export async function clusterOf(command: Command, file: string, { cluster }: Plan): Promise<ClusterApi> {
-  const { kubeconfigPath, reach } = await import("../components/cluster/reach.js");
+export async function clusterOf(
+  command: Command,
+  file: string,
+  { cluster, context: existing }: Plan,
+): Promise<ClusterApi> {
+  const { kubeconfigPath, reach } = await import("../components/kube/reach.js");
   const given = command.opts<Partial<Record<string, string>>>();
   const { origin } = loadConfig(resolve(file), { shownFrom: process.cwd() });
   if (!cluster) return failWith(origin, ["cluster"], "is not set, so there is nothing to read; use `pulumi stack`");
-  const existing = cluster.type === "existing" ? cluster : undefined;
   if (given.context === undefined && (!existing || (existing.inCluster && given.kubeconfig !== undefined))) {
     command.error(
       "error: this stack's config names no kubeconfig context; add its cluster to your kubeconfig " +

@@ -8,19 +8,19 @@ const WRONG_CALL = 2;
 const load = createRequire(__filename);
 
 const COMMANDS: Record<string, () => Command> = {
-  init: () => (load("./init") as typeof import("./init")).initCommand(),
-  check: () => (load("./check") as typeof import("./check")).checkCommand(),
-  add: () => (load("./add") as typeof import("./add")).addCommand(),
-  render: () => (load("./render") as typeof import("./render")).renderCommand(),
-  graph: () => (load("./graph") as typeof import("./graph")).graphCommand(),
-  schema: () => (load("./schema") as typeof import("./schema")).schemaCommand(),
-  rehearse: () => (load("./rehearse") as typeof import("./rehearse")).rehearseCommand(),
-  status: () => (load("./status") as typeof import("./status")).statusCommand(),
-  approve: () => (load("./approve") as typeof import("./approve")).approveCommand(),
-  retry: () => (load("./retry") as typeof import("./retry")).retryCommand(),
-  logs: () => (load("./logs") as typeof import("./logs")).logsCommand(),
-  fleet: () => (load("./fleet") as typeof import("./fleet")).fleetCommand(),
-  sandbox: () => (load("./sandbox/command") as typeof import("./sandbox/command")).sandboxCommand(),
+  init: () => (load("./commands/init") as typeof import("./commands/init")).initCommand(),
+  check: () => (load("./commands/check") as typeof import("./commands/check")).checkCommand(),
+  add: () => (load("./commands/add") as typeof import("./commands/add")).addCommand(),
+  render: () => (load("./commands/render") as typeof import("./commands/render")).renderCommand(),
+  graph: () => (load("./commands/graph") as typeof import("./commands/graph")).graphCommand(),
+  schema: () => (load("./commands/schema") as typeof import("./commands/schema")).schemaCommand(),
+  rehearse: () => (load("./commands/rehearse") as typeof import("./commands/rehearse")).rehearseCommand(),
+  status: () => (load("./commands/status") as typeof import("./commands/status")).statusCommand(),
+  approve: () => (load("./commands/approve") as typeof import("./commands/approve")).approveCommand(),
+  retry: () => (load("./commands/retry") as typeof import("./commands/retry")).retryCommand(),
+  logs: () => (load("./commands/logs") as typeof import("./commands/logs")).logsCommand(),
+  fleet: () => (load("./commands/fleet") as typeof import("./commands/fleet")).fleetCommand(),
+  sandbox: () => (load("./commands/sandbox") as typeof import("./commands/sandbox")).sandboxCommand(),
 };
 
 const program = new Command("slipway")

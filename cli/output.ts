@@ -1,5 +1,5 @@
 import { styleText } from "node:util";
-import { ConfigError, formatWarnings, type Problem } from "../components/config/problems";
+import { ConfigError, formatWarnings, type Problem } from "../components/core/config/problems";
 import { DeploymentError } from "../stacks/automation/errors";
 import { SandboxError } from "./sandbox/error";
 

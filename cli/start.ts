@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import { Command } from "commander";
 import { planFile } from "../stacks/load";
-import { describePlan } from "./check";
+import { describePlan } from "./commands/check";
 import { reportFailure } from "./output";
 import { SandboxError, startSandbox } from "./sandbox";
 

@@ -1,9 +1,9 @@
 import { Command } from "commander";
-import { isFile } from "../components/config/origin";
-import { suggest } from "../components/config/problems";
-import { shownFrom } from "../stacks/config-file";
-import { findProject, stackFileOf } from "../stacks/load";
 import { readdirSync, existsSync } from "node:fs";
+import { suggest } from "../components/core/config/problems";
+import { isFile } from "../components/files";
+import { findProject, stackFileOf } from "../stacks/load";
+import { shownFrom } from "../stacks/load/config-file";
 
 /** A command that takes a stack file's path, or `--stack NAME`. */
 export function targetCommand(name: string): Command {

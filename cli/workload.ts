@@ -1,8 +1,8 @@
 // What the commands that take a workload's key have in common.
 import { Command, InvalidArgumentError } from "commander";
-import { duration, seconds } from "../components/config/fields";
-import { suggest } from "../components/config/problems";
-import type { ObjectStep, Plan, Unit } from "../components/plan/types";
+import { duration, seconds } from "../components/core/config/fields";
+import { suggest } from "../components/core/config/problems";
+import type { ObjectStep, Plan, Unit } from "../components/core/plan/types";
 import { planFile } from "../stacks/load";
 import { withClusterOptions } from "./cluster";
 import { interruptible } from "./signals";

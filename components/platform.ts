@@ -1,51 +1,18 @@
 import type * as pulumi from "@pulumi/pulumi";
-import type { z } from "zod";
-import type { BucketConfig } from "./buckets/schema";
-import { Cluster } from "./cluster/cluster";
-import type { ClusterConfig } from "./cluster/schema";
-import type { AnyInput } from "./config/fields";
-import { folderOrigin } from "./config/origin";
-import type { Origin, Report } from "./config/problems";
-import type { mirrorSchema, namespaceSchema, repositorySchema } from "./config/spec";
-import { fromInputs, mapValues, type ValueMap } from "./config/values";
-import { after, identityOf } from "./deploy/deployment";
-import { Inspector } from "./deploy/inspector";
-import { guard } from "./deploy/guard";
-import type { Transform } from "./deploy/object";
-import { Part } from "./deploy/part";
-import type { Survey } from "./deploy/survey";
-import type { OperatorConfig } from "./operators/type";
-import { installedOperators } from "./plan/charts";
-import { makePlan } from "./plan/plan";
-import type { Plan, Unit, WorkloadOutput } from "./plan/types";
-import type { SecretConfig } from "./secrets/schema";
-import type { VaultConfig } from "./secrets/vault-schema";
-import type { BuiltInWorkloads } from "./workloads/registry";
-
-/** By the value of `type`. Add a type of your own by declaration merging. */
-// eslint-disable-next-line @typescript-eslint/no-empty-object-type -- only an interface can be merged into
-export interface WorkloadTypes extends BuiltInWorkloads {}
-
-export type WorkloadConfig = {
-  [Name in keyof WorkloadTypes]: z.input<WorkloadTypes[Name]["schema"]> & { type: Name; forEach?: AnyInput };
-}[keyof WorkloadTypes];
-
-/** The keys of stack config, without `slipway:`. */
-export interface PlatformArgs {
-  cluster?: ClusterConfig;
-  workloads?: Record<string, WorkloadConfig>;
-  secrets?: Record<string, SecretConfig>;
-  vaults?: Record<string, VaultConfig>;
-  buckets?: Record<string, BucketConfig>;
-  operators?: Record<string, OperatorConfig & Record<string, unknown>>;
-  namespaces?: Record<string, z.input<typeof namespaceSchema>>;
-  vars?: Record<string, AnyInput>;
-  outputs?: Record<string, AnyInput>;
-  repository?: z.input<typeof repositorySchema>;
-  mirror?: z.input<typeof mirrorSchema>;
-  /** Edits each Kubernetes object that the platform owns. */
-  transform?: Transform;
-}
+import { catalog } from "./catalog";
+import type { Origin, Report } from "./core/config/problems";
+import { fromInputs, mapValues, type ValueMap } from "./core/config/values";
+import { installedOperators } from "./core/plan/charts";
+import type { Plan, Unit, WorkloadOutput } from "./core/plan/types";
+import { makePlan } from "./core/planner";
+import { folderOrigin } from "./files";
+import type { Survey } from "./kube/survey";
+import type { PlatformArgs } from "./library/args";
+import { Cluster } from "./library/cluster";
+import { after, identityOf } from "./pulumi/deployment";
+import { guard } from "./pulumi/guard";
+import { Inspector } from "./pulumi/inspector";
+import { Part } from "./pulumi/part";
 
 export interface PlatformOptions extends pulumi.ComponentResourceOptions {
   /** @internal The files that the config came from, and what was found wrong in them. */
@@ -78,8 +45,8 @@ export class Platform extends Part {
     { source, narrow, makeGate, ...opts }: PlatformOptions = {},
   ) {
     const { origin = folderOrigin(process.cwd()), report } = source ?? {};
-    const plan = makePlan(fromInputs(config) as ValueMap, { identity: identityOf(name), origin, report });
-    const inspector = new Inspector(plan, origin);
+    const plan = makePlan(fromInputs(config) as ValueMap, { catalog, identity: identityOf(name), origin, report });
+    const inspector = new Inspector(plan, catalog, origin);
     const inspect = (): Promise<Survey> => inspector.inspect(plan, plan.units, opts, true);
     const early = plan.access ? undefined : inspect();
     super("Platform", name, early ? after(early, opts) : opts);

@@ -2,9 +2,10 @@
 // would compile our sources on every deployment.
 import * as pulumi from "@pulumi/pulumi";
 import { ConfigError, Platform } from "../components";
-import { CONFIG_KEYS } from "../components/config/spec";
-import { isMap, mapValues } from "../components/config/values";
-import { settled } from "../components/deploy/settled";
+import { catalog } from "../components/catalog";
+import { isMap, mapValues } from "../components/core/config/values";
+import { configKeys } from "../components/core/planner/read-spec";
+import { settled } from "../components/pulumi/internals/outputs";
 
 // eslint-disable-next-line @typescript-eslint/no-require-imports -- an import would copy the file into dist/
 const { version, description, license } = require("slipway/package.json") as Record<string, string>;
@@ -25,7 +26,10 @@ const schema = {
       description: "A cluster and all that runs on it.",
       // Keys decide which resources exist, so a map is plain. Its values may be outputs.
       inputProperties: Object.fromEntries(
-        CONFIG_KEYS.map((key) => [key, { ...MAP, plain: true, description: `As \`slipway:${key}\` in stack config.` }]),
+        configKeys(catalog).map((key) => [
+          key,
+          { ...MAP, plain: true, description: `As \`slipway:${key}\` in stack config.` },
+        ]),
       ),
       properties: {
         workloads: { ...MAP, description: "By workload key: its namespace, its address and the names of its Secrets." },

@@ -1,12 +1,14 @@
 // From the config that Pulumi hands a program to a Platform.
 import * as pulumi from "@pulumi/pulumi";
-import { Platform, type PlatformArgs, type PlatformOptions } from "../components/platform";
-import { INVALID, isMap, mapValues, placeholders, type Value, type ValueMap } from "../components/config/values";
-import { STACK_PLATFORM } from "../components/plan/names";
-import { PREFIX, withoutPrefix } from "./config-file";
+import { INVALID, isMap, mapValues, placeholders, type Value, type ValueMap } from "../components/core/config/values";
+import { STACK_PLATFORM } from "../components/core/plan/names";
+import type { PlatformArgs } from "../components/library/args";
+import { Platform, type PlatformOptions } from "../components/platform";
 import { makeGate } from "./gate/register";
-import { findProject, loadConfig, stackFileOf, type LoadedConfig } from "./load";
-import { isSecretData, misplacedSecure, sealed } from "./scalars";
+import { findProject, loadConfig, stackFileOf } from "./load";
+import type { LoadedConfig } from "./load/config";
+import { PREFIX, withoutPrefix } from "./load/config-file";
+import { isSecretData, misplacedSecure, sealed } from "./load/scalars";
 
 // It is the only sign that a key holds a secret, but the SDK leaves it out of its types.
 const { isConfigSecret } = pulumi.runtime as unknown as { isConfigSecret(key: string): boolean };

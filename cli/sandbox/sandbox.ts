@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { runningControlPlane, startControlPlane, stopControlPlane } from "./control-plane";
+import { runningControlPlane, startControlPlane, stopControlPlane } from "./cluster";
 import { serverUrl } from "./control-plane/credentials";
 import { type ControlPlaneRecord, readRecord, writePrivate } from "./control-plane/record";
 import { sandboxEnv } from "./environment";

@@ -1,22 +1,46 @@
 import type * as gcp from "@pulumi/gcp";
-import type { Deferred } from "../config/values";
-import type { CloudResource } from "../plan/cloud";
-import type { Draft, UnitDraft } from "../plan/draft";
-import { enableApi } from "../plan/gcp";
-import type { GcsSpec } from "./schema";
-import type { BucketType } from "./type";
+import { z } from "zod";
+import { enableApi } from "../clouds/gcp";
+import { deferred, matching } from "../core/config/fields";
+import type { Deferred } from "../core/config/values";
+import type { Draft, UnitDraft } from "../core/draft/draft";
+import type { CloudResource } from "../core/plan/cloud";
+import type { BucketType } from "../core/plugins/bucket";
+import { commonBucket } from "../core/spec/bucket";
 
 const BUCKET = "gcp:storage/bucket:Bucket";
 
 /** What it takes to keep and lock state in a bucket. */
 export const STATE_ROLE = "roles/storage.objectAdmin";
 
-export const gcs: BucketType<GcsSpec> = {
+const gcsSchema = commonBucket.extend({
+  type: z.literal("gcs").describe("Google Cloud Storage. Changing it replaces the bucket."),
+  location: matching(
+    /^(US|EU|ASIA|(ASIA|EUR|NAM)\d+|[A-Z]+-[A-Z]+\d+)$/i,
+    "a region such as europe-west1, a dual region such as EUR4, or US, EU or ASIA",
+  ).describe("A region, a dual region, `US`, `EU` or `ASIA`. Changing it replaces the bucket."),
+  kmsKey: z
+    .union([
+      matching(
+        /^projects\/[^/\s]+\/locations\/[^/\s]+\/keyRings\/[\w-]+\/cryptoKeys\/[\w-]+$/,
+        "projects/PROJECT/locations/LOCATION/keyRings/RING/cryptoKeys/KEY",
+      ),
+      deferred,
+    ])
+    .optional()
+    .describe("A key in the bucket's location. Default: keys that Google manages."),
+});
+
+export type GcsSpec = z.output<typeof gcsSchema>;
+
+export const gcs: BucketType<GcsSpec> & { schema: typeof gcsSchema } = {
+  name: "gcs",
+  schema: gcsSchema,
   last: { token: BUCKET, output: "name" },
   reserved: /^goog|g[o0]{2}g[l1]e/,
 
-  plan({ location, kmsKey, keepVersionsDays, forceDestroy, protect }, name, unit, draft) {
-    const { key, path } = unit.unit;
+  plan({ key, path, spec }, { name, unit, draft }) {
+    const { location, kmsKey, keepVersionsDays, forceDestroy, protect } = spec;
     // Cloud KMS has another name for this one.
     const home = location.toLowerCase().replace(/^eu$/, "europe");
     if (typeof kmsKey === "string" && kmsKey.split("/")[3] !== home)

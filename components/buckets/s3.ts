@@ -1,20 +1,33 @@
 import type * as aws from "@pulumi/aws";
-import { asText, derive, type Deferred, type Value, type ValueMap } from "../config/values";
-import { allow, policyDocument } from "../plan/aws";
-import { cloudId, CloudResource, type Planned } from "../plan/cloud";
-import { regionOfArn } from "./aws-fields";
-import type { S3Spec } from "./schema";
-import type { BucketType } from "./type";
+import { z } from "zod";
+import { allow, policyDocument } from "../clouds/aws";
+import { awsKmsKey, awsRegionName, regionOfArn } from "../clouds/aws-fields";
+import { interpolate } from "../core/config/derive";
+import { deferred } from "../core/config/fields";
+import type { Deferred, Value, ValueMap } from "../core/config/values";
+import { cloudId, CloudResource, type Planned } from "../core/plan/cloud";
+import type { BucketType } from "../core/plugins/bucket";
+import { commonBucket } from "../core/spec/bucket";
 
 const BUCKET = "aws:s3/bucket:Bucket";
 const LIFECYCLE = "aws:s3/bucketLifecycleConfiguration:BucketLifecycleConfiguration";
 
-export const s3: BucketType<S3Spec> = {
+const s3Schema = commonBucket.extend({
+  type: z.literal("s3").describe("Amazon S3. Changing it replaces the bucket."),
+  region: awsRegionName.optional().describe("Changing it replaces the bucket. Default: the provider's."),
+  kmsKey: z.union([awsKmsKey, deferred]).optional().describe("A key's ARN. Default: keys that S3 manages."),
+});
+
+export type S3Spec = z.output<typeof s3Schema>;
+
+export const s3: BucketType<S3Spec> & { schema: typeof s3Schema } = {
+  name: "s3",
+  schema: s3Schema,
   last: { token: LIFECYCLE, output: "bucket" },
   reserved: /^(xn--|sthree-|amzn-s3-demo-)|(-s3alias|--ol-s3|--x-s3|--table-s3)$/,
 
-  plan({ region, kmsKey, keepVersionsDays, forceDestroy, protect }, name, unit, draft) {
-    const { key, path } = unit.unit;
+  plan({ key, path, spec }, { name, unit, draft }) {
+    const { region, kmsKey, keepVersionsDays, forceDestroy, protect } = spec;
     const keyRegion = typeof kmsKey === "string" ? regionOfArn(kmsKey) : undefined;
     if (region && keyRegion && keyRegion !== region)
       draft.report.error([...path, "kmsKey"], `is in ${keyRegion}, but the bucket is in ${region}; use a key there`);
@@ -84,7 +97,7 @@ export function s3Bucket(key: string): CloudResource {
 }
 
 function filesIn(bucket: CloudResource): string | Deferred {
-  return derive(bucket.get("arn"), (arn) => `${asText(arn)}/*`);
+  return interpolate`${bucket.get("arn")}/*`;
 }
 
 /** What it takes to keep and lock state in the bucket with this key. */

@@ -1,4 +1,4 @@
-import type { ValueMap } from "../config/values";
+import type { ValueMap } from "../core/config/values";
 
 /** A kubeconfig with one context, whose credentials a command makes whenever they are needed. */
 export function execKubeconfig(name: string, cluster: ValueMap, exec: ValueMap): ValueMap {

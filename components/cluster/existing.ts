@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { commonCluster, type ClusterType } from "./type";
+import type { ClusterType } from "../core/plugins/cluster";
+import { commonCluster } from "../core/spec/cluster";
 
 const schema = commonCluster
   .extend({
@@ -28,4 +29,9 @@ const schema = commonCluster
 
 export type ExistingSpec = z.output<typeof schema>;
 
-export const existing = { schema, plan: () => ({ facts: {} }) } satisfies ClusterType<ExistingSpec>;
+export const existing = {
+  name: "existing",
+  schema,
+  nameOf: ({ context }) => context ?? "in-cluster",
+  plan: ({ spec: { context, kubeconfig, inCluster } }) => ({ context: { context, kubeconfig, inCluster }, facts: {} }),
+} satisfies ClusterType<ExistingSpec>;

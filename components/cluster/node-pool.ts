@@ -1,7 +1,7 @@
 // What a node pool is like in every cloud.
 import { z } from "zod";
-import { labelKey, labels } from "../config/fields";
-import { sortedEntries } from "../config/values";
+import { labelKey, labels } from "../core/config/fields";
+import { sortedEntries } from "../core/config/values";
 
 const EFFECTS = { NoSchedule: "NO_SCHEDULE", PreferNoSchedule: "PREFER_NO_SCHEDULE", NoExecute: "NO_EXECUTE" };
 

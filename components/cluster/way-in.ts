@@ -1,6 +1,6 @@
 // Who may reach a new cluster's API, in every cloud.
-import { cidr, contains } from "../config/cidr";
-import type { Path, Report } from "../config/problems";
+import { cidr, contains } from "../clouds/cidr";
+import type { Path, Report } from "../core/config/problems";
 
 /** Takes a path inside `cluster`. */
 export type Say = (path: Path, message: string) => void;

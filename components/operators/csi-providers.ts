@@ -1,9 +1,10 @@
 // The Secrets Store CSI Driver does nothing without one of these beside it.
-import { RBAC } from "../plan/names";
-import { binding, serviceAccount } from "../plan/objects";
-import type { Manifest } from "../plan/types";
+import { RBAC } from "../core/plan/names";
+import { binding, serviceAccount } from "../core/plan/objects";
+import type { Manifest } from "../core/plan/types";
+import type { OperatorContext } from "../core/plugins/operator";
 import { csiDriver } from "./secrets-store-csi-driver";
-import type { OperatorContext, OperatorType } from "./type";
+import type { OperatorType } from "./type";
 
 export const CSI_PROVIDERS = ["vault", "aws", "azure", "gcp"] as const;
 

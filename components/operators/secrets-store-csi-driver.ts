@@ -1,7 +1,8 @@
 import { z } from "zod";
-import { duration } from "../config/fields";
-import { valueAt, type ValueMap } from "../config/values";
-import type { OperatorContext, OperatorType } from "./type";
+import { duration } from "../core/config/fields";
+import { valueAt, type ValueMap } from "../core/config/values";
+import type { OperatorContext } from "../core/plugins/operator";
+import type { OperatorType } from "./type";
 
 export const CSI_DRIVER = "secrets-store.csi.k8s.io";
 /** What a workload asks for, beside its provider's name, when it copies mounted files into a Secret. */

@@ -1,12 +1,16 @@
 // The `ingress` setting of every workload that serves pages.
 import { z } from "zod";
-import { dnsLabel, duration, labelKey, looseText, matching, objectName, seconds, text } from "../config/fields";
-import { derive, replaceDeferred, sourceKey, stableJson, type Value, type ValueMap } from "../config/values";
+import { derive } from "../core/config/derive";
+import { dnsLabel, duration, labelKey, looseText, matching, objectName, seconds, text } from "../core/config/fields";
+import { defineFunction } from "../core/config/functions";
+import { replaceDeferred, sourceKey, stableJson, type Value, type ValueMap } from "../core/config/values";
+import type { WorkloadContext } from "../core/plugins/workload";
+import type { Workload } from "../core/spec/workload";
 import { hostName } from "./certificate/fields";
+import { issuerReference, issuerRefOf } from "./certificate/issuer-reference";
 import { addCertificate, TLS_KEYS } from "./certificate/object";
-import type { WorkloadContext } from "./context";
-import { issuerReference, issuerRefOf } from "./issuer/reference";
-import type { Workload } from "./type";
+
+const sortedWithCommas = defineFunction("ingress/list", (items: string[]) => items.flat().sort().join(","));
 
 const ALB = "alb.ingress.kubernetes.io/";
 const ALB_CONTROLLER = "aws-load-balancer-controller";
@@ -98,7 +102,7 @@ export function planIngress(
   const { host, className = ingress.alb && "alb" } = ingress;
   const isAlb = className === "alb" || ingress.alb !== undefined;
   const tls = Boolean(ingress.tls) || ingress.alb?.certificateArn !== undefined;
-  context.claim(
+  context.checks.claim(
     `ingress host ${className ?? ""}/${host}`,
     context.at("ingress", "host"),
     (other) => `is the host of ${other} too; give each its own`,
@@ -238,7 +242,7 @@ function planAlb(ingress: IngressSpec, backend: IngressBackend, tls: boolean, co
   };
   for (const [key, value] of Object.entries(shared)) {
     if (typeof group !== "string" || value === undefined) continue;
-    context.claim(
+    context.checks.claim(
       `alb group ${group} ${key}`,
       context.at("ingress", "alb", key),
       (other) => `differs from that of ${other}, which would stop all of group "${group}"; make them the same`,
@@ -250,7 +254,7 @@ function planAlb(ingress: IngressSpec, backend: IngressBackend, tls: boolean, co
 
 /** Sorted, so that the order in the config means nothing. */
 function commaList(items: Value[] | undefined): Value {
-  return items && derive(items, (known) => (known as string[]).flat().sort().join(","));
+  return items && derive(items, sortedWithCommas);
 }
 
 function prefixed(prefix: string, entries: ValueMap): ValueMap {

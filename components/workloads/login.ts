@@ -1,7 +1,7 @@
 // What the `login` of every workload has in common.
 import { z } from "zod";
-import { address, deferred, looseText, matching } from "../config/fields";
-import { Deferred } from "../config/values";
+import { address, deferred, looseText, matching } from "../core/config/fields";
+import { Deferred } from "../core/config/values";
 
 /** A value that may not be written in the config. */
 export const hidden = z.custom((value) => value instanceof Deferred, {

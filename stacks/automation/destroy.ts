@@ -1,7 +1,7 @@
 // Removes what a stack deployed. The program does not run for that, so the checks that it would make are here.
-import { PIN } from "../../components/cluster/pinned";
-import { ConfigError } from "../../components/config/problems";
-import { GUARD, stackLabel } from "../../components/plan/names";
+import { ConfigError } from "../../components/core/config/problems";
+import { GUARD, stackLabel } from "../../components/core/plan/names";
+import { PIN } from "../../components/kube/pinned";
 import { MANY } from "./passes";
 import type { Probe } from "./probe";
 import { probeStoredCluster, refresh, requireStoredCluster } from "./same-cluster";

@@ -3,7 +3,7 @@ import { jobOf } from "./inline-config";
 import { deployJob, driftJob, previewJob } from "./operations";
 import type { DeployOptions, DeployResult, DriftResult, Result, StackOptions } from "./types";
 
-export { ConfigError, type Problem } from "../../components/config/problems";
+export { ConfigError, type Problem } from "../../components/core/config/problems";
 export { CancelledError, DeploymentError, StackLockedError } from "./errors";
 export type * from "./types";
 

@@ -1,7 +1,7 @@
 // A caller's config as a job.
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
-import { ConfigError, formatPath, type Path } from "../../components/config/problems";
+import { ConfigError, formatPath, type Path } from "../../components/core/config/problems";
 import {
   fromInputs,
   isMap,
@@ -10,9 +10,10 @@ import {
   replaceDeferred,
   type Value,
   type ValueMap,
-} from "../../components/config/values";
-import { loadConfig, type LoadedConfig } from "../load";
-import { isSecretData, sealed } from "../scalars";
+} from "../../components/core/config/values";
+import { loadConfig } from "../load";
+import type { LoadedConfig } from "../load/config";
+import { isSecretData, sealed } from "../load/scalars";
 import type { Job } from "./job";
 import type { DeployOptions } from "./types";
 
@@ -31,10 +32,8 @@ export async function jobOf({ config: given, directory = process.cwd(), register
   const secrets: Path[] = [];
   for (const placeholder of placeholders(config)) {
     // Most configs hold no output, and need not wait for the SDK to load.
-    const { revealed } = await import("../../components/deploy/settled.js");
-    const { value, isSecret } = await revealed(
-      placeholder.source.type === "input" ? placeholder.source.value : undefined,
-    );
+    const { revealed } = await import("../../components/pulumi/internals/outputs.js");
+    const { value, isSecret } = await revealed(placeholder.input);
     values.set(placeholder, value);
     if (isSecret) secrets.push(placeholder.path);
   }

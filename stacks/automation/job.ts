@@ -4,7 +4,7 @@ import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import type { LoadedConfig } from "../load";
+import type { LoadedConfig } from "../load/config";
 import type { Pass } from "./passes";
 import type { DeployResult } from "./types";
 import type { Unrecorded } from "./unrecorded";

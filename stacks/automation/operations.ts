@@ -1,9 +1,10 @@
 // The operations that run the program.
 import { randomUUID } from "node:crypto";
-import { resourceName } from "../../components/deploy/ownership";
-import { GUARD, releaseRef, STACK_PLATFORM } from "../../components/plan/names";
-import { makePlan } from "../../components/plan/plan";
-import type { Plan } from "../../components/plan/types";
+import { catalog } from "../../components/catalog";
+import { GUARD, releaseRef, STACK_PLATFORM } from "../../components/core/plan/names";
+import type { Plan } from "../../components/core/plan/types";
+import { makePlan } from "../../components/core/planner";
+import { resourceName } from "../../components/kube/ownership";
 import { loadJob, type Job } from "./job";
 import { passesFor } from "./passes";
 import { refresh, requireStoredCluster } from "./same-cluster";
@@ -17,7 +18,12 @@ type JobOptions = StackOptions & { refresh?: boolean };
 /** Throws a `ConfigError` for all that is wrong, before Pulumi starts. */
 export function planJob(job: Job, { project, stack }: Pick<StackOptions, "project" | "stack">): Plan {
   const { config, origin, report } = loadJob(job);
-  return makePlan(config, { identity: { project, stack: shortName(stack), platform: STACK_PLATFORM }, origin, report });
+  return makePlan(config, {
+    catalog,
+    identity: { project, stack: shortName(stack), platform: STACK_PLATFORM },
+    origin,
+    report,
+  });
 }
 
 export async function previewJob(job: Job, options: JobOptions): Promise<Result> {

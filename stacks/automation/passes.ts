@@ -1,10 +1,10 @@
 // File and bucket backends rewrite all state twice for each step, so the time grows with the square of a stack's size.
 // Many new objects are therefore held back from an ordinary pass, and then added in one that saves only at its end.
 // A kill loses that pass's record, so it adds nothing that a rerun could not find again by name and label.
-import { placeholders, type Value } from "../../components/config/values";
-import { objectId, STACK_PLATFORM } from "../../components/plan/names";
-import { bodyOf } from "../../components/plan/objects";
-import type { Plan, Unit } from "../../components/plan/types";
+import { placeholders, type Value } from "../../components/core/config/values";
+import { objectId, STACK_PLATFORM } from "../../components/core/plan/names";
+import { bodyOf } from "../../components/core/plan/objects";
+import type { Plan, Unit } from "../../components/core/plan/types";
 import { nameIn, ownedObjectOf, type State } from "./state";
 
 /** Low for a local disk, where the extra pass can cost a few seconds, since each checkpoint to a bucket is an upload. */

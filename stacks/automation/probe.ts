@@ -1,10 +1,10 @@
 // Reaches a cluster by a provider's stored settings. It is a program, so that it has the call's own environment.
 import { text } from "node:stream/consumers";
-import { ApiError, type ClusterApi } from "../../components/cluster/api";
-import { reachStored, type StoredAccess } from "../../components/cluster/reach";
-import { ConfigError, type Problem } from "../../components/config/problems";
-import { describeObject, STACK_LABEL } from "../../components/plan/names";
-import type { ObjectRef } from "../../components/plan/types";
+import { ConfigError, type Problem } from "../../components/core/config/problems";
+import { describeObject, STACK_LABEL } from "../../components/core/plan/names";
+import type { ObjectRef } from "../../components/core/plan/types";
+import { ApiError, type ClusterApi } from "../../components/kube/api";
+import { reachStored, type StoredAccess } from "../../components/kube/reach";
 import { sweep, type Unrecorded } from "./unrecorded";
 
 type Stored = ObjectRef & { urn: string };

@@ -2,10 +2,10 @@
 import "../lean-runtime";
 import { writeFileSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
-import { ConfigError } from "../../components/config/problems";
-import { revealed, urnOf } from "../../components/deploy/settled";
-import { objectId, STACK_PLATFORM } from "../../components/plan/names";
+import { ConfigError } from "../../components/core/config/problems";
+import { objectId, STACK_PLATFORM } from "../../components/core/plan/names";
 import type { Platform } from "../../components/platform";
+import { revealed, urnOf } from "../../components/pulumi/internals/outputs";
 import { newPlatform, outputsOf } from "../stack";
 import { Engine } from "./engine";
 import { loadJob, Mailbox, problemsFile } from "./job";

@@ -1,6 +1,6 @@
 // Pulumi's engine events, reduced to what a caller acts on.
 import type { EngineEvent, StepEventMetadata } from "@pulumi/pulumi/automation";
-import { STACK_PLATFORM } from "../../components/plan/names";
+import { STACK_PLATFORM } from "../../components/core/plan/names";
 import type { Changes, Operation, ProgressEvent, ResourceChange, Result } from "./types";
 import { NOTICE } from "./unrecorded";
 

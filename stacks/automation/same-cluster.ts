@@ -3,9 +3,9 @@
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { promisify } from "node:util";
-import { anotherCluster, MADE_HERE, PIN } from "../../components/cluster/pinned";
-import { ConfigError, type Problem } from "../../components/config/problems";
-import { STACK_PLATFORM } from "../../components/plan/names";
+import { ConfigError, type Problem } from "../../components/core/config/problems";
+import { STACK_PLATFORM } from "../../components/core/plan/names";
+import { anotherCluster, MADE_HERE, PIN } from "../../components/kube/pinned";
 import { EngineError } from "./engine";
 import type { Probe, Probed } from "./probe";
 import type { Session } from "./session";

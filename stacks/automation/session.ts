@@ -2,8 +2,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { ConfigError, type Problem } from "../../components/config/problems";
-import { inTemporaryFolder } from "../../components/deploy/temporary-folder";
+import { ConfigError, type Problem } from "../../components/core/config/problems";
+import { inTemporaryFolder } from "../../components/kube/temporary-folder";
 import { Engine, EngineError } from "./engine";
 import { CancelledError, DeploymentError, StackLockedError } from "./errors";
 import { Mailbox, problemsFile } from "./job";

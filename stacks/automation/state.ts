@@ -1,7 +1,7 @@
 // What a stack's exported state says.
 
-import { GATE, GUARD, objectId, STACK_PLATFORM } from "../../components/plan/names";
-import type { ObjectRef } from "../../components/plan/types";
+import { GATE, GUARD, objectId, STACK_PLATFORM } from "../../components/core/plan/names";
+import type { ObjectRef } from "../../components/core/plan/types";
 import type { Engine } from "./engine";
 
 export interface StoredResource {

@@ -3,6 +3,8 @@ import type { PlatformArgs, WorkloadConfig } from "../../components";
 /** The keys of stack config, without `slipway:`. A `pulumi.secret` under `secrets.*.data` is taken as it is. */
 export type Config = Omit<PlatformArgs, "transform" | "workloads"> & {
   include?: string | string[];
+  /** Modules that bring types or operators of your own. */
+  extensions?: string | string[];
   workloads?: Record<string, WorkloadConfig | TemplateConfig>;
 };
 

@@ -1,11 +1,11 @@
 // Objects that a killed run may have made, though the state lacks them. A rerun takes up those that it still wants,
 // and the others are deleted here, since Pulumi does not know of them.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ClusterApi } from "../../components/cluster/api";
-import { ConfigError } from "../../components/config/problems";
-import { isOwnedBy } from "../../components/deploy/ownership";
-import { describeObject, objectId, refOf, STACK_PLATFORM } from "../../components/plan/names";
-import type { ObjectRef, Plan } from "../../components/plan/types";
+import { ConfigError } from "../../components/core/config/problems";
+import { describeObject, objectId, refOf, STACK_PLATFORM } from "../../components/core/plan/names";
+import type { ObjectRef, Plan } from "../../components/core/plan/types";
+import type { ClusterApi } from "../../components/kube/api";
+import { isOwnedBy } from "../../components/kube/ownership";
 import { ownedObjectOf, type State } from "./state";
 
 /** The Stash that lists them. It is saved before they are made, and dropped with the record that they were. */

@@ -2,14 +2,21 @@
 import { dirname, resolve } from "node:path";
 import { LineCounter, visit } from "yaml";
 import { z } from "zod";
-import { anyMap, dnsLabel, labels, matching } from "../../components/config/fields";
-import { LIMITS, pastLimit } from "../../components/config/limits";
-import { folderOrigin } from "../../components/config/origin";
-import { parse } from "../../components/config/parse";
-import { ConfigError, formatPath, Report, suggest, type Path, type Position } from "../../components/config/problems";
-import { sortedEntries } from "../../components/config/values";
-import { lostSpelling, offsetOf, parseOneDocument, readDocument } from "../../components/config/yaml";
-import { shownFrom } from "../config-file";
+import { anyMap, dnsLabel, labels, matching } from "../../components/core/config/fields";
+import { LIMITS, pastLimit } from "../../components/core/config/limits";
+import { parse } from "../../components/core/config/parse";
+import {
+  ConfigError,
+  formatPath,
+  Report,
+  suggest,
+  type Path,
+  type Position,
+} from "../../components/core/config/problems";
+import { sortedEntries } from "../../components/core/config/values";
+import { lostSpelling, offsetOf, parseOneDocument, readDocument } from "../../components/core/config/yaml";
+import { folderOrigin } from "../../components/files";
+import { shownFrom } from "../load/config-file";
 
 const memberSchema = z.strictObject({
   wave: z.int().min(0).default(1).describe("Lower waves go first, and last for `destroy`."),

@@ -1,13 +1,15 @@
 // One cluster of a fleet as a stack's config.
 import { dirname, join } from "node:path";
-import { LIMITS, pastLimit } from "../../components/config/limits";
-import { ConfigError, Report, type Origin, type Path, type Problem } from "../../components/config/problems";
-import { merge, own, type ValueMap } from "../../components/config/values";
-import { STACK_PLATFORM } from "../../components/plan/names";
-import { makePlan } from "../../components/plan/plan";
-import type { Plan } from "../../components/plan/types";
+import { catalog } from "../../components/catalog";
+import { LIMITS, pastLimit } from "../../components/core/config/limits";
+import { ConfigError, Report, type Origin, type Path, type Problem } from "../../components/core/config/problems";
+import { merge, own, type ValueMap } from "../../components/core/config/values";
+import { STACK_PLATFORM } from "../../components/core/plan/names";
+import type { Plan } from "../../components/core/plan/types";
+import { makePlan } from "../../components/core/planner";
 import type { Job } from "../automation/job";
-import { loadConfig, type LoadedConfig } from "../load";
+import { loadConfig } from "../load";
+import type { LoadedConfig } from "../load/config";
 import { readFleet, type Fleet, type Member } from "./file";
 
 interface Input {
@@ -62,6 +64,7 @@ export function planMembers(fleet: Fleet, members = fleet.members): { plans: Map
     try {
       const { config, ...source } = loadMember(fleet, member, process.cwd());
       const plan = makePlan(config, {
+        catalog,
         identity: { project: fleet.name, stack: member.key, platform: STACK_PLATFORM },
         ...source,
       });

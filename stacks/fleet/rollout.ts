@@ -1,5 +1,5 @@
 // Runs one operation over a fleet's clusters.
-import { ConfigError, suggest, type Problem } from "../../components/config/problems";
+import { ConfigError, suggest, type Problem } from "../../components/core/config/problems";
 import { destroyStack } from "../automation/destroy";
 import { deployJob, driftJob, previewJob, stacksInUse } from "../automation/operations";
 import type { Changes, ResourceChange, Result, StackOptions } from "../automation/types";

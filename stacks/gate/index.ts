@@ -1,8 +1,9 @@
 // `slipway/gate`: what a stack's gate calls before anything else is destroyed. Stored state names it, so it must stay.
-import { ApiError } from "../../components/cluster/api";
-import { reachStored, type StoredAccess } from "../../components/cluster/reach";
-import { ConfigError, PlainError } from "../../components/config/problems";
-import { operatorsInUse } from "../../components/operators/users";
+import { catalog } from "../../components/catalog";
+import { ConfigError, PlainError } from "../../components/core/config/problems";
+import { ApiError } from "../../components/kube/api";
+import { operatorsInUse } from "../../components/kube/operator-users";
+import { reachStored, type StoredAccess } from "../../components/kube/reach";
 
 interface Inputs extends StoredAccess {
   label: string;
@@ -15,7 +16,7 @@ export async function beforeDestroy(inputs: Inputs): Promise<void> {
     if (!(error instanceof ConfigError)) throw error;
   });
   if (!reached) return;
-  const inUse = await operatorsInUse(reached.api, inputs).catch((error: unknown) => {
+  const inUse = await operatorsInUse(reached.api, catalog, inputs).catch((error: unknown) => {
     throw error instanceof ApiError ? refusal(`The cluster cannot be read: ${error.message}; try again.`) : error;
   });
   if (inUse.length === 0) return;

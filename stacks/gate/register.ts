@@ -4,7 +4,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { delimiter, dirname, join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
-import { GATE } from "../../components/plan/names";
+import { GATE } from "../../components/core/plan/names";
 import type { MakeGate } from "../../components/platform";
 
 const PLUGIN = "pulumi-resource-pulumi-nodejs";

@@ -1,7 +1,8 @@
 // What every tool is asked to do: N Terraform runs with a Secret each, in ten namespaces.
-import { folderOrigin } from "../../components/config/origin";
-import { makePlan } from "../../components/plan/plan";
-import { StandIns } from "../../components/plan/stand-ins";
+import { catalog } from "../../components/catalog";
+import { StandIns } from "../../components/core/plan/stand-ins";
+import { makePlan } from "../../components/core/planner";
+import { folderOrigin } from "../../components/files";
 import type { TestCluster } from "../support/cluster";
 import { SANDBOX } from "../support/stack";
 import { CRDS } from "../support/upstream";
@@ -30,7 +31,7 @@ export function configOf(runs: number, size = 1) {
 /** The objects that Slipway makes of that config, for the other tools to make. */
 export function objectsOf(runs: number, size = 1) {
   const identity = { project: "bench", stack: "peer", platform: "slipway" };
-  const { units } = makePlan(configOf(runs, size), { identity, origin: folderOrigin(process.cwd()) });
+  const { units } = makePlan(configOf(runs, size), { catalog, identity, origin: folderOrigin(process.cwd()) });
   const standIns = new StandIns();
   return units
     .flatMap(({ steps }) => steps)

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { cpSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { ensureAwsProvider, ensureTestTools } from "../../cli/sandbox";
-import { BUILT_IN } from "../../stacks/templates/template";
+import { BUILT_IN } from "../../stacks/load/templates/template";
 import { run, useCluster } from "../support/cluster";
 import { folderOf } from "../support/plan";
 import { ROOT, TestStack } from "../support/stack";

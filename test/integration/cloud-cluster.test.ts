@@ -17,11 +17,12 @@ const dist = (path) => JSON.stringify(join(ROOT, "dist", path));
 // GKE's own kubeconfig, with a random id in place of the cluster: until it is made, the address is unknown.
 const PROGRAM = `
 const { host, authority } = require("./endpoint.json");
-const { derive } = require(${dist("components/config/values.js")});
+const { defineFunction, derive } = require(${dist("components/extension.js")});
+const second = defineFunction("second", ([, value]) => value);
 const { accessTo } = require(${dist("components/cluster/gke/access.js")});
-require(${dist("components/cluster/gke/index.js")}).gke.plan = (spec, unit) => {
+require(${dist("components/cluster/gke/index.js")}).gke.plan = ({ spec }, { unit }) => {
   const made = unit.cloud("random:index/randomId:RandomId", "cluster", { byteLength: 4 });
-  const later = (value) => derive(made.get("hex"), () => value);
+  const later = (value) => derive([made.get("hex"), value], second);
   const project = { common: () => ({ get: () => "acme" }) };
   return { facts: {}, access: accessTo(spec, { host: later(host), authority: later(authority), ready: [made] }, project) };
 };

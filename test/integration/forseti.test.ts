@@ -14,7 +14,8 @@ const { registerWorkload } = require(${dist("components")});
 const { forseti } = require(${dist("components/workloads/forseti")});
 const { planObjects } = require(${dist("components/workloads/forseti/kubernetes")});
 const { serverConfig } = require(${dist("components/workloads/forseti/server-config")});
-const { derive } = require(${dist("components/config/values")});
+const { defineFunction, derive } = require(${dist("components/extension.js")});
+const second = defineFunction("second", ([, value]) => value);
 
 registerWorkload({
   ...forseti,
@@ -22,7 +23,7 @@ registerWorkload({
   plan(workload, context) {
     // Like a cloud's value, it is unknown in the first preview.
     const id = context.cloud("random:index/randomPassword:RandomPassword", "stand-in", { length: 8 }).get("id");
-    const later = (value) => derive(id, () => value);
+    const later = (value) => derive([id, value], second);
     const backing = {
       serverEmail: later("server@acme.iam.gserviceaccount.com"),
       clientEmail: later("client@acme.iam.gserviceaccount.com"),

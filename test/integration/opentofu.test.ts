@@ -8,7 +8,7 @@ import { promisify } from "node:util";
 import fc from "fast-check";
 import { ensureTestTools } from "../../cli/sandbox";
 import { hclString } from "../../components/workloads/terraform/hcl";
-import { describePlan } from "../../stacks/terraform/describe-plan";
+import { describePlan } from "../../cli/commands/approve/describe-plan";
 import { folderOf, objectOf, planOf, stepsOf } from "../support/plan";
 import { decoded, kuptan, tofu as onTofu } from "../unit/terraform/support";
 

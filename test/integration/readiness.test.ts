@@ -2,7 +2,8 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { DeploymentError, destroy } from "../../dist/stacks/automation";
+import { destroy } from "../../stacks/automation";
+import { DeploymentError } from "../../stacks/automation/errors";
 import { definitionOf, testChart } from "../support/chart";
 import { useCluster } from "../support/cluster";
 import { readyStatus, useController } from "../support/controller";

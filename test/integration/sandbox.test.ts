@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { ensureTools, findSandbox, type Sandbox, startSandbox } from "../../cli/sandbox";
-import { startControlPlane } from "../../cli/sandbox/control-plane";
+import { startControlPlane } from "../../cli/sandbox/cluster";
 import { readRecord } from "../../cli/sandbox/control-plane/record";
 import { layoutOf, packageRoot } from "../../cli/sandbox/paths";
 import { isRunning, type ProcessId } from "../../cli/sandbox/processes";
@@ -61,7 +61,7 @@ describe("the sandbox", function () {
     writeFile(join(root, "Pulumi.yaml"), "name: demo\nruntime: { name: nodejs, options: { typescript: false } }\n");
     writeFile(join(root, "package.json"), "{}");
     writeFile(join(root, "index.js"), PROGRAM);
-    const command = JSON.stringify(join(packageRoot(), "dist/cli/sandbox/command.js"));
+    const command = JSON.stringify(join(packageRoot(), "dist/cli/commands/sandbox/index.js"));
     writeFile(join(root, "slipway.js"), `require(${command}).sandboxCommand().parseAsync();`);
     symlinkSync(join(packageRoot(), "node_modules"), join(root, "node_modules"));
     sandbox = await startSandbox({ dir });

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { isMap } from "../../components/config/values";
+import { isMap } from "../../components/core/config/values";
 import { upstreamYaml } from "./upstream";
 
 /** Asserts that upstream's values.yaml has each key. `open` are the keys under which a chart takes anything. */

@@ -1,8 +1,8 @@
 // An EKS config, and what AWS would answer for it under Pulumi's mocks.
 import { z } from "zod";
 import { Platform, registerWorkload, workloadSchema } from "../../components";
+import { catalog } from "../../components/catalog";
 import { ingressSchema, planIngress } from "../../components/workloads/ingress";
-import { workloadTypes } from "../../components/workloads/registry";
 import { underMocks } from "./mocks";
 
 export const ADMIN = "arn:aws:iam::111122223333:role/platform-admin";
@@ -42,7 +42,7 @@ const tenantType = {
 /** Call it in a `describe`. Other suites list the workload types, so it is gone afterwards. */
 export function useTenant() {
   before(() => registerWorkload(tenantType));
-  after(() => workloadTypes.delete(tenantType.name));
+  after(() => catalog.workloads.delete(tenantType.name));
 }
 
 export const tenant = (settings) => ({ workloads: { app: { type: "eks-tenant", namespace: "shop", ...settings } } });

@@ -1,6 +1,6 @@
 // A GKE config, and what Google would answer for it under Pulumi's mocks.
 import { Platform } from "../../components";
-import { valueAt } from "../../components/config/values";
+import { valueAt } from "../../components/core/config/values";
 import { revealed, underMocks } from "./mocks";
 
 export const FOUND = { type: "gke", create: false, name: "main", location: "europe-west1" };

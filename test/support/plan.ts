@@ -3,11 +3,12 @@ import assert from "node:assert/strict";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { folderOrigin } from "../../components/config/origin";
-import { ConfigError, formatProblem } from "../../components/config/problems";
-import { fromInputs, isMap } from "../../components/config/values";
-import { makePlan } from "../../components/plan/plan";
-import { StandIns } from "../../components/plan/stand-ins";
+import { catalog } from "../../components/catalog";
+import { ConfigError, formatProblem } from "../../components/core/config/problems";
+import { fromInputs, isMap } from "../../components/core/config/values";
+import { StandIns } from "../../components/core/plan/stand-ins";
+import { makePlan } from "../../components/core/planner";
+import { folderOrigin } from "../../components/files";
 
 export const CLUSTER = { type: "existing", context: "test" };
 
@@ -27,6 +28,7 @@ export function folderOf(files = {}) {
 export function planOf(config, files?) {
   const origin = folderOrigin(files ? folderOf(files) : scratch);
   return makePlan(fromInputs({ cluster: CLUSTER, ...config }), {
+    catalog,
     identity: { project: "test", stack: "unit", platform: "slipway" },
     origin,
   });

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse, stringify } from "yaml";
-import { Deferred } from "../../components/config/values";
+import { Deferred } from "../../components/core/config/values";
 import { planFile } from "../../stacks/load";
 import { run, type TestCluster } from "./cluster";
 import { folderOf, stepsOf } from "./plan";

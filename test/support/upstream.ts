@@ -4,7 +4,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { parseAllDocuments, stringify } from "yaml";
-import { stableJson } from "../../components/config/values";
+import { stableJson } from "../../components/core/config/values";
 import { CHART_NOTES } from "./fallbacks/charts";
 import { OWN_CRDS } from "./fallbacks/crds";
 import { DIGESTS } from "./fallbacks/digests";

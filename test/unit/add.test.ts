@@ -4,12 +4,12 @@ import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { parse } from "yaml";
-import { ConfigError } from "../../components/config/problems";
-import { addWorkload } from "../../stacks/add";
-import { once, parseLines, parseVars } from "../../stacks/add/assignments";
-import { settingsOf } from "../../stacks/add/entry";
-import { inserted } from "../../stacks/add/insert";
-import { readValueFile } from "../../stacks/add/value-files";
+import { ConfigError } from "../../components/core/config/problems";
+import { addWorkload } from "../../cli/commands/add/add-workload";
+import { once, parseLines, parseVars } from "../../cli/commands/add/assignments";
+import { settingsOf } from "../../cli/commands/add/entry";
+import { inserted } from "../../cli/commands/add/insert";
+import { readValueFile } from "../../cli/commands/add/value-files";
 import { folderOf } from "../support/plan";
 
 const CLUSTER = "config:\n  slipway:cluster: { type: existing, context: test }\n";

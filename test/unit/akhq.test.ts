@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { parse } from "yaml";
-import { isMap, merge, replaceDeferred } from "../../components/config/values";
+import { isMap, merge, replaceDeferred } from "../../components/core/config/values";
 import { assertRefused, objectOf, planOf, precedes, stepOf, stepsOf, warningsOf } from "../support/plan";
 import { upstreamYaml } from "../support/upstream";
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { ClusterApi } from "../../components/cluster/api";
+import { ClusterApi } from "../../components/kube/api";
 
 describe("reading a cluster", () => {
   it("makes only a few calls at once, and repeats one that the server sheds", async () => {

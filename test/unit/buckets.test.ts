@@ -3,7 +3,7 @@ import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { Bucket, Cluster, TerraformRun } from "../../components";
-import { render } from "../../stacks/render";
+import { render } from "../../cli/render";
 import { planFile } from "../../stacks/load";
 import { cloudOf, UsageError } from "../cloud/clouds";
 import { valueOf } from "../support/mocks";

@@ -14,8 +14,7 @@ import {
   TerraformRun,
   workloadSchema,
 } from "../../components";
-import { operatorTypes } from "../../components/operators/registry";
-import { workloadTypes } from "../../components/workloads/registry";
+import { catalog } from "../../components/catalog";
 import { isSecretValue, revealed, underMocks, valueOf } from "../support/mocks";
 import { assertRefused, CLUSTER } from "../support/plan";
 
@@ -188,8 +187,8 @@ describe("Platform, under mocks", () => {
   });
 
   after(() => {
-    workloadTypes.delete("gadget");
-    operatorTypes.delete("gadgets");
+    catalog.workloads.delete("gadget");
+    catalog.operators.delete("gadgets");
   });
 
   it("takes a workload type and an operator from the user's own program", async () => {

@@ -3,8 +3,8 @@ import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { globSync } from "tinyglobby";
 import { z } from "zod";
-import { shapeOf } from "../../stacks/reference/shape";
-import { keyTables } from "../../stacks/reference/tables";
+import { shapeOf } from "../../scripts/reference/shape";
+import { keyTables } from "../../scripts/reference/tables";
 import { faultsOfCommand, faultsOfFlags, shownCommands, slipwayCommands } from "../manual/commands";
 import { anchorsOf, blocksOf, linksOf } from "../manual/markdown";
 import { checkSamples } from "../manual/samples";
@@ -37,8 +37,8 @@ describe("the manual", () => {
   before(async () => {
     commands = await slipwayCommands();
     built = await printedBy(`{
-      types: [...require("./components/workloads/registry").workloadTypes.keys()],
-      reference: require("./stacks/reference/pages").referencePages(),
+      types: [...require("./components/catalog").catalog.workloads.keys()],
+      reference: require("./scripts/reference/pages").referencePages(),
     }`);
   });
 
@@ -103,7 +103,7 @@ describe("the manual", () => {
       const made = {};
       const { outputText } = require("typescript").transpileModule(${JSON.stringify(source)}, { compilerOptions: { module: "commonjs" } });
       new Function("require", "exports", outputText)(require, made);
-      require("./components/workloads/registry").registerWorkload(made.quota);
+      require("./components/extension").registerWorkload(made.quota);
       const { objectOf, planOf } = require("./test/support/plan");
       return objectOf(planOf({ workloads: { shop: { type: "quota", pods: 3 } } }), "ResourceQuota/shop/shop");
     })()`);

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { subnetRanges } from "../../components/cluster/eks/network";
-import { contains, formatRange, overlaps, parseRange } from "../../components/config/cidr";
-import { StandIns } from "../../components/plan/stand-ins";
+import { contains, formatRange, overlaps, parseRange } from "../../components/clouds/cidr";
+import { StandIns } from "../../components/core/plan/stand-ins";
 import { planFile } from "../../stacks/load";
 import { ADMIN, FOUND, NEW, tenant, useTenant } from "../support/eks";
 import { assertRefused, errorsOf, folderOf, planOf, stepsOf, warningsOf } from "../support/plan";

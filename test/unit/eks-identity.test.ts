@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
-import { controllerStatements } from "../../components/operators/aws-load-balancer-controller-policy";
-import { stableJson, valueAt } from "../../components/config/values";
+import { controllerStatements } from "../../components/operators/aws-load-balancer-controller/policy";
+import { stableJson, valueAt } from "../../components/core/config/values";
 import { deployed, FOUND, ISSUER, NEW, tenant, useTenant } from "../support/eks";
 import { revealed } from "../support/mocks";
 import { assertRefused, objectOf, planOf, precedes, stepOf, stepsOf } from "../support/plan";

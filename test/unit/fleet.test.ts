@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { setImmediate as turn } from "node:timers/promises";
 import fc from "fast-check";
-import { formatProblem } from "../../components/config/problems";
+import { formatProblem } from "../../components/core/config/problems";
 import { readFleet } from "../../stacks/fleet/file";
 import { planMembers } from "../../stacks/fleet/member";
 import { inWaves } from "../../stacks/fleet/waves";

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { BlockList } from "node:net";
 import { join } from "node:path";
 import fc from "fast-check";
-import { cidr, formatRange, overlaps, parseRange } from "../../components/config/cidr";
-import { accountId } from "../../components/plan/gcp";
+import { cidr, formatRange, overlaps, parseRange } from "../../components/clouds/cidr";
+import { accountId } from "../../components/clouds/gcp";
 import { planFile } from "../../stacks/load";
 import { assertRefused, errorsOf, folderOf, planOf, warningsOf } from "../support/plan";
 

@@ -1,9 +1,9 @@
 import assert from "node:assert/strict";
 import { z } from "zod";
 import { registerWorkload, workloadSchema } from "../../components";
-import { Deferred, valueAt } from "../../components/config/values";
-import { workloadTypes } from "../../components/workloads/registry";
-import { FOUND, NEW, DNS_NAME, nodesWith, LIVE, deploy, serverOf } from "../support/gke";
+import { catalog } from "../../components/catalog";
+import { Deferred, valueAt } from "../../components/core/config/values";
+import { deploy, DNS_NAME, FOUND, LIVE, NEW, nodesWith, serverOf } from "../support/gke";
 import { assertRefused, errorsOf, objectOf, planOf, stepOf } from "../support/plan";
 
 describe("GKE, for workloads", function () {
@@ -20,7 +20,7 @@ describe("GKE, for workloads", function () {
       },
     }),
   );
-  after(() => workloadTypes.delete("gke-robot"));
+  after(() => catalog.workloads.delete("gke-robot"));
   const buckets = [{ key: "state", name: "ab12-state", role: "roles/storage.objectAdmin" }];
   const robot = { type: "gke-robot", namespace: "infra", grant: { gcp: { projectRoles: ["roles/viewer"], buckets } } };
 

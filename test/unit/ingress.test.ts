@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { z } from "zod";
+import { catalog } from "../../components/catalog";
+import { workloadSchema } from "../../components/core/spec/workload";
+import { registerWorkload } from "../../components/library/register";
 import { ingressSchema, planIngress } from "../../components/workloads/ingress";
-import { registerWorkload, workloadTypes } from "../../components/workloads/registry";
-import { workloadSchema } from "../../components/workloads/type";
 import { assertRefused, objectOf, planOf, precedes, stepOf, warningsOf } from "../support/plan";
 
 const ALB = "alb.ingress.kubernetes.io/";
@@ -28,7 +29,7 @@ const annotationsOf = (ingress, more?) => objectOf(planOf(config(ingress, more))
 
 describe("ingress", () => {
   before(() => registerWorkload(site));
-  after(() => workloadTypes.delete(site.name));
+  after(() => catalog.workloads.delete(site.name));
 
   it("routes a host to the workload's Service", () => {
     const plan = planOf(config({ className: "nginx" }));

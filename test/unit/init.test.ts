@@ -3,7 +3,7 @@ import { spawnSync } from "node:child_process";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
-import { init } from "../../cli/init";
+import { init } from "../../cli/commands/init";
 import { planFile } from "../../stacks/load";
 import { errorsOf, folderOf, stepsOf } from "../support/plan";
 import { ROOT } from "../support/stack";

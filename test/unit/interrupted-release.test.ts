@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { UNRECORDED, wasInterrupted } from "../../components/deploy/interrupted-release";
-import { releaseMarker } from "../../components/plan/charts";
+import { UNRECORDED, wasInterrupted } from "../../components/kube/interrupted-release";
+import { releaseMarker } from "../../components/core/plan/charts";
 
 const markerRef = releaseMarker({ namespace: "shop", name: "app" });
 

@@ -2,8 +2,8 @@ import assert from "node:assert/strict";
 import { generateKeyPairSync } from "node:crypto";
 import fc from "fast-check";
 import { parse } from "yaml";
-import { replaceDeferred } from "../../components/config/values";
-import { judge } from "../../components/readiness/judges";
+import { replaceDeferred } from "../../components/core/config/values";
+import { checksOf, judge } from "../support/hooks";
 import { objectOf, planOf, stepOf, stepsOf, warningsOf } from "../support/plan";
 
 const [OPERATOR, ORDERS] = ["Deployment/events/events", "KafkaTopic/events/orders"];
@@ -111,9 +111,7 @@ describe("a Kafka client's key", () => {
   it("stays a reference where it is issued as PKCS #8 or is another's, and is refused if it is PKCS #1", () => {
     for (const planned of [issued({ encoding: "PKCS8" }), plan({ tls }, { secrets })]) {
       assert.ok(!stepsOf(planned).some(({ id }) => id === "Secret/events/events-topic-operator"));
-      const { fault } = planned.units
-        .flatMap((unit) => unit.expectations)
-        .find(({ type, object }) => type === "faultless" && object.name === "client-tls");
+      const { fault } = checksOf(planned).find(({ object }) => object.name === "client-tls");
       const [old, good] = pairs[0].map((pem) => {
         const secret = { metadata: { name: "client-tls" }, data: { "tls.key": Buffer.from(pem).toString("base64") } };
         return fault(secret, [secret]);
@@ -128,7 +126,7 @@ describe("a KafkaTopic's readiness", () => {
   const ref = { apiVersion: "kafka.strimzi.io/v1", kind: "KafkaTopic", namespace: "events", name: "orders" };
   const verdict = (condition, { observedGeneration = 2, annotations = {} } = {}) => {
     const status = { observedGeneration, conditions: [{ type: "Ready", status: "False", ...condition }] };
-    return judge({ ref, live: { metadata: { generation: 2, annotations }, status } }, "condition=Ready");
+    return judge({ ref, live: { metadata: { generation: 2, annotations }, status } });
   };
 
   it("fails at once with the broker's words, but gives brokers that are away some time", async () => {

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
-import { objectName } from "../../components/config/fields";
+import { objectName } from "../../components/core/config/fields";
 import { topicObjectName } from "../../components/workloads/kafka/topics";
+import { checksOf } from "../support/hooks";
 import { assertRefused, objectOf, planOf, precedes, stepOf, stepsOf, warningsOf } from "../support/plan";
 import { assertAsUpstream, upstreamYaml } from "../support/upstream";
 
@@ -41,9 +42,8 @@ const envOf = (planned) =>
 
 /** What the look at the cluster says, if it finds `live` and `others` for this kind. */
 const faultOf = (planned, kind, live, others = []) =>
-  planned.units
-    .flatMap((unit) => unit.expectations)
-    .filter(({ type, object }) => type === "faultless" && object.kind === kind)
+  checksOf(planned)
+    .filter(({ object }) => object.kind === kind)
     .map(({ fault }) => fault(live, others) ?? "")
     .join("");
 

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
-import { addWorkload } from "../../stacks/add";
-import { parseVars } from "../../stacks/add/assignments";
+import { addWorkload } from "../../cli/commands/add/add-workload";
+import { parseVars } from "../../cli/commands/add/assignments";
 import { planFile } from "../../stacks/load";
 import { assertRefused, errorsOf, folderOf, planOf, warningsOf } from "../support/plan";
 

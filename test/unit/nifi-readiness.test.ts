@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
-import { judge } from "../../components/readiness/judges";
-import { obstaclesOf } from "../../components/readiness/kinds/nifi-cluster";
-import { Snapshot } from "../../components/readiness/snapshot";
+import { judge } from "../support/hooks";
+import { obstaclesOf } from "../../components/operators/nifikop/cluster-readiness";
+import { Snapshot } from "../../components/kube/readiness/snapshot";
 import { clusterOf } from "../support/nifi";
 
 const [BEFORE, EDITED, AFTER] = ["2020", "2021", "2022"].map((year) => `${year}-01-01T00:00:00Z`);

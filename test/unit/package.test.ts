@@ -18,7 +18,7 @@ describe("the package", () => {
       const imported = await import(name);
       return Object.keys(require(name)).filter((key) => imported[key] === require(name)[key]).sort();
     })).then(async (names) => console.log(JSON.stringify([
-      names, await import("slipway/dist/stacks/load.js").catch((error) => error.code),
+      names, await import("slipway/dist/stacks/load/index.js").catch((error) => error.code),
     ])))`;
     const { stdout, stderr } = await run(process.execPath, ["-e", script], { cwd: ROOT });
     assert.equal(stderr, "");

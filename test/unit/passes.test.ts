@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { resourceName } from "../../components/deploy/ownership";
-import { objectId, refOf } from "../../components/plan/names";
+import { resourceName } from "../../components/kube/ownership";
+import { objectId, refOf } from "../../components/core/plan/names";
 import { MANY, passesFor, unitsOf } from "../../stacks/automation/passes";
 import { needsRecord, objectOf, State } from "../../stacks/automation/state";
 import { NOTICE, noticeFor, strays, sweep } from "../../stacks/automation/unrecorded";

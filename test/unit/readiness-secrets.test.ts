@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { judge } from "../../components/readiness/judges";
-import { Snapshot } from "../../components/readiness/snapshot";
+import { judge } from "../support/hooks";
+import { Snapshot } from "../../components/kube/readiness/snapshot";
 
 const condition = (type, holds, reason = "", message = "", observedGeneration = 2) => ({
   type,
@@ -21,7 +21,7 @@ function verdictOf(live, ...others) {
   const api = { listWhole: async (ref) => ofKind(ref), get: async (ref) => ofKind(ref)[0] };
   const apiVersion = live.kind.startsWith("Vault") ? "secrets.hashicorp.com/v1beta1" : "cert-manager.io/v1";
   const ref = { apiVersion, kind: live.kind, namespace: "shop", name: live.metadata.name };
-  return judge({ ref, live, cluster: new Snapshot(api), command: () => "" }, "condition=Ready");
+  return judge({ ref, live, cluster: new Snapshot(api), command: () => "" });
 }
 
 async function assertVerdict(verdict, state, words = /^/) {

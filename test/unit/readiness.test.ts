@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { examine } from "../../components/readiness/examine";
-import { explain } from "../../components/readiness/explain";
-import { Patience } from "../../components/readiness/patience";
-import { redactor } from "../../components/readiness/redact";
-import { Snapshot } from "../../components/readiness/snapshot";
-import { ApiError } from "../../components/cluster/api";
+import { catalog } from "../../components/catalog";
+import { ApiError } from "../../components/kube/api";
+import { examine } from "../../components/kube/readiness/examine";
+import { explain } from "../../components/kube/readiness/explain";
+import { Patience } from "../../components/kube/readiness/patience";
+import { redactor } from "../../components/kube/readiness/redact";
+import { Snapshot } from "../../components/kube/readiness/snapshot";
 
 const NOW = Date.parse("2030-01-01T00:00:00Z");
 const ago = (seconds) => new Date(NOW - seconds * 1000).toISOString();
@@ -24,7 +25,11 @@ function clusterOf(objects, more = {}) {
   });
 }
 const examined = (cluster, { apiVersion = "apps/v1", kind, metadata }) =>
-  examine(cluster, { apiVersion, kind, namespace: "ns", name: metadata.name }, { command: String });
+  examine(
+    cluster,
+    { apiVersion, kind, namespace: "ns", name: metadata.name },
+    { command: String, hooks: catalog.hooksFor() },
+  );
 async function said(object, ...others) {
   const { state, cause, next } = await examined(clusterOf([object, ...others]), object);
   return [state, cause, next].filter(Boolean).join(" | ");

@@ -4,10 +4,10 @@ import { join } from "node:path";
 import { parse, stringify } from "yaml";
 import { readFleet } from "../../stacks/fleet/file";
 import { planMembers } from "../../stacks/fleet/member";
-import { renderFleet } from "../../stacks/fleet/render";
+import { renderFleet } from "../../cli/commands/fleet/render";
 import { planFile } from "../../stacks/load";
-import { render } from "../../stacks/render";
-import { writeFolder } from "../../stacks/render/write";
+import { render } from "../../cli/render";
+import { writeFolder } from "../../cli/render/write";
 import { homeOf } from "../../stacks/load";
 import { folderOf } from "../support/plan";
 

@@ -5,8 +5,8 @@ import { dirname, join, resolve } from "node:path";
 import Ajv from "ajv";
 import { globSync } from "tinyglobby";
 import { parse, stringify } from "yaml";
-import { workloadTypes } from "../../components/workloads/registry";
-import { jsonSchema } from "../../stacks/json-schema";
+import { jsonSchema } from "../../cli/commands/schema/json-schema";
+import { catalog } from "../../components/catalog";
 import { planFile } from "../../stacks/load";
 import { CLUSTER, errorsOf, folderOf } from "../support/plan";
 import { ROOT } from "../support/stack";
@@ -36,7 +36,7 @@ describe("slipway schema", () => {
       execFileSync(process.execPath, [join(ROOT, "dist/cli/main.js"), "schema"], { maxBuffer: 2 ** 26 }),
     );
     assert.deepEqual(schema, printed(false));
-    for (const name of workloadTypes.keys())
+    for (const name of catalog.workloads.keys())
       assert.ok(schema.definitions[`whole-${name}`].properties.namespace.description);
     assert.equal(schema.definitions["whole-terraform"].properties.approval.default, "auto");
   });

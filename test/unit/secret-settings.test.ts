@@ -3,26 +3,21 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
-import { describePlan } from "../../cli/check";
+import * as eks from "../support/eks";
+import { describePlan } from "../../cli/commands/check";
+import { graphOf } from "../../cli/commands/graph/graph";
+import { render } from "../../cli/render";
 import { Platform } from "../../components";
-import { bucketSchema } from "../../components/buckets/schema";
-import { clusterSchema } from "../../components/cluster/schema";
-import { folderOrigin } from "../../components/config/origin";
-import { ConfigError } from "../../components/config/problems";
-import { repositorySchema } from "../../components/config/spec";
-import { Deferred, merge } from "../../components/config/values";
-import { operatorTypes } from "../../components/operators/registry";
-import { operatorSchema } from "../../components/operators/type";
-import { fromSchema } from "../../components/secrets/origins";
-import { secretSchema } from "../../components/secrets/schema";
-import { vaultSchema } from "../../components/secrets/vault-schema";
-import { workloadTypes } from "../../components/workloads/registry";
-import { graphOf } from "../../stacks/graph/graph";
-import { render } from "../../stacks/render";
+import { catalog } from "../../components/catalog";
+import { ConfigError } from "../../components/core/config/problems";
+import { Deferred, merge } from "../../components/core/config/values";
+import { unionOf } from "../../components/core/plugins/registry";
+import { repositorySchema } from "../../components/core/spec/stack";
+import { folderOrigin } from "../../components/files";
+import { vaultSchema } from "../../components/secrets/vault/schema";
 import { isSecretValue, underMocks } from "../support/mocks";
 import { CLUSTER, folderOf, planOf } from "../support/plan";
 import { ROOT } from "../support/stack";
-import * as eks from "../support/eks";
 import { mocked } from "./forseti-support";
 import { AROUND, ORIGINS } from "./secret-settings-support";
 
@@ -47,13 +42,13 @@ function settingsOf(schema, path: (string | number)[]) {
 
 const SETTINGS = new Map(
   [
-    ...[...workloadTypes].map(([name, { schema }]) => [schema, ["workloads", name]]),
-    ...[...operatorTypes].map(([name, { settings = {} }]) => [operatorSchema.extend(settings), ["operators", name]]),
-    [secretSchema, ["secrets", "other"]],
+    ...catalog.workloads.values().map(({ name, schema }) => [schema, ["workloads", name]]),
+    ...catalog.operators.values().map(({ name, schema }) => [schema, ["operators", name]]),
+    [catalog.secretSchema(), ["secrets", "other"]],
     [vaultSchema, ["vaults", "main"]],
-    [bucketSchema, ["buckets", "state"]],
+    [unionOf(catalog.buckets.values()), ["buckets", "state"]],
     [repositorySchema, ["repository"]],
-    [clusterSchema, ["cluster"]],
+    [unionOf(catalog.clusters.values()), ["cluster"]],
   ]
     .flatMap(([schema, path]) => settingsOf(schema, path))
     .map((path) => [path.join("."), path])
@@ -197,7 +192,10 @@ describe("a secret in each setting that takes one", () => {
 });
 
 describe("a secret of each origin", () => {
-  for (const origin of ["generate", ...fromSchema.options.map(({ shape }) => shape.type.value)]) {
+  for (const origin of [
+    "generate",
+    ...unionOf(catalog.origins.values()).options.map(({ shape }) => shape.type.value),
+  ]) {
     it(`stays one in Helm values and in outputs, for ${origin}`, async () => {
       assert.ok(ORIGINS[origin], "give it an example in ORIGINS");
       const reference = "${secrets.marker.token}";

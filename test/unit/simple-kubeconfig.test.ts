@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { simpleAccess } from "../../components/cluster/simple-kubeconfig";
+import { simpleAccess } from "../../components/kube/simple-kubeconfig";
 import { folderOf } from "../support/plan";
 
 const CLUSTER = { server: "https://127.0.0.1:1/", "certificate-authority-data": btoa("authority") };

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { describeStatus } from "../../cli/status";
-import { judgeObject } from "../../components/readiness/objects";
+import { describeStatus } from "../../cli/commands/status";
+import { judgeObject } from "../../components/kube/readiness/objects";
 
 const ref = (apiVersion, kind) => ({ apiVersion, kind, namespace: "infra", name: "net" });
 const live = (status, spec = {}) => ({ metadata: { name: "net", generation: 2 }, spec, status });

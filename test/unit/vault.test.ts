@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { folderOrigin } from "../../components/config/origin";
-import { fromInputs, placeholders } from "../../components/config/values";
-import { makePlan } from "../../components/plan/plan";
+import { catalog } from "../../components/catalog";
+import { fromInputs, placeholders } from "../../components/core/config/values";
+import { makePlan } from "../../components/core/planner";
+import { folderOrigin } from "../../components/files";
 import { assertChartTakes } from "../support/chart-values";
 import {
   assertRefused,
@@ -223,6 +224,7 @@ describe("a secret from Vault", () => {
       identity: { project: "p", stack: "s", platform: "c" },
       origin: folderOrigin(folderOf()),
       growing: true,
+      catalog,
     };
     const grown = (workloads) => objectOf(makePlan(fromInputs(config({ cluster: CLUSTER, workloads })), options), SYNC);
     assert.deepEqual(grown({ a: app("a", READS) }), grown({}));

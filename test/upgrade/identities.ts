@@ -27,17 +27,18 @@ const RENDERING = { out: "/rendered", repository: { url: "https://git.example.co
 export function examplesOf(root: string): Map<string, () => Promise<Identities>> {
   const load = createRequire(join(root, "package.json"));
   const deployed = (loaded) => registered(() => load("./dist/stacks/stack.js").deployConfig(loaded));
-  const loadConfig = (file, values?) => load("./dist/stacks/load.js").loadConfig(file, { shownFrom: root, values });
+  const loadConfig = (file, values?) =>
+    load("./dist/stacks/load/index.js").loadConfig(file, { shownFrom: root, values });
   const examples = new Map<string, () => Promise<Identities>>();
 
   const stack = async (file: string) => {
     const { names, aliased } = await deployed(loadConfig(file));
-    const plan = load("./dist/stacks/load.js").planFile(file);
+    const plan = load("./dist/stacks/load/index.js").planFile(file);
     const { origin } = loadConfig(file);
     const rendered = ["flux", "argocd"].flatMap((tool) =>
       pathsOf(tool, () => {
-        const notes = new (load("./dist/stacks/render/notes.js").Notes)();
-        return load("./dist/stacks/render/layout.js").stackFiles(plan, { ...RENDERING, tool, origin }, ".", notes);
+        const notes = new (load("./dist/cli/render/notes.js").Notes)();
+        return load("./dist/cli/render/layout.js").stackFiles(plan, { ...RENDERING, tool, origin }, ".", notes);
       }),
     );
     return { names: [...names, ...rendered], aliased };
@@ -56,7 +57,10 @@ export function examplesOf(root: string): Map<string, () => Promise<Identities>>
       );
     examples.set(`fleet/${basename(file)}`, async () => ({
       names: ["flux", "argocd", "pulumi-operator"].flatMap((tool) =>
-        pathsOf(tool, () => load("./dist/stacks/fleet/render.js").renderFleet(fleet(), { ...RENDERING, tool }).files),
+        pathsOf(
+          tool,
+          () => load("./dist/cli/commands/fleet/render.js").renderFleet(fleet(), { ...RENDERING, tool }).files,
+        ),
       ),
       aliased: [],
     }));

@@ -1,9 +1,9 @@
 // Commands that run a program in a node's namespaces.
 import { type ChildProcess, spawn, type SpawnOptions } from "node:child_process";
 import { join } from "node:path";
+import { inCgroup } from "../cgroup";
 import type { NodeRecord } from "../control-plane/record";
-import { type Layout, nodeFolders } from "../paths";
-import { inCgroup } from "./cgroup";
+import { nodeFolders, type Layout } from "../paths";
 import { NODE_ENV } from "./config";
 
 /** As the node's root, with the node's files and programs. */

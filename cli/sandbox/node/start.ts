@@ -11,18 +11,18 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
+import * as config from "./config";
+import { inCgroup } from "../cgroup";
 import { answers, call, DEFAULT_ACCOUNT } from "../control-plane/api";
 import { credentialFiles, writeKubeconfig } from "../control-plane/credentials";
 import { apiServerFlags, controllerManagerFlags, etcdFlags } from "../control-plane/flags";
 import { Launcher } from "../control-plane/launcher";
 import { listen, NODE_ADDRESS } from "../control-plane/ports";
-import { type ControlPlaneRecord, type NodeRecord, writeRecord } from "../control-plane/record";
-import { type Layout, nodeFolders, packageRoot } from "../paths";
+import { writeRecord, type ControlPlaneRecord, type NodeRecord } from "../control-plane/record";
+import { nodeFolders, packageRoot, type Layout } from "../paths";
 import { shortHash } from "../tools/cache";
 import type { ControlPlanePrograms } from "../tools/kubernetes";
 import type { NodeTools } from "../tools/node";
-import { inCgroup } from "./cgroup";
-import * as config from "./config";
 import { inNetwork, inNode } from "./enter";
 import { importBusybox } from "./images";
 

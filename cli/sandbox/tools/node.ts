@@ -1,11 +1,11 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync, chmodSync } from "node:fs";
 import { join } from "node:path";
+import { cgroupRoot, USE_KIND } from "../cgroup";
 import { SandboxError } from "../error";
-import { cgroupRoot, USE_KIND } from "../node/cgroup";
 import { withProgress } from "../progress";
-import { type CacheEntry, cacheEntry, shortHash } from "./cache";
+import { cacheEntry, shortHash, type CacheEntry } from "./cache";
 import { condaEntry } from "./conda";
-import { type ToolContext, toolContext } from "./context";
+import { toolContext, type ToolContext } from "./context";
 import { findOnPath, run } from "./programs";
 import { VERSIONS } from "./versions";
 

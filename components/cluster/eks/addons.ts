@@ -1,8 +1,8 @@
 // The add-ons that EKS manages.
 import type * as aws from "@pulumi/aws";
-import { stableJson, type Json } from "../../config/values";
-import type { CloudResource } from "../../plan/cloud";
-import type { Draft } from "../../plan/draft";
+import { stableJson, type Json } from "../../core/config/values";
+import type { Draft } from "../../core/draft/draft";
+import type { CloudResource } from "../../core/plan/cloud";
 import { planManagedRole, trustAccount, type Issuer } from "./roles";
 import type { ADDONS, NewEksSpec } from "./schema";
 

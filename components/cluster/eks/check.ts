@@ -1,6 +1,6 @@
 // What AWS would refuse, or what would lock everyone out, long after `up` has begun.
-import { contains, overlaps } from "../../config/cidr";
-import type { Report } from "../../config/problems";
+import { contains, overlaps } from "../../clouds/cidr";
+import type { Report } from "../../core/config/problems";
 import { takesAnyPod } from "../node-pool";
 import {
   checkWayIn,

@@ -1,8 +1,8 @@
 // The cluster itself, with its role, key, logs and administrators.
 import type * as aws from "@pulumi/aws";
-import { allow, awsArn, policyDocument, trustService } from "../../plan/aws";
-import type { CloudResource } from "../../plan/cloud";
-import type { Draft } from "../../plan/draft";
+import { allow, awsArn, policyDocument, trustService } from "../../clouds/aws";
+import type { Draft } from "../../core/draft/draft";
+import type { CloudResource } from "../../core/plan/cloud";
 import { isPrivate } from "../way-in";
 import { planRules } from "./firewall";
 import type { Network } from "./network";

@@ -1,8 +1,8 @@
 // Security group rules: one resource for each port and source, and never inline, as the two forms undo each other.
 import type * as aws from "@pulumi/aws";
-import { sortedEntries, type Deferred } from "../../config/values";
-import type { CloudResource } from "../../plan/cloud";
-import type { UnitDraft } from "../../plan/draft";
+import { sortedEntries, type Deferred } from "../../core/config/values";
+import type { UnitDraft } from "../../core/draft/draft";
+import type { CloudResource } from "../../core/plan/cloud";
 import type { NewEksSpec } from "./schema";
 
 interface Rule {

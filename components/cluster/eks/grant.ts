@@ -1,11 +1,10 @@
 // Gives a Kubernetes account a role of its own.
 import type * as aws from "@pulumi/aws";
-import { Deferred, replaceDeferred, sourceKey, stableJson, type Value } from "../../config/values";
-import { policyDocument, trustService } from "../../plan/aws";
-import { cloudId, type CloudOptions, type CloudResource } from "../../plan/cloud";
-import type { Draft, UnitDraft } from "../../plan/draft";
-import { shortHash } from "../../plan/names";
-import type { PlannedCluster } from "../type";
+import { policyDocument, trustService } from "../../clouds/aws";
+import { Deferred, replaceDeferred, sourceKey, stableJson, type Value } from "../../core/config/values";
+import type { Draft, PlannedCluster, UnitDraft } from "../../core/draft/draft";
+import { cloudId, type CloudOptions, type CloudResource } from "../../core/plan/cloud";
+import { shortHash } from "../../core/plan/names";
 import { ATTACHMENT, INLINE_POLICY, planRole, trustAccount, type Account, type Issuer } from "./roles";
 import type { EksSpec } from "./schema";
 

@@ -1,11 +1,11 @@
 // Amazon EKS: a hardened cluster of our making, or one that is there already.
 import type * as aws from "@pulumi/aws";
-import type { Deferred, Value, ValueMap } from "../../config/values";
-import { awsPartition, awsRegion } from "../../plan/aws";
-import type { CloudResource } from "../../plan/cloud";
-import type { Draft, UnitDraft } from "../../plan/draft";
-import type { Manifest } from "../../plan/types";
-import type { ClusterType, PlannedCluster } from "../type";
+import { awsPartition, awsRegion } from "../../clouds/aws";
+import type { Deferred, Value, ValueMap } from "../../core/config/values";
+import type { Draft, PlannedCluster, UnitDraft } from "../../core/draft/draft";
+import type { CloudResource } from "../../core/plan/cloud";
+import type { Manifest } from "../../core/plan/types";
+import type { ClusterType } from "../../core/plugins/cluster";
 import { addonPlanner } from "./addons";
 import { checkNewCluster } from "./check";
 import { planControlPlane } from "./control-plane";
@@ -28,8 +28,9 @@ const STORAGE_CLASS: Manifest = {
 };
 
 export const eks = {
+  name: "eks",
   schema: eksSchema,
-  plan: (spec, unit, draft) => (spec.create ? create(spec, unit, draft) : find(spec, unit, draft)),
+  plan: ({ spec }, { unit, draft }) => (spec.create ? create(spec, unit, draft) : find(spec, unit, draft)),
 } satisfies ClusterType<EksSpec>;
 
 function create(spec: NewEksSpec, unit: UnitDraft, draft: Draft): PlannedCluster {

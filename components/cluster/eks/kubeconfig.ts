@@ -1,8 +1,12 @@
-import { derive, type Value } from "../../config/values";
+import { derive } from "../../core/config/derive";
+import { defineFunction } from "../../core/config/functions";
+import type { Json, Value } from "../../core/config/values";
 import { execKubeconfig } from "../exec-kubeconfig";
 import type { EksSpec } from "./schema";
 
 export const plugin = { command: "aws", installHint: "install the AWS CLI" };
+
+const asJson = defineFunction("eks/kubeconfig", (config: Json) => JSON.stringify(config));
 
 /** It holds no token, which would last 15 minutes: the AWS CLI makes one whenever it is needed. */
 export function kubeconfigOf(
@@ -22,5 +26,5 @@ export function kubeconfigOf(
     { server, "certificate-authority-data": authority },
     { command: plugin.command, args },
   );
-  return derive(config, (known) => JSON.stringify(known));
+  return derive(config, asJson);
 }

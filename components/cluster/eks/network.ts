@@ -1,10 +1,12 @@
 // The VPC: a private and a public subnet in each zone, and the way out.
 import type * as aws from "@pulumi/aws";
-import { formatRange, parseRange } from "../../config/cidr";
-import { failWith } from "../../config/problems";
-import { derive, type Deferred } from "../../config/values";
-import type { CloudResource, Planned } from "../../plan/cloud";
-import type { Draft, UnitDraft } from "../../plan/draft";
+import { formatRange, parseRange } from "../../clouds/cidr";
+import { derive } from "../../core/config/derive";
+import { defineFunction } from "../../core/config/functions";
+import { failAt } from "../../core/config/problems";
+import type { Deferred, Json } from "../../core/config/values";
+import type { Draft, UnitDraft } from "../../core/draft/draft";
+import type { CloudResource, Planned } from "../../core/plan/cloud";
 import { DEFAULT_VPC, type NewEksSpec } from "./schema";
 
 const REFUSED_ZONE_IDS = ["use1-az3", "usw1-az2", "cac1-az3"];
@@ -98,7 +100,7 @@ export function planNetwork(spec: NewEksSpec, unit: UnitDraft, draft: Draft): Ne
   const publicTable = table("public", { gatewayId: gateway.get("id") });
   let natGatewayId: Deferred | undefined;
   const subnetIds = [...new Set(zones)].sort().map((zone) => {
-    const zoneName = usableZone(zone, zones.indexOf(zone), unit, draft);
+    const zoneName = usableZone(zone, zones.indexOf(zone), unit);
     const publicSubnet = subnet("public", zone, zoneName, publicTable);
     if (!natGatewayId || natGateways === "per-zone") natGatewayId = natIn(zone, publicSubnet);
     return subnet("private", zone, zoneName, table(`private-${zone}`, { natGatewayId }));
@@ -108,15 +110,17 @@ export function planNetwork(spec: NewEksSpec, unit: UnitDraft, draft: Draft): Ne
 
 type Zone = string | Deferred;
 
+const unlessRefused = defineFunction("eks/zone", ({ id, name, index }: { id: Json; name: string; index: number }) => {
+  if (typeof id !== "string" || !REFUSED_ZONE_IDS.includes(id)) return name;
+  return failAt(["cluster", "zones", index], `is ${id} in this account, which EKS refuses; choose another`);
+});
+
 /** Each account has its own names for the zones, so only a look-up shows one that EKS refuses. It fails the preview. */
-function usableZone(name: string, index: number, unit: UnitDraft, { origin }: Draft): Zone {
+function usableZone(name: string, index: number, unit: UnitDraft): Zone {
   const zone = unit.cloud<aws.GetAvailabilityZoneOutputArgs>(
     "aws:index/getAvailabilityZone:getAvailabilityZone",
     name,
     { name },
   );
-  return derive(zone.get("zoneId"), (id) => {
-    if (typeof id !== "string" || !REFUSED_ZONE_IDS.includes(id)) return name;
-    return failWith(origin, ["cluster", "zones", index], `is ${id} in this account, which EKS refuses; choose another`);
-  });
+  return derive({ id: zone.get("zoneId"), name, index }, unlessRefused);
 }

@@ -1,9 +1,10 @@
 // Managed node groups, each with a launch template that hardens its machines.
 import type * as aws from "@pulumi/aws";
-import { asText, derive, sortedEntries } from "../../config/values";
-import { trustService } from "../../plan/aws";
-import type { CloudResource } from "../../plan/cloud";
-import type { Draft } from "../../plan/draft";
+import { trustService } from "../../clouds/aws";
+import { derive, toText } from "../../core/config/derive";
+import { sortedEntries } from "../../core/config/values";
+import type { Draft } from "../../core/draft/draft";
+import type { CloudResource } from "../../core/plan/cloud";
 import { taintsOf } from "../node-pool";
 import type { Network } from "./network";
 import { planManagedRole } from "./roles";
@@ -73,7 +74,7 @@ export function planNodes(
         labels: pool.labels,
         taints: taintsOf(pool).map((taint) => ({ ...taint, value: taint.value || undefined })),
         // `$Latest` would show a difference for ever.
-        launchTemplate: { id: template.get("id"), version: derive(template.get("latestVersion"), asText) },
+        launchTemplate: { id: template.get("id"), version: derive(template.get("latestVersion"), toText) },
       },
       {
         path,

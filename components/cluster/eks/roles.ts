@@ -1,9 +1,11 @@
 // IAM roles: for the cluster, its nodes, and Kubernetes accounts.
 import type * as aws from "@pulumi/aws";
-import { derive, type Deferred } from "../../config/values";
-import { managedPolicy, policyDocument } from "../../plan/aws";
-import type { CloudOptions, CloudResource } from "../../plan/cloud";
-import type { Draft, UnitDraft } from "../../plan/draft";
+import { managedPolicy, policyDocument } from "../../clouds/aws";
+import { derive } from "../../core/config/derive";
+import { defineFunction } from "../../core/config/functions";
+import type { Deferred } from "../../core/config/values";
+import type { Draft, UnitDraft } from "../../core/draft/draft";
+import type { CloudOptions, CloudResource } from "../../core/plan/cloud";
 
 export const ROLE = "aws:iam/role:Role";
 export const ATTACHMENT = "aws:iam/rolePolicyAttachment:RolePolicyAttachment";
@@ -55,12 +57,14 @@ export function planManagedRole(
   return { role, attached };
 }
 
+const claimsOf = defineFunction("eks/claims", ([url, subject]: [string, string]) => {
+  const issuer = url.replace("https://", "");
+  return { [`${issuer}:sub`]: subject, [`${issuer}:aud`]: "sts.amazonaws.com" };
+});
+
 /** Lets one Kubernetes account of one cluster take a role. */
 export function trustAccount({ url, providerArn }: Issuer, { namespace, name }: Account): string | Deferred {
-  const claims = derive(url, (known) => {
-    const issuer = (known as string).replace("https://", "");
-    return { [`${issuer}:sub`]: `system:serviceaccount:${namespace}:${name}`, [`${issuer}:aud`]: "sts.amazonaws.com" };
-  });
+  const claims = derive([url, `system:serviceaccount:${namespace}:${name}`], claimsOf);
   return policyDocument([
     {
       Effect: "Allow",

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { cidr, cidrBetween } from "../../config/cidr";
-import { matching } from "../../config/fields";
+import { cidr, cidrBetween } from "../../clouds/cidr";
+import { matching } from "../../core/config/fields";
+import { commonCluster } from "../../core/spec/cluster";
 import { commonPool } from "../node-pool";
-import { commonCluster } from "../type";
 
 export const DEFAULT_VPC = "10.0.0.0/16";
 export const ADDONS = ["vpc-cni", "eks-pod-identity-agent", "kube-proxy", "coredns", "aws-ebs-csi-driver"] as const;

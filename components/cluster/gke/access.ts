@@ -1,9 +1,10 @@
-import { asText, derive, type Deferred, type Value } from "../../config/values";
-import type { CloudResource } from "../../plan/cloud";
-import type { Draft } from "../../plan/draft";
-import { currentProject } from "../../plan/gcp";
+import { currentProject } from "../../clouds/gcp";
+import { derive, interpolate } from "../../core/config/derive";
+import { defineFunction } from "../../core/config/functions";
+import type { Deferred, Value } from "../../core/config/values";
+import type { Draft, PlannedCluster } from "../../core/draft/draft";
+import type { CloudResource } from "../../core/plan/cloud";
 import { execKubeconfig } from "../exec-kubeconfig";
-import type { PlannedCluster } from "../type";
 import type { FoundGke, NewGke } from "./schema";
 
 const plugin = {
@@ -25,19 +26,17 @@ export interface Gke {
 
 export function accessTo(spec: NewGke | FoundGke, gke: Gke, draft: Draft): PlannedCluster["access"] {
   return {
-    kubeconfig: derive([gke.host, gke.authority], (known) => kubeconfigOf(spec.name, ...(known as [string, string]))),
+    kubeconfig: derive([spec.name, gke.host, gke.authority], kubeconfig),
     // Nothing here comes from the cluster, so a new address or certificate replaces no object.
     // A found one is as with `type: existing`, so that moving between the two replaces nothing either.
-    identifier: spec.create
-      ? derive(currentProject(draft).id, (id) => `gke/${asText(id)}/${spec.location}/${spec.name}`)
-      : "existing",
+    identifier: spec.create ? interpolate`gke/${currentProject(draft).id}/${spec.location}/${spec.name}` : "existing",
     ready: gke.ready,
     pinned: !spec.create,
     plugin,
   };
 }
 
-function kubeconfigOf(name: string, host: string, authority: string): string {
+const kubeconfig = defineFunction("gke/kubeconfig", ([name, host, authority]: [string, string, string]) => {
   // The DNS endpoint has a public certificate, which the cluster's own authority would reject.
   const trust = /\.gke\.goog$/.test(host) ? {} : { "certificate-authority-data": authority };
   const exec = {
@@ -47,4 +46,4 @@ function kubeconfigOf(name: string, host: string, authority: string): string {
     provideClusterInfo: true,
   };
   return JSON.stringify(execKubeconfig(name, { server: `https://${host}`, ...trust }, exec));
-}
+});

@@ -1,5 +1,5 @@
 // What Google would refuse only after it has made half of the cluster.
-import { cidr, overlaps, parseRange } from "../../config/cidr";
+import { cidr, overlaps, parseRange } from "../../clouds/cidr";
 import { takesAnyPod } from "../node-pool";
 import { checkWayIn, INTERNAL_RANGES, isPrivate, refuseRepeats, type Say } from "../way-in";
 import { rangesOf, regionOf, type NewGke } from "./schema";

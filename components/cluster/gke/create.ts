@@ -1,9 +1,9 @@
 // A new cluster. The numbers are sections of the CIS GKE benchmark.
 import type * as gcp from "@pulumi/gcp";
-import type { Path } from "../../config/problems";
-import { asText, derive } from "../../config/values";
-import type { Draft, UnitDraft } from "../../plan/draft";
-import { currentProject, enableApi } from "../../plan/gcp";
+import { currentProject, enableApi } from "../../clouds/gcp";
+import { interpolate } from "../../core/config/derive";
+import type { Path } from "../../core/config/problems";
+import type { Draft, UnitDraft } from "../../core/draft/draft";
 import { warnIfOpenToAll } from "../way-in";
 import type { Gke } from "./access";
 import { planKeys } from "./keys";
@@ -26,7 +26,7 @@ export function createCluster(spec: NewGke, unit: UnitDraft, draft: Draft): Gke 
   const { network, subnetwork, podRange, serviceRange, routes } = planNetwork(spec, unit, draft);
   const keys = planKeys(spec, unit, draft);
   const nodes = planNodeBase(spec, unit, draft, keys.disks);
-  const workloadPool = derive(currentProject(draft).id, (id) => `${asText(id)}.svc.id.goog`);
+  const workloadPool = interpolate`${currentProject(draft).id}.svc.id.goog`;
 
   const cluster = unit.cloud<gcp.container.ClusterArgs>(
     "gcp:container/cluster:Cluster",

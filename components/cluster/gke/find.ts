@@ -1,42 +1,52 @@
 // A cluster that exists. Its look-up gives each block as a list, which is empty where a feature is off.
 import type * as gcp from "@pulumi/gcp";
-import { failWith, type Path } from "../../config/problems";
-import { derive, valueAt, type Json, type Value } from "../../config/values";
-import type { Draft, UnitDraft } from "../../plan/draft";
+import { derive } from "../../core/config/derive";
+import { defineFunction } from "../../core/config/functions";
+import { failAt, type Path } from "../../core/config/problems";
+import { valueAt, type Json, type Value } from "../../core/config/values";
+import type { UnitDraft } from "../../core/draft/draft";
 import type { Gke } from "./access";
 import type { Endpoint, FoundGke } from "./schema";
 
 const DNS: Path = ["controlPlaneEndpointsConfigs", 0, "dnsEndpointConfigs", 0];
 const PRIVATE: Path = ["privateClusterConfigs", 0];
 
-export function findCluster({ name, location, endpoint }: FoundGke, unit: UnitDraft, draft: Draft): Gke {
+interface LookUp {
+  /** The look-up's answer, or the text that `render` puts in its place. */
+  found: Json;
+  name: string;
+  endpoint?: Endpoint;
+}
+
+const host = defineFunction("gke/host", ({ found, name, endpoint }: LookUp) => {
+  if (typeof found === "string") return found;
+  const message = `${name} has no ${endpoint ?? "open"} endpoint; turn it on, or choose another`;
+  return hostOf(found, endpoint) || failAt(["cluster", "endpoint"], message);
+});
+
+const workloadPool = defineFunction("gke/workload-pool", ({ found, name }: LookUp) => {
+  if (typeof found === "string") return found;
+  const fail = (message: string): never => failAt(["cluster", "name"], message);
+  const pool = textAt(found, ["workloadIdentityConfigs", 0, "workloadPool"]);
+  const need = "which a workload needs to act in Google Cloud; run `gcloud container";
+  if (!pool) fail(`${name} has no Workload Identity, ${need} clusters update\` with --workload-pool`);
+  if (!servesIdentity(valueAt(found, ["nodePools"]))) {
+    const fix = "node-pools update` with --workload-metadata=GKE_METADATA";
+    fail(`no node pool of ${name} runs GKE's metadata server, ${need} ${fix}`);
+  }
+  return pool;
+});
+
+export function findCluster({ name, location, endpoint }: FoundGke, unit: UnitDraft): Gke {
   // It follows no resource, so that even a first preview finds and surveys the cluster.
   const cluster = unit.cloud<gcp.container.GetClusterOutputArgs>("gcp:container/getCluster:getCluster", "gke", {
     name,
     location,
   });
-  /** Text is the stand-in that `render` gives for the look-up. */
-  const read = (make: (found: Json) => string): Gke["workloadPool"] =>
-    derive(cluster.get(), (found) => (typeof found === "string" ? found : make(found)));
-  const fail = (key: string, message: string): never => failWith(draft.origin, ["cluster", key], message);
-
   return {
-    host: read(
-      (found) =>
-        hostOf(found, endpoint) ||
-        fail("endpoint", `${name} has no ${endpoint ?? "open"} endpoint; turn it on, or choose another`),
-    ),
+    host: derive({ found: cluster.get(), name, endpoint }, host),
     authority: cluster.get("masterAuths", 0, "clusterCaCertificate"),
-    workloadPool: read((found) => {
-      const pool = textAt(found, ["workloadIdentityConfigs", 0, "workloadPool"]);
-      const need = "which a workload needs to act in Google Cloud; run `gcloud container";
-      if (!pool) fail("name", `${name} has no Workload Identity, ${need} clusters update\` with --workload-pool`);
-      if (!servesIdentity(valueAt(found, ["nodePools"]))) {
-        const fix = "node-pools update` with --workload-metadata=GKE_METADATA";
-        fail("name", `no node pool of ${name} runs GKE's metadata server, ${need} ${fix}`);
-      }
-      return pool;
-    }),
+    workloadPool: derive({ found: cluster.get(), name }, workloadPool),
     network: cluster.get("network"),
     subnetwork: cluster.get("subnetwork"),
     ready: [],

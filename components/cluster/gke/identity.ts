@@ -1,10 +1,13 @@
 // Workload Identity: a Kubernetes account acts as a Google account of its own.
 import type * as gcp from "@pulumi/gcp";
-import { asText, derive, type Json, type Value } from "../../config/values";
-import { cloudId, CloudResource, type Planned } from "../../plan/cloud";
-import type { Draft } from "../../plan/draft";
-import { accountId, accountMember, currentProject, enableApi } from "../../plan/gcp";
-import type { PlannedCluster } from "../type";
+import { accountId, accountMember, currentProject, enableApi } from "../../clouds/gcp";
+import { derive, interpolate, toText } from "../../core/config/derive";
+import { defineFunction } from "../../core/config/functions";
+import type { Json, Value } from "../../core/config/values";
+import type { Draft, PlannedCluster } from "../../core/draft/draft";
+import { cloudId, CloudResource, type Planned } from "../../core/plan/cloud";
+
+const first = defineFunction("gke/first", ([value = ""]: Json[]) => value);
 
 /** Only `IAMMember` is used: a binding or a policy would remove other people's grants. */
 export function workloadIdentity(workloadPool: Value, draft: Draft): PlannedCluster["grant"] {
@@ -32,7 +35,7 @@ export function workloadIdentity(workloadPool: Value, draft: Draft): PlannedClus
       once<gcp.serviceaccount.IAMMemberArgs>("gcp:serviceaccount/iAMMember:IAMMember", [], {
         serviceAccountId: account.get("name"),
         role: "roles/iam.workloadIdentityUser",
-        member: derive(workloadPool, (pool) => `serviceAccount:${asText(pool)}[${namespace}/${name}]`),
+        member: interpolate`serviceAccount:${workloadPool}[${namespace}/${name}]`,
       }),
       ...(wanted.projectRoles ?? []).map((role) =>
         once<gcp.projects.IAMMemberArgs>("gcp:projects/iAMMember:IAMMember", [role], {
@@ -43,7 +46,7 @@ export function workloadIdentity(workloadPool: Value, draft: Draft): PlannedClus
       ),
       ...(wanted.buckets ?? []).map(({ key, name: bucket, role }) =>
         once<gcp.storage.BucketIAMMemberArgs>("gcp:storage/bucketIAMMember:BucketIAMMember", [key, role], {
-          bucket: derive(bucket, asText),
+          bucket: derive(bucket, toText),
           role,
           member,
         }),
@@ -51,6 +54,6 @@ export function workloadIdentity(workloadPool: Value, draft: Draft): PlannedClus
     ];
     // Through the annotation the account follows its grants, so they outlast a run's own destroy.
     const from = [account.get("email"), credentials.get("service"), ...grants.map((grant) => grant.get("role"))];
-    return { "iam.gke.io/gcp-service-account": derive(from, (known) => (known as Json[])[0] ?? "") };
+    return { "iam.gke.io/gcp-service-account": derive(from, first) };
   };
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { currentProject } from "../../plan/gcp";
-import type { ClusterType } from "../type";
+import { currentProject } from "../../clouds/gcp";
+import type { ClusterType } from "../../core/plugins/cluster";
 import { accessTo } from "./access";
 import { checkNewCluster } from "./check";
 import { createCluster } from "./create";
@@ -18,10 +18,11 @@ const schema = z.discriminatedUnion("create", [
 export type GkeSpec = z.output<typeof schema>;
 
 export const gke = {
+  name: "gke",
   schema,
-  plan(spec, unit, draft) {
+  plan({ spec }, { unit, draft }) {
     const { location } = spec;
-    const cluster = spec.create ? createCluster(spec, unit, draft) : findCluster(spec, unit, draft);
+    const cluster = spec.create ? createCluster(spec, unit, draft) : findCluster(spec, unit);
     const { workloadPool, network, subnetwork } = cluster;
     unit.unit.summary = spec.create
       ? `a new GKE cluster in ${location}${spec.protect ? ", protected" : ""}`

@@ -1,9 +1,10 @@
 import type * as gcp from "@pulumi/gcp";
 import type { RandomIdArgs } from "@pulumi/random";
-import { asText, derive, type Deferred } from "../../config/values";
-import type { CloudResource } from "../../plan/cloud";
-import type { Draft, UnitDraft } from "../../plan/draft";
-import { accountMember, currentProject, enableApi } from "../../plan/gcp";
+import { accountMember, currentProject, enableApi } from "../../clouds/gcp";
+import { interpolate } from "../../core/config/derive";
+import type { Deferred } from "../../core/config/values";
+import type { Draft, UnitDraft } from "../../core/draft/draft";
+import type { CloudResource } from "../../core/plan/cloud";
 import { regionOf, type NewGke } from "./schema";
 
 const NINETY_DAYS = `${90 * 24 * 3600}s`;
@@ -22,7 +23,7 @@ export function planKeys(spec: NewGke, unit: UnitDraft, draft: Draft): { secrets
   const ring = unit.cloud<gcp.kms.KeyRingArgs>(
     "gcp:kms/keyRing:KeyRing",
     "gke",
-    { name: derive(suffix.get("hex"), (hex) => `${spec.name}-gke-${asText(hex)}`), location: regionOf(spec) },
+    { name: interpolate`${spec.name}-gke-${suffix.get("hex")}`, location: regionOf(spec) },
     { after: [enableApi(draft, "cloudkms")], protect },
   );
 
@@ -52,10 +53,7 @@ export function planKeys(spec: NewGke, unit: UnitDraft, draft: Draft): { secrets
     { service },
     { after: [container] },
   );
-  const computeAgent = derive(
-    currentProject(draft).number,
-    (number) => `service-${asText(number)}@compute-system.iam.gserviceaccount.com`,
-  );
+  const computeAgent = interpolate`service-${currentProject(draft).number}@compute-system.iam.gserviceaccount.com`;
   return {
     secrets: keyFor("secrets", gkeAgent.get("member"), container),
     disks: keyFor("disks", accountMember(computeAgent), enableApi(draft, "compute")),

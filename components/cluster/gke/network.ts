@@ -1,8 +1,8 @@
 import type * as gcp from "@pulumi/gcp";
-import type { Deferred } from "../../config/values";
-import type { CloudResource } from "../../plan/cloud";
-import type { Draft, UnitDraft } from "../../plan/draft";
-import { enableApi } from "../../plan/gcp";
+import { enableApi } from "../../clouds/gcp";
+import type { Deferred } from "../../core/config/values";
+import type { Draft, UnitDraft } from "../../core/draft/draft";
+import type { CloudResource } from "../../core/plan/cloud";
 import { rangesOf, regionOf, type NewGke } from "./schema";
 
 export interface Network {

@@ -1,8 +1,8 @@
 import type * as gcp from "@pulumi/gcp";
-import { sortedEntries, type Deferred } from "../../config/values";
-import type { CloudResource, Planned } from "../../plan/cloud";
-import type { Draft, UnitDraft } from "../../plan/draft";
-import { accountId, accountMember, currentProject, enableApi } from "../../plan/gcp";
+import { accountId, accountMember, currentProject, enableApi } from "../../clouds/gcp";
+import { sortedEntries, type Deferred } from "../../core/config/values";
+import type { Draft, UnitDraft } from "../../core/draft/draft";
+import type { CloudResource, Planned } from "../../core/plan/cloud";
 import { taintsOf } from "../node-pool";
 import type { Key } from "./keys";
 import { nodeTag } from "./network";

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { cidr, cidrBetween } from "../../config/cidr";
-import { matching } from "../../config/fields";
+import { cidr, cidrBetween } from "../../clouds/cidr";
+import { matching } from "../../core/config/fields";
+import { commonCluster } from "../../core/spec/cluster";
 import { commonPool } from "../node-pool";
-import { commonCluster } from "../type";
 
 const nameOf = (most: number): z.ZodString =>
   matching(

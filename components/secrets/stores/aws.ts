@@ -1,12 +1,13 @@
 // AWS Secrets Manager.
 import type * as aws from "@pulumi/aws";
 import { z } from "zod";
-import { awsKmsKey, awsRegionName, regionOfArn } from "../../buckets/aws-fields";
-import { matching } from "../../config/fields";
-import { asText, derive } from "../../config/values";
-import type { SecretOrigin } from "../origins/type";
-import { callersInput, checkSelection, selectedKeys, selectedValues, selection } from "./read";
-import type { Publisher } from "./type";
+import { awsKmsKey, awsRegionName, regionOfArn } from "../../clouds/aws-fields";
+import { derive } from "../../core/config/derive";
+import { callersInput, matching } from "../../core/config/fields";
+import { defineFunction } from "../../core/config/functions";
+import { asText, type Json } from "../../core/config/values";
+import { writeSecret, type SecretOrigin, type SecretStore } from "../../core/plugins/secret";
+import { checkSelection, selectedKeys, selectedValues, selection } from "./read";
 
 const NAME = String.raw`[\w/+=.@-]{1,512}`;
 const type = z.literal("aws-secrets-manager").describe("AWS Secrets Manager.");
@@ -37,17 +38,23 @@ export const fromAws = selection
     if (home && from.region && home !== from.region) fail("region", `differs from the ARN's, ${home}; remove it`);
   });
 
-export const awsOrigin: SecretOrigin<z.output<typeof fromAws>> = {
+const regionOfId = defineFunction("aws-secrets-manager/region", (id: Json) => regionOfArn(asText(id)) ?? null);
+
+export const awsOrigin: SecretOrigin<z.output<typeof fromAws>> & { schema: typeof fromAws } = {
+  name: type.value,
+  schema: fromAws,
+  plan: (_, placement) => writeSecret(placement),
+  storedAt: ({ id, region }) => (typeof id === "string" ? { name: id, location: region } : undefined),
   keys: selectedKeys,
   values(from, name, draft) {
     const { id, stage, version } = from;
-    const region = from.region ?? derive(id, (known) => regionOfArn(asText(known)) ?? null) ?? undefined;
+    const region = from.region ?? derive(id, regionOfId) ?? undefined;
     const stored = draft.common<aws.secretsmanager.GetSecretVersionOutputArgs>(
       "aws:secretsmanager/getSecretVersion:getSecretVersion",
       `secret/${name}`,
       { secretId: id, region, versionStage: stage, versionId: version },
     );
-    return selectedValues(from, stored.getSecret("secretString"), ["secrets", name, "from"], draft.origin);
+    return selectedValues(from, stored.getSecret("secretString"), name);
   },
 };
 
@@ -71,10 +78,11 @@ export const toAws = z.strictObject({
     ),
 });
 
-export const awsPublisher: Publisher<z.output<typeof toAws>> = {
-  place: ({ region }) => region,
-  plan({ region, kmsKey, recoveryDays }, { name, json, unit, draft: { report }, options }) {
-    const path = [...unit.unit.path, "publish"];
+export const awsStore: SecretStore<z.output<typeof toAws>> & { schema: typeof toAws } = {
+  name: type.value,
+  schema: toAws,
+  locationOf: ({ region }) => region,
+  plan({ path, spec: { region, kmsKey, recoveryDays } }, { name, json, unit, draft: { report }, options }) {
     if (name.startsWith("AmazonMSK_") && !kmsKey)
       report.error([...path, "kmsKey"], "is required, as MSK cannot use a secret under the default key; add one");
     if (kmsKey && region && regionOfArn(kmsKey) !== region)

@@ -1,12 +1,13 @@
 // Google Secret Manager.
 import type * as gcp from "@pulumi/gcp";
 import { z } from "zod";
-import { matching, scalarText } from "../../config/fields";
-import { asText, derive, type Json } from "../../config/values";
-import { enableApi } from "../../plan/gcp";
-import type { SecretOrigin } from "../origins/type";
-import { callersInput, checkSelection, selectedKeys, selectedValues, selection } from "./read";
-import type { Publisher } from "./type";
+import { enableApi } from "../../clouds/gcp";
+import { derive } from "../../core/config/derive";
+import { callersInput, matching, scalarText } from "../../core/config/fields";
+import { defineFunction } from "../../core/config/functions";
+import { asText, type Json } from "../../core/config/values";
+import { writeSecret, type SecretOrigin, type SecretStore } from "../../core/plugins/secret";
+import { checkSelection, selectedKeys, selectedValues, selection } from "./read";
 
 const ID = /^(?:projects\/([-a-z0-9.:]+)\/secrets\/)?([\w-]{1,255})$/;
 const type = z.literal("gcp-secret-manager").describe("Google Secret Manager.");
@@ -30,21 +31,27 @@ export const fromGcp = selection
       ctx.addIssue({ code: "custom", path: ["project"], message: "is part of `id` already; remove it" });
   });
 
-export const gcpOrigin: SecretOrigin<z.output<typeof fromGcp>> = {
+const nameInId = defineFunction("gcp-secret-manager/name", (id: Json) => ID.exec(asText(id))?.[2] ?? asText(id));
+const projectInId = defineFunction("gcp-secret-manager/project", (id: Json) => ID.exec(asText(id))?.[1] ?? null);
+
+export const gcpOrigin: SecretOrigin<z.output<typeof fromGcp>> & { schema: typeof fromGcp } = {
+  name: type.value,
+  schema: fromGcp,
+  plan: (_, placement) => writeSecret(placement),
+  storedAt: ({ id, project }) => (typeof id === "string" ? { name: id, location: project } : undefined),
   keys: selectedKeys,
   values(from, name, draft) {
-    const partsOf = (id: Json): (string | undefined)[] => ID.exec(asText(id)) ?? [];
     // This look-up needs only roles/secretmanager.secretAccessor, and getSecretVersion needs more.
     const stored = draft.common<gcp.secretmanager.GetSecretVersionAccessOutputArgs>(
       "gcp:secretmanager/getSecretVersionAccess:getSecretVersionAccess",
       `secret/${name}`,
       {
-        secret: derive(from.id, (id) => partsOf(id)[2] ?? asText(id)),
-        project: from.project ?? derive(from.id, (id) => partsOf(id)[1] ?? null) ?? undefined,
+        secret: derive(from.id, nameInId),
+        project: from.project ?? derive(from.id, projectInId) ?? undefined,
         version: from.version,
       },
     );
-    return selectedValues(from, stored.getSecret("secretData"), ["secrets", name, "from"], draft.origin);
+    return selectedValues(from, stored.getSecret("secretData"), name);
   },
 };
 
@@ -61,9 +68,11 @@ export const toGcp = z.strictObject({
     .describe("The regions that hold it. Changing them replaces the stored secret. Default: Google chooses."),
 });
 
-export const gcpPublisher: Publisher<z.output<typeof toGcp>> = {
-  place: ({ project }) => project,
-  plan({ project, locations }, { name, json, unit, draft, options }) {
+export const gcpStore: SecretStore<z.output<typeof toGcp>> & { schema: typeof toGcp } = {
+  name: type.value,
+  schema: toGcp,
+  locationOf: ({ project }) => project,
+  plan({ spec: { project, locations } }, { name, json, unit, draft, options }) {
     const replicas = [...new Set(locations)].sort().map((location) => ({ location }));
     const secret = unit.cloud<gcp.secretmanager.SecretArgs>(
       "gcp:secretmanager/secret:Secret",

@@ -1,9 +1,10 @@
 // Turns the text that a cloud's store holds into a secret's values.
-import type { Output } from "@pulumi/pulumi";
 import { z } from "zod";
-import { dataKey } from "../../config/fields";
-import { failWith, type Origin, type Path } from "../../config/problems";
-import { asText, Deferred, derive, isMap, mapValues, own, type Json, type ValueMap } from "../../config/values";
+import { derive } from "../../core/config/derive";
+import { dataKey } from "../../core/config/fields";
+import { defineFunction } from "../../core/config/functions";
+import { failAt } from "../../core/config/problems";
+import { asText, isMap, mapValues, own, type Deferred, type Json, type ValueMap } from "../../core/config/values";
 
 /** How a stored value becomes keys. */
 export const selection = z.strictObject({
@@ -28,11 +29,6 @@ export function checkSelection({ keys, asKey }: Selection, ctx: z.RefinementCtx)
   ctx.addIssue({ code: "custom", path: ["keys"], message });
 }
 
-/** A program's `pulumi.Input`. Stores are read before anything is deployed, so no reference has a value yet. */
-export const callersInput = z.custom(
-  (value) => value instanceof Deferred && value.source.type === "input",
-) as z.ZodType<Deferred, Promise<string> | Output<string>>;
-
 /** By this secret's key: the stored one. */
 function storedKeys({ keys = [] }: Selection): Record<string, string> {
   return Array.isArray(keys) ? Object.fromEntries(keys.map((key) => [key, key])) : keys;
@@ -42,26 +38,36 @@ export function selectedKeys(from: Selection): string[] {
   return from.asKey ? [from.asKey] : Object.keys(storedKeys(from)).sort();
 }
 
-/** `path` is that of `from`. No message quotes what is stored, not even its keys. */
-export function selectedValues(from: Selection, stored: Deferred, path: Path, origin: Origin): ValueMap {
-  const fail = (key: string, message: string): never => failWith(origin, [...path, key], message);
-  const textOf = (value: Json): string =>
-    typeof value === "string" && value !== "" && !value.includes("\uFFFD")
-      ? value
-      : fail("id", "names a secret that is binary or empty; store it as text, in base64 if need be");
-  if (from.asKey) return { [from.asKey]: derive(stored, textOf) };
-
-  return mapValues(storedKeys(from), (key) =>
-    derive(stored, (value) => {
-      const fields =
-        fieldsOf(textOf(value)) ?? fail("keys", "needs a JSON object, but the store holds none; use `asKey` instead");
-      const field = own(fields, key) ?? fail("keys", `the stored secret has no value for "${key}"; check its name`);
-      if (typeof field === "number" && Math.abs(field) > Number.MAX_SAFE_INTEGER)
-        fail("keys", `"${key}" is a number too long to read exactly; store it in quotes`);
-      return asText(field);
-    }),
-  );
+/** No message quotes what is stored, not even its keys. */
+export function selectedValues(from: Selection, stored: Deferred, secret: string): ValueMap {
+  if (from.asKey) return { [from.asKey]: derive({ stored, secret }, storedText) };
+  return mapValues(storedKeys(from), (key) => derive({ stored, secret, key }, storedField));
 }
+
+interface Stored {
+  stored: Json;
+  /** Its key under `secrets`. */
+  secret: string;
+}
+
+const storedText = defineFunction("stores/text", ({ stored, secret }: Stored) =>
+  typeof stored === "string" && stored !== "" && !stored.includes("\uFFFD")
+    ? stored
+    : failAt(
+        ["secrets", secret, "from", "id"],
+        "names a secret that is binary or empty; store it as text, in base64 if need be",
+      ),
+);
+
+const storedField = defineFunction("stores/field", ({ key, ...read }: Stored & { key: string }) => {
+  const fail = (message: string): never => failAt(["secrets", read.secret, "from", "keys"], message);
+  const fields =
+    fieldsOf(storedText.run(read)) ?? fail("needs a JSON object, but the store holds none; use `asKey` instead");
+  const field = own(fields, key) ?? fail(`the stored secret has no value for "${key}"; check its name`);
+  if (typeof field === "number" && Math.abs(field) > Number.MAX_SAFE_INTEGER)
+    fail(`"${key}" is a number too long to read exactly; store it in quotes`);
+  return asText(field);
+});
 
 function fieldsOf(text: string): Record<string, Json> | undefined {
   try {

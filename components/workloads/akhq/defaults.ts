@@ -1,5 +1,5 @@
 // Where AKHQ's own defaults are unsafe or wrong. The user's `configuration` wins over these.
-import { merge, type Value, type ValueMap } from "../../config/values";
+import { merge, type Value, type ValueMap } from "../../core/config/values";
 import type { AkhqSpec } from "./schema";
 import { overlap, settingId, settingsIn } from "./settings";
 

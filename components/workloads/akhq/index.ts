@@ -1,12 +1,11 @@
-import { seconds } from "../../config/fields";
-import { merge, unlessEmpty, type ValueMap } from "../../config/values";
-import { locateChart } from "../../plan/charts";
-import { secretObject } from "../../plan/objects";
-import type { ChartSource } from "../../plan/types";
-import type { WorkloadContext } from "../context";
+import { seconds } from "../../core/config/fields";
+import { merge, unlessEmpty, type ValueMap } from "../../core/config/values";
+import { locateChart } from "../../core/plan/charts";
+import { secretObject } from "../../core/plan/objects";
+import type { ChartSource } from "../../core/plan/types";
+import type { WorkloadContext, WorkloadType } from "../../core/plugins/workload";
 import { planIngress } from "../ingress";
 import { clientProperties, hasTopics, isKafka } from "../kafka/connection";
-import type { WorkloadType } from "../type";
 import { defaultsOf } from "./defaults";
 import { planLogin } from "./login";
 import { akhqSchema, DEFAULT_VERSION, type AkhqSpec, type Console } from "./schema";
@@ -33,8 +32,8 @@ export const akhq: WorkloadType<AkhqSpec> & { schema: typeof akhqSchema } = {
       : [];
     const given = settingsIn(open).find(({ id }) => id === CONTEXT_PATH)?.value;
     const contextPath = typeof given === "string" ? given.replace(/^\/*/, "/").replace(/\/+$/, "") : "";
-    const made = { configuration: open, secret, revision: context.revision(read), contextPath };
-    context.release({
+    const made = { configuration: open, secret, revision: context.objects.revision(read), contextPath };
+    context.objects.release({
       name,
       namespace,
       chart: chartOf(spec, context),
@@ -87,7 +86,7 @@ function connectionsOf({ namespace, spec }: Console, context: WorkloadContext): 
     else {
       // A Secret that someone else keeps is read where the connection lives, if it lives anywhere.
       const home = hasTopics(cluster.spec) ? cluster.namespace : (cluster.spec.namespace ?? namespace);
-      return [[key, { properties: context.refsIn(home).bind(clientProperties(cluster.spec)) }] as const];
+      return [[key, { properties: context.refs.in(home).bind(clientProperties(cluster.spec)) }] as const];
     }
     return [];
   });
@@ -96,7 +95,7 @@ function connectionsOf({ namespace, spec }: Console, context: WorkloadContext): 
 
 function chartOf({ chart, version }: AkhqSpec, context: WorkloadContext): ChartSource {
   if (chart === undefined) return { repository: "https://akhq.io", name: "akhq", version: version ?? DEFAULT_VERSION };
-  const located = locateChart(chart, version ?? DEFAULT_VERSION, context.at("chart"), context.origin, context);
+  const located = locateChart(chart, version ?? DEFAULT_VERSION, context.at("chart"), context.files, context);
   if (!("version" in located) && version !== undefined)
     context.error(context.at("version"), "has no effect, as `chart` is one fixed chart; remove it");
   return located;

@@ -1,11 +1,23 @@
 // Who may use a console. Left alone, AKHQ makes everyone an administrator.
 import { createHash } from "node:crypto";
-import { suggest, type Path } from "../../config/problems";
-import { asText, derive, merge, sortedEntries, unlessEmpty, type Value, type ValueMap } from "../../config/values";
-import { secretObject } from "../../plan/objects";
-import type { WorkloadContext } from "../context";
+import { derive } from "../../core/config/derive";
+import { defineFunction } from "../../core/config/functions";
+import { suggest, type Path } from "../../core/config/problems";
+import {
+  asText,
+  merge,
+  sortedEntries,
+  unlessEmpty,
+  type Json,
+  type Value,
+  type ValueMap,
+} from "../../core/config/values";
+import { secretObject } from "../../core/plan/objects";
+import type { WorkloadContext } from "../../core/plugins/workload";
 import { DISCOVERY_PATH, type AkhqSpec, type Console } from "./schema";
 import { literal, overlap, settingId, settingsIn } from "./settings";
+
+const sha256 = defineFunction("akhq/sha256", (text: Json) => createHash("sha256").update(asText(text)).digest("hex"));
 
 type Login<Type> = Extract<AkhqSpec["login"], { type: Type }>;
 
@@ -43,7 +55,7 @@ export function planLogin(akhq: Console, context: WorkloadContext): ValueMap {
       context.error(context.at("configuration", ...path), "could let in those who have not logged in; remove it");
   }
   // The default key is in AKHQ's source, so anyone could sign a session with it.
-  const secret = context.generate("jwt", { length: 64 });
+  const secret = context.resources.password("jwt", { length: 64 });
   const common = {
     micronaut: { security: { enabled: true, token: { jwt: { signatures: { secret: { generator: { secret } } } } } } },
     // Anonymous users get this group too.
@@ -56,13 +68,13 @@ export function planLogin(akhq: Console, context: WorkloadContext): ValueMap {
 }
 
 function basic({ username, password, users }: Login<"basic">, akhq: Console, context: WorkloadContext): ValueMap {
-  const first = password ?? context.generate("password");
+  const first = password ?? context.resources.password("password");
   if (!password)
     context.add(secretObject({ name: `${akhq.name}-login`, namespace: akhq.namespace }, { username, password: first }));
   const entry = (name: string, secret: Value, groups: string[]): ValueMap => ({
     username: name,
     // Unsalted, so that it is the same on each run. It is kept as secret as the password.
-    password: derive(secret, (known) => createHash("sha256").update(asText(known)).digest("hex")),
+    password: derive(secret, sha256),
     groups,
   });
   const others = sortedEntries(users).map(([name, user]) => {

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { address, anyMap, duration, matching } from "../../config/fields";
+import { address, anyMap, duration, matching } from "../../core/config/fields";
+import { workloadSchema, type Workload } from "../../core/spec/workload";
 import { ingressSchema } from "../ingress";
 import { commonOidc, hidden } from "../login";
-import { workloadSchema, type Workload } from "../type";
 
 export const DISCOVERY_PATH = "/.well-known/openid-configuration";
 export const DEFAULT_VERSION = "0.25.1";

@@ -1,16 +1,18 @@
 // AKHQ's configuration as Micronaut reads it.
 import { stringify } from "yaml";
-import type { Path } from "../../config/problems";
+import { derive } from "../../core/config/derive";
+import { defineFunction } from "../../core/config/functions";
+import type { Path } from "../../core/config/problems";
 import {
-  derive,
   isMap,
   isPlain,
   mapValues,
   replaceDeferred,
   type Deferred,
+  type Json,
   type Value,
   type ValueMap,
-} from "../../config/values";
+} from "../../core/config/values";
 
 export interface Setting {
   /** The same for every spelling: nested or dotted, in camel case or with hyphens. */
@@ -37,11 +39,15 @@ export function overlap(one: string, other: string): boolean {
   return `${one}.`.startsWith(`${other}.`) || `${other}.`.startsWith(`${one}.`);
 }
 
+const escaped = defineFunction("akhq/literal", (value: Json) =>
+  typeof value === "string" ? value.replaceAll("${", () => "${:$}{") : value,
+);
+
 /** Keeps Micronaut from expanding `${…}` in a value. It has no escape, but `${:$}` gives a dollar sign. */
 export function literal(value: Value): Value {
   if (Array.isArray(value)) return value.map(literal);
   if (isMap(value)) return mapValues(value, literal);
-  return derive(value, (known) => (typeof known === "string" ? known.replaceAll("${", () => "${:$}{") : known));
+  return derive(value, escaped);
 }
 
 /** The same for references alone, so that a placeholder in the user's own text still works. */
@@ -65,8 +71,12 @@ export function split(map: ValueMap): { open: ValueMap; sealed: ValueMap } {
   return { open: Object.fromEntries(open), sealed: Object.fromEntries(sealed) };
 }
 
+const quotedYaml = defineFunction("akhq/yaml", (value: Json) => {
+  const style = { defaultStringType: "QUOTE_DOUBLE", doubleQuotedAsJSON: true, sortMapEntries: true } as const;
+  return stringify(value, { ...style, aliasDuplicateObjects: false });
+});
+
 /** All text is quoted, since Micronaut reads YAML 1.1, where `no` and `0123` are none. */
 export function asYaml(map: ValueMap): string | Deferred {
-  const style = { defaultStringType: "QUOTE_DOUBLE", doubleQuotedAsJSON: true, sortMapEntries: true } as const;
-  return derive(map, (known) => stringify(known, { ...style, aliasDuplicateObjects: false }));
+  return derive(map, quotedYaml);
 }

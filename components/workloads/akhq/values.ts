@@ -1,8 +1,8 @@
 // The values of AKHQ's chart.
-import { listAt, merge, unlessEmpty, valueAt, type Value, type ValueMap } from "../../config/values";
-import { mirrorImage } from "../../plan/mirror";
-import { REVISION } from "../../plan/names";
-import type { WorkloadContext } from "../context";
+import { listAt, merge, unlessEmpty, valueAt, type Value, type ValueMap } from "../../core/config/values";
+import { mirrorImage } from "../../core/plan/mirror";
+import { REVISION } from "../../core/plan/names";
+import type { WorkloadContext } from "../../core/plugins/workload";
 import type { Console } from "./schema";
 
 export const SERVICE_PORT = 80;

@@ -1,6 +1,6 @@
 // The settings that certificates and private CAs share.
 import { z } from "zod";
-import { duration, matching, seconds } from "../../config/fields";
+import { duration, matching, seconds } from "../../core/config/fields";
 
 const LABEL = "[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?";
 const HOST = `${LABEL}(\\.${LABEL})*`;

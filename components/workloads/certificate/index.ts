@@ -1,9 +1,10 @@
 import { z } from "zod";
-import { objectName, seconds } from "../../config/fields";
-import { unlessEmpty } from "../../config/values";
-import { issuerReference, issuerRefOf } from "../issuer/reference";
-import { workloadSchema, type WorkloadType } from "../type";
+import { objectName, seconds } from "../../core/config/fields";
+import { unlessEmpty } from "../../core/config/values";
+import type { WorkloadType } from "../../core/plugins/workload";
+import { workloadSchema } from "../../core/spec/workload";
 import { atLeast, commonName, hostPattern, privateKey } from "./fields";
+import { issuerReference, issuerRefOf } from "./issuer-reference";
 import { addCertificate } from "./object";
 
 const DEFAULT_DURATION = "2160h";

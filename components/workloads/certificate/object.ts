@@ -1,8 +1,8 @@
-import type { ValueMap } from "../../config/values";
-import type { StepOptions } from "../../plan/draft";
-import { coreRef } from "../../plan/names";
-import type { WorkloadContext } from "../context";
-import { CERT_MANAGER_API, type IssuerRef } from "../issuer/reference";
+import type { ValueMap } from "../../core/config/values";
+import type { StepOptions } from "../../core/draft/draft";
+import { coreRef } from "../../core/plan/names";
+import type { WorkloadContext } from "../../core/plugins/workload";
+import { CERT_MANAGER_API, type IssuerRef } from "./issuer-reference";
 
 export const READY = "condition=Ready";
 export const TLS_KEYS = ["tls.crt", "tls.key"];
@@ -22,7 +22,7 @@ export function addCertificate(
   context: WorkloadContext,
   options: StepOptions = {},
 ): void {
-  context.reserve(coreRef("Secret", namespace, secretName));
+  context.objects.reserve(coreRef("Secret", namespace, secretName));
   context.add(
     {
       apiVersion: CERT_MANAGER_API,

@@ -1,13 +1,15 @@
 import { stringify } from "yaml";
 import { z } from "zod";
-import { anyMap, dataKey, labels, objectName } from "../../config/fields";
-import { derive, mapValues, sortedEntries, unlessEmpty, type Json, type ValueMap } from "../../config/values";
+import { derive } from "../../core/config/derive";
+import { anyMap, dataKey, labels, objectName } from "../../core/config/fields";
+import { defineFunction } from "../../core/config/functions";
+import { mapValues, sortedEntries, unlessEmpty, type Json, type ValueMap } from "../../core/config/values";
+import { coreRef } from "../../core/plan/names";
+import type { WorkloadContext, WorkloadType } from "../../core/plugins/workload";
+import { workloadSchema, type Workload } from "../../core/spec/workload";
 import { CSI_PROVIDERS, providerOperator } from "../../operators/csi-providers";
 import { csiDriver, SYNC } from "../../operators/secrets-store-csi-driver";
-import { coreRef } from "../../plan/names";
-import { findVault } from "../../secrets/vault-connection";
-import type { WorkloadContext } from "../context";
-import { workloadSchema, type Workload, type WorkloadType } from "../type";
+import { findVault } from "../../secrets/vault/connection";
 
 const syncSchema = z.strictObject({
   type: z.string().default("Opaque").describe("The Secret's type."),
@@ -58,7 +60,7 @@ export const csiSecrets: WorkloadType<CsiSpec> & { schema: typeof csiSecretsSche
     const parameters = mapValues(given, (value, key) =>
       value === undefined || value === null
         ? undefined
-        : derive(value, provider === "azure" && key === "objects" ? azureObjects : parameterText),
+        : derive(value, provider === "azure" && key === "objects" ? toAzureObjects : toParameter),
     );
     // A class has no status, so there is nothing to wait for.
     context.add(
@@ -91,7 +93,7 @@ function requireDaemons(provider: string, syncs: boolean, context: WorkloadConte
 
 function syncedSecrets({ namespace, spec }: Workload<CsiSpec>, context: WorkloadContext): ValueMap[] {
   return sortedEntries(spec.sync).map(([secretName, { type, labels, data }]) => {
-    context.reserve(coreRef("Secret", namespace, secretName));
+    context.objects.reserve(coreRef("Secret", namespace, secretName));
     for (const [key, secret] of context.stack.secrets) {
       if (secret?.from?.type !== "existing" || (secret.from.name ?? key) !== secretName) continue;
       context.error(
@@ -138,3 +140,6 @@ function parameterText(value: Json): string {
 function azureObjects(objects: Json): string {
   return parameterText(Array.isArray(objects) ? { array: objects.map(parameterText) } : objects);
 }
+
+const toParameter = defineFunction("csi-secrets/parameter", parameterText);
+const toAzureObjects = defineFunction("csi-secrets/azure-objects", azureObjects);

@@ -1,9 +1,9 @@
 // Who may reach the server and the database's proxy. The server has neither TLS nor a login.
-import type { ValueMap } from "../../config/values";
-import type { Manifest } from "../../plan/types";
+import { interpolate } from "../../core/config/derive";
+import type { ValueMap } from "../../core/config/values";
+import type { Manifest } from "../../core/plan/types";
 import type { Backing } from "./pods";
 import { DATABASE_PORT, SERVER_PORT } from "./server";
-import { join } from "./text";
 
 const labelsOf = (part: string): ValueMap => ({ component: `forseti-${part}` });
 const pods = (part: string): ValueMap => ({ podSelector: { matchLabels: labelsOf(part) } });
@@ -16,7 +16,7 @@ export function exposure({ addresses }: Backing): { metadata?: ValueMap; spec?: 
     spec: {
       type: "LoadBalancer",
       loadBalancerIP: addresses.server,
-      loadBalancerSourceRanges: [join`${addresses.client}/32`],
+      loadBalancerSourceRanges: [interpolate`${addresses.client}/32`],
       // Keeps the VM's address on its packets, for the NetworkPolicy to see.
       externalTrafficPolicy: "Local",
     },
@@ -46,7 +46,7 @@ export function networkPolicies({ name, namespace }: Place, { addresses }: Backi
     metadata: { name: `${name}-${part}`, namespace },
     spec: { ...pods(part), policyTypes: ["Ingress"], ingress: [{ from, ports: [{ port, protocol: "TCP" }] }] },
   });
-  const clientVm = addresses ? [{ ipBlock: { cidr: join`${addresses.client}/32` } }] : [];
+  const clientVm = addresses ? [{ ipBlock: { cidr: interpolate`${addresses.client}/32` } }] : [];
   return [
     policy("database", DATABASE_PORT, [pods("server")]),
     policy("server", SERVER_PORT, [pods("orchestrator"), ...clientVm]),

@@ -1,11 +1,11 @@
 // Forseti's two service accounts, and what they may do.
 import type * as gcp from "@pulumi/gcp";
-import type { Deferred } from "../../config/values";
-import type { CloudResource } from "../../plan/cloud";
-import { accountMember, currentProject } from "../../plan/gcp";
-import type { WorkloadContext } from "../context";
-import type { Site } from "./foundation";
+import { accountMember, currentProject } from "../../clouds/gcp";
+import type { Deferred } from "../../core/config/values";
+import type { CloudResource } from "../../core/plan/cloud";
+import type { WorkloadContext } from "../../core/plugins/workload";
 import { parseRoot, rootsOf, type ForsetiSpec } from "./schema";
+import type { Site } from "./site";
 import type { Text } from "./text";
 
 const HOME_ROLES = ["cloudsql.client", "logging.logWriter", "monitoring.metricWriter"];
@@ -52,7 +52,7 @@ export function planAccounts(spec: ForsetiSpec, site: Site, apis: CloudResource[
 }
 
 function planAccount(key: Account["key"], site: Site, apis: CloudResource[], context: WorkloadContext): Account {
-  const account = context.cloud<gcp.serviceaccount.AccountArgs>(
+  const account = context.resources.add<gcp.serviceaccount.AccountArgs>(
     "gcp:serviceaccount/account:Account",
     key,
     { accountId: site.named(`${key}-gcp`), displayName: `Forseti ${key}` },
@@ -63,8 +63,8 @@ function planAccount(key: Account["key"], site: Site, apis: CloudResource[], con
 }
 
 function grantAtHome(role: string, { key, member }: Account, context: WorkloadContext): void {
-  context.cloud<gcp.projects.IAMMemberArgs>("gcp:projects/iAMMember:IAMMember", `${key}/${role}`, {
-    project: currentProject(context).id,
+  context.resources.add<gcp.projects.IAMMemberArgs>("gcp:projects/iAMMember:IAMMember", `${key}/${role}`, {
+    project: currentProject(context.resources).id,
     role: `roles/${role}`,
     member,
   });
@@ -76,17 +76,17 @@ function grantOnRoot(root: string, role: string, { key, member }: Account, conte
   const grant = { role: `roles/${role}`, member };
   if (type === "organization") {
     const token = "gcp:organizations/iAMMember:IAMMember";
-    context.cloud<gcp.organizations.IAMMemberArgs>(token, name, { ...grant, orgId: id });
+    context.resources.add<gcp.organizations.IAMMemberArgs>(token, name, { ...grant, orgId: id });
   } else if (type === "folder") {
-    context.cloud<gcp.folder.IAMMemberArgs>("gcp:folder/iAMMember:IAMMember", name, { ...grant, folder: root });
+    context.resources.add<gcp.folder.IAMMemberArgs>("gcp:folder/iAMMember:IAMMember", name, { ...grant, folder: root });
   } else {
     const token = "gcp:projects/iAMMember:IAMMember";
-    context.cloud<gcp.projects.IAMMemberArgs>(token, name, { ...grant, project: id });
+    context.resources.add<gcp.projects.IAMMemberArgs>(token, name, { ...grant, project: id });
   }
 }
 
 export function grantOnAccount({ key, name }: Account, role: string, member: Text, context: WorkloadContext): void {
-  context.cloud<gcp.serviceaccount.IAMMemberArgs>("gcp:serviceaccount/iAMMember:IAMMember", `${key}/${role}`, {
+  context.resources.add<gcp.serviceaccount.IAMMemberArgs>("gcp:serviceaccount/iAMMember:IAMMember", `${key}/${role}`, {
     serviceAccountId: name,
     role: `roles/${role}`,
     member,
@@ -94,7 +94,7 @@ export function grantOnAccount({ key, name }: Account, role: string, member: Tex
 }
 
 export function grantOnBucket(key: string, bucket: Text, role: string, to: Account, context: WorkloadContext): void {
-  context.cloud<gcp.storage.BucketIAMMemberArgs>(
+  context.resources.add<gcp.storage.BucketIAMMemberArgs>(
     "gcp:storage/bucketIAMMember:BucketIAMMember",
     `${to.key}/${key}/${role}`,
     { bucket, role: `roles/storage.${role}`, member: to.member },

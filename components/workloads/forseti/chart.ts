@@ -1,9 +1,11 @@
-// `method: helm`: the values for upstream's chart, and the mending of what it renders.
-import { base64, isMap, merge, own, valueAt, type Value, type ValueMap } from "../../config/values";
-import { locateChart } from "../../plan/charts";
-import type { ChartSource, Manifest } from "../../plan/types";
-import type { WorkloadContext } from "../context";
-import type { Workload } from "../type";
+// `method: helm`: the values for upstream's chart, and the repair of what it renders.
+import { base64 } from "../../core/config/derive";
+import { isMap, merge, own, valueAt, type Value, type ValueMap } from "../../core/config/values";
+import { locateChart } from "../../core/plan/charts";
+import { postRenderer } from "../../core/plan/post-render";
+import type { ChartSource, Manifest } from "../../core/plan/types";
+import type { WorkloadContext } from "../../core/plugins/workload";
+import type { Workload } from "../../core/spec/workload";
 import { exposure } from "./access";
 import { DEFAULT_IMAGE, NAMES, proxyContainer, serverCommand, type Backing } from "./pods";
 import type { ForsetiSpec } from "./schema";
@@ -24,13 +26,21 @@ export function planChart(workload: Forseti, backing: Backing, annotations: Valu
   for (const keys of overlaps(spec.values ?? {}, ours)) {
     context.error(context.at("values", ...keys), "is set by Slipway; remove it, and use the workload's own settings");
   }
-  context.chart(
+  context.objects.chart(
     {
       name,
       namespace,
       chart: sourceOf(spec, context),
       values: merge(spec.values ?? {}, ours),
-      mend: (objects) => mend(objects, workload, backing, annotations),
+      postRenderers: [
+        repairChart({
+          name,
+          command: serverCommand(name, spec),
+          proxy: proxyContainer(spec, backing),
+          service: exposure(backing),
+          annotations,
+        }),
+      ],
     },
     { stage: STAGE.server },
   );
@@ -39,7 +49,7 @@ export function planChart(workload: Forseti, backing: Backing, annotations: Valu
 function sourceOf({ chart, chartVersion }: ForsetiSpec, context: WorkloadContext): ChartSource {
   const version = chartVersion ?? UPSTREAM_VERSION;
   if (chart === undefined) return { ...UPSTREAM, version };
-  const source = locateChart(chart, version, context.at("chart"), context.origin, context);
+  const source = locateChart(chart, version, context.at("chart"), context.files, context);
   if (chartVersion !== undefined && !("version" in source))
     context.error(context.at("chartVersion"), "has no effect, as `chart` is one fixed chart; remove it");
   return source;
@@ -76,14 +86,26 @@ function overlaps(given: ValueMap, ours: ValueMap): string[][] {
   });
 }
 
-function mend(objects: Manifest[], { name, spec }: Forseti, backing: Backing, annotations: ValueMap): Manifest[] {
+interface Repairs {
+  name: string;
+  /** Of the server's container and pods. */
+  command: ValueMap;
+  annotations: ValueMap;
+  /** The container that reaches the database. */
+  proxy: ValueMap;
+  service: ValueMap;
+}
+
+const repairChart = postRenderer("forseti/chart", repair);
+
+function repair(objects: Manifest[], { name, command, annotations, proxy, service }: Repairs): Manifest[] {
   const config = `${name}-server-conf`;
-  const mends: Record<string, (object: Manifest) => ValueMap> = {
+  const edits: Record<string, (object: Manifest) => ValueMap> = {
     [`Deployment/${name}-server`]: (object) =>
       inPod(annotations, {
         containers: editContainer(object, "forseti-server", (container) => ({
           ...container,
-          ...serverCommand(name, spec),
+          ...command,
         })),
         volumes: listInPod(object, "volumes").map((volume) =>
           valueAt(volume, ["configMap", "name"]) === config
@@ -93,17 +115,17 @@ function mend(objects: Manifest[], { name, spec }: Forseti, backing: Backing, an
       }),
     // The chart's proxy is whatever `latest` is, and has no value to pin it.
     [`Deployment/${name}-database`]: (object) =>
-      inPod(undefined, { containers: editContainer(object, "cloudsql-proxy", () => proxyContainer(spec, backing)) }),
-    [`Service/${name}-server`]: () => exposure(backing),
+      inPod(undefined, { containers: editContainer(object, "cloudsql-proxy", () => proxy) }),
+    [`Service/${name}-server`]: () => service,
   };
   const idOf = ({ kind, metadata }: Manifest): string => `${kind}/${metadata.name}`;
-  const missing = Object.keys(mends).filter((id) => !objects.some((object) => idOf(object) === id));
+  const missing = Object.keys(edits).filter((id) => !objects.some((object) => idOf(object) === id));
   if (missing.length > 0) throw new Error(`it has no ${missing.join(" or ")}, as upstream's chart has`);
 
   const superseded = [`Secret/${NAMES.databaseSecret}`, `ConfigMap/${config}`];
   return objects
     .filter((object) => !superseded.includes(idOf(object)) && !isValidator(object, name))
-    .map((object) => merge(object, mends[idOf(object)]?.(object) ?? {}) as Manifest)
+    .map((object) => merge(object, edits[idOf(object)]?.(object) ?? {}) as Manifest)
     .map((object) => (object.kind === "CronJob" ? { ...object, apiVersion: "batch/v1" } : object));
 }
 

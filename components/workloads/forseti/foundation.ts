@@ -1,17 +1,19 @@
 // What Forseti needs in Google Cloud wherever its server runs.
 import type * as gcp from "@pulumi/gcp";
 import type { RandomIdArgs } from "@pulumi/random";
-import type { Deferred } from "../../config/values";
-import type { CloudResource } from "../../plan/cloud";
-import { enableApi } from "../../plan/gcp";
-import type { WorkloadContext } from "../context";
+import { enableApi } from "../../clouds/gcp";
+import { interpolate } from "../../core/config/derive";
+import type { Deferred } from "../../core/config/values";
+import type { CloudResource } from "../../core/plan/cloud";
+import type { WorkloadContext } from "../../core/plugins/workload";
 import { grantOnBucket, planAccounts, type Accounts } from "./accounts";
 import { rulesOf } from "./rules";
 import { SCANNERS } from "./scanners";
 import type { ForsetiSpec } from "./schema";
 import { DATABASE, DATABASE_USER } from "./server";
 import { serverConfig, yamlFile } from "./server-config";
-import { join, type Text } from "./text";
+import type { Site } from "./site";
+import type { Text } from "./text";
 
 const SERVER_APIS = [
   "admin",
@@ -34,12 +36,6 @@ const SERVER_APIS = [
 ];
 const EXPORT_DAYS = 14;
 
-export interface Site {
-  region: Text;
-  /** A name in Google Cloud, such as `forseti-server-1a2b3c4d`. */
-  named(part: string): Text;
-}
-
 export interface Foundation extends Site {
   accounts: Accounts;
   connectionName: Text;
@@ -51,15 +47,15 @@ export interface Foundation extends Site {
 
 export function planFoundation(spec: ForsetiSpec, region: Text, context: WorkloadContext): Foundation {
   // Random, since bucket names are global and Cloud SQL may hold a deleted instance's name for a week.
-  const suffix = context.cloud<RandomIdArgs>(
+  const suffix = context.resources.add<RandomIdArgs>(
     "random:index/randomId:RandomId",
     "suffix",
     { byteLength: 4 },
     { protect: context.protect },
   );
-  const site: Site = { region, named: (part) => join`forseti-${part}-${suffix.get("hex")}` };
+  const site: Site = { region, named: (part) => interpolate`forseti-${part}-${suffix.get("hex")}` };
   const apis = [...SERVER_APIS, ...(spec.notify.securityCenterSource ? ["securitycenter"] : [])];
-  const enabled = apis.map((api) => enableApi(context, api));
+  const enabled = apis.map((api) => enableApi(context.resources, api));
   const accounts = planAccounts(spec, site, enabled, context);
 
   const server = planBucket("server", site, context, { holdsData: true }).get("name");
@@ -72,7 +68,7 @@ export function planFoundation(spec: ForsetiSpec, region: Text, context: Workloa
     planFile(name, server, yamlFile(rules), context);
   }
 
-  const password = context.generate("database-password");
+  const password = context.resources.password("database-password");
   const connectionName = planDatabase(spec, site, password, context);
   const config = serverConfig(spec, { server, assets });
   return { ...site, accounts, connectionName, password, config, serverBucket: server };
@@ -85,7 +81,7 @@ export function planBucket(
   { holdsData = false, keepDays }: { holdsData?: boolean; keepDays?: number } = {},
 ): CloudResource {
   const protect = holdsData && context.protect;
-  return context.cloud<gcp.storage.BucketArgs>(
+  return context.resources.add<gcp.storage.BucketArgs>(
     "gcp:storage/bucket:Bucket",
     key,
     {
@@ -97,12 +93,12 @@ export function planBucket(
       forceDestroy: !protect,
       lifecycleRules: keepDays ? [{ action: { type: "Delete" }, condition: { age: keepDays } }] : undefined,
     },
-    { protect, after: [enableApi(context, "storage-api")] },
+    { protect, after: [enableApi(context.resources, "storage-api")] },
   );
 }
 
 export function planFile(name: string, bucket: Text, content: Text, context: WorkloadContext): void {
-  context.cloud<gcp.storage.BucketObjectArgs>(
+  context.resources.add<gcp.storage.BucketObjectArgs>(
     "gcp:storage/bucketObject:BucketObject",
     name,
     { bucket, name, content },
@@ -113,7 +109,7 @@ export function planFile(name: string, bucket: Text, content: Text, context: Wor
 
 function planDatabase({ database }: ForsetiSpec, site: Site, password: Deferred, context: WorkloadContext): Text {
   const { protect } = context;
-  const server = context.cloud<gcp.sql.DatabaseInstanceArgs>(
+  const server = context.resources.add<gcp.sql.DatabaseInstanceArgs>(
     "gcp:sql/databaseInstance:DatabaseInstance",
     "database",
     {
@@ -136,17 +132,17 @@ function planDatabase({ database }: ForsetiSpec, site: Site, password: Deferred,
       },
     },
     // Going back to the first size, once the disk has grown, would replace the instance.
-    { protect, ignoreChanges: ["settings.diskSize"], after: [enableApi(context, "sqladmin")] },
+    { protect, ignoreChanges: ["settings.diskSize"], after: [enableApi(context.resources, "sqladmin")] },
   );
   const instance = server.get("name");
   // A destroy drops the database before it meets the instance's protection.
-  const schema = context.cloud<gcp.sql.DatabaseArgs>(
+  const schema = context.resources.add<gcp.sql.DatabaseArgs>(
     "gcp:sql/database:Database",
     "database",
     { instance, name: DATABASE },
     { protect },
   );
-  context.cloud<gcp.sql.UserArgs>(
+  context.resources.add<gcp.sql.UserArgs>(
     "gcp:sql/user:User",
     "database",
     { instance, name: DATABASE_USER, host: "%", password },

@@ -1,16 +1,20 @@
 import type * as gcp from "@pulumi/gcp";
-import { asText, derive } from "../../config/values";
-import { enableApi } from "../../plan/gcp";
-import type { WorkloadContext } from "../context";
-import type { Workload, WorkloadType } from "../type";
+import { enableApi } from "../../clouds/gcp";
+import { derive, interpolate } from "../../core/config/derive";
+import { defineFunction } from "../../core/config/functions";
+import { asText, type Json } from "../../core/config/values";
+import type { WorkloadContext, WorkloadType } from "../../core/plugins/workload";
+import type { Workload } from "../../core/spec/workload";
 import { grantOnAccount } from "./accounts";
 import { planFoundation } from "./foundation";
 import { planObjects } from "./kubernetes";
 import { findNetwork, newNetwork, planNat, reserveAddress, type Network } from "./network";
 import { NAMES } from "./pods";
 import { forsetiSchema, rootsOf, type ForsetiSpec } from "./schema";
-import { join, type Text } from "./text";
+import type { Text } from "./text";
 import { Vms } from "./vms";
+
+const regionOfZone = defineFunction("forseti/region", (zone: Json) => asText(zone).replace(/-[^-]+$/, ""));
 
 type Planned = ReturnType<WorkloadType["plan"]>;
 type GkeFacts = Network & { region: string; workloadPool: Text };
@@ -58,13 +62,13 @@ function planOnGke(workload: Workload<ForsetiSpec>, context: WorkloadContext): P
   const { spec, namespace } = workload;
   if (context.cluster.cloud !== "gcp") {
     // A cluster whose settings are wrong has had its own error.
-    if (context.stack.cluster || !context.failed) {
+    if (context.stack.cluster || !context.checks.failed) {
       const fix = "set `cluster.type: gke` (with `create: false` for one that exists), or `runOn: vm`";
       context.error(context.at("type"), `needs a GKE cluster, for Workload Identity; ${fix}`);
     }
     return { summary: "no cluster" };
   }
-  context.claim(
+  context.checks.claim(
     `forseti in ${namespace}`,
     context.at("namespace"),
     (other) => `is the namespace of ${other} too, and Forseti's accounts have fixed names; give each its own`,
@@ -77,7 +81,8 @@ function planOnGke(workload: Workload<ForsetiSpec>, context: WorkloadContext): P
 
   const foundation = planFoundation(spec, region, context);
   const { server, client } = foundation.accounts;
-  const member = (account: string): Text => join`serviceAccount:${cluster.workloadPool}[${namespace}/${account}]`;
+  const member = (account: string): Text =>
+    interpolate`serviceAccount:${cluster.workloadPool}[${namespace}/${account}]`;
   grantOnAccount(server, "iam.workloadIdentityUser", member(NAMES.serverAccount), context);
   grantOnAccount(client, "iam.workloadIdentityUser", member(NAMES.orchestratorAccount), context);
 
@@ -96,7 +101,7 @@ function planOnGke(workload: Workload<ForsetiSpec>, context: WorkloadContext): P
 }
 
 function isNewNetwork({ stack: { cluster } }: WorkloadContext): boolean {
-  return cluster?.type === "gke" && cluster.create && cluster.network === undefined;
+  return cluster?.type === "gke" && cluster.create === true && cluster.network === undefined;
 }
 
 function warnOfNat({ nat }: ForsetiSpec, context: WorkloadContext): void {
@@ -109,15 +114,15 @@ function warnOfNat({ nat }: ForsetiSpec, context: WorkloadContext): void {
 
 /** `gcp:region`, which a component cannot read. The provider's other way to tell it also hands out its token. */
 function providerRegion(context: WorkloadContext): Text {
-  const zones = context.common<gcp.compute.GetZonesOutputArgs>(
+  const zones = context.resources.common<gcp.compute.GetZonesOutputArgs>(
     "gcp:compute/getZones:getZones",
     "current",
     {},
     {
-      after: [enableApi(context, "compute")],
+      after: [enableApi(context.resources, "compute")],
     },
   );
-  return derive(zones.get("names", 0), (zone) => asText(zone).replace(/-[^-]+$/, ""));
+  return derive(zones.get("names", 0), regionOfZone);
 }
 
 function checkZone({ zone }: ForsetiSpec, region: Text, context: WorkloadContext): void {

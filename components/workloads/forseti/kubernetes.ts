@@ -1,12 +1,12 @@
 // Forseti's objects on a cluster. It knows Google Cloud only through a `Backing`.
-import type { ValueMap } from "../../config/values";
-import { REVISION } from "../../plan/names";
-import { secretObject, serviceAccount, valueFrom } from "../../plan/objects";
-import type { Manifest } from "../../plan/types";
-import type { WorkloadContext } from "../context";
-import type { Workload } from "../type";
-import { planChart } from "./chart";
+import type { ValueMap } from "../../core/config/values";
+import { REVISION } from "../../core/plan/names";
+import { secretObject, serviceAccount, valueFrom } from "../../core/plan/objects";
+import type { Manifest } from "../../core/plan/types";
+import type { WorkloadContext } from "../../core/plugins/workload";
+import type { Workload } from "../../core/spec/workload";
 import { networkPolicies, services } from "./access";
+import { planChart } from "./chart";
 import {
   DEFAULT_IMAGE,
   FORSETI_USER,
@@ -41,7 +41,7 @@ export function planObjects(workload: Forseti, backing: Backing, context: Worklo
     secretObject({ name: `${name}-server-conf`, namespace }, { [CONFIG_FILE]: backing.config }),
   ];
   // The server reads both only as it starts.
-  const annotations = { [REVISION]: context.revision(secrets.map((secret) => context.add(secret, inputs))) };
+  const annotations = { [REVISION]: context.objects.revision(secrets.map((secret) => context.add(secret, inputs))) };
   for (const policy of networkPolicies(workload, backing)) context.add(policy, inputs);
 
   if (spec.method === "helm") {

@@ -1,12 +1,12 @@
 // The network around Forseti's VMs. They have no public address.
 import type * as gcp from "@pulumi/gcp";
-import type { Deferred } from "../../config/values";
-import type { Planned } from "../../plan/cloud";
-import { enableApi } from "../../plan/gcp";
-import type { WorkloadContext } from "../context";
+import { enableApi } from "../../clouds/gcp";
+import type { Deferred } from "../../core/config/values";
+import type { Planned } from "../../core/plan/cloud";
+import type { WorkloadContext } from "../../core/plugins/workload";
 import type { Account } from "./accounts";
-import type { Site } from "./foundation";
 import { SERVER_PORT } from "./server";
+import type { Site } from "./site";
 import type { Text } from "./text";
 
 const OWN_RANGE = "10.240.0.0/24";
@@ -19,15 +19,15 @@ export interface Network {
 }
 
 export function newNetwork({ named, region }: Site, context: WorkloadContext): Network {
-  const network = context
-    .cloud<gcp.compute.NetworkArgs>(
+  const network = context.resources
+    .add<gcp.compute.NetworkArgs>(
       "gcp:compute/network:Network",
       "network",
       { name: named("network"), autoCreateSubnetworks: false },
-      { after: [enableApi(context, "compute")] },
+      { after: [enableApi(context.resources, "compute")] },
     )
     .get("id");
-  const subnetwork = context.cloud<gcp.compute.SubnetworkArgs>("gcp:compute/subnetwork:Subnetwork", "network", {
+  const subnetwork = context.resources.add<gcp.compute.SubnetworkArgs>("gcp:compute/subnetwork:Subnetwork", "network", {
     name: named("network"),
     network,
     region,
@@ -38,22 +38,26 @@ export function newNetwork({ named, region }: Site, context: WorkloadContext): N
 }
 
 export function findNetwork(name: string, { region }: Site, context: WorkloadContext): Network {
-  const found = context.cloud<gcp.compute.GetSubnetworkOutputArgs>(
+  const found = context.resources.add<gcp.compute.GetSubnetworkOutputArgs>(
     "gcp:compute/getSubnetwork:getSubnetwork",
     "network",
     {
       name,
       region,
     },
-    { after: [enableApi(context, "compute")] },
+    { after: [enableApi(context.resources, "compute")] },
   );
   return { network: found.get("network"), subnetwork: found.get("selfLink") };
 }
 
 export function planNat({ network, subnetwork }: Network, { named, region }: Site, context: WorkloadContext): void {
   const name = named("nat");
-  const router = context.cloud<gcp.compute.RouterArgs>("gcp:compute/router:Router", "nat", { name, network, region });
-  context.cloud<gcp.compute.RouterNatArgs>("gcp:compute/routerNat:RouterNat", "nat", {
+  const router = context.resources.add<gcp.compute.RouterArgs>("gcp:compute/router:Router", "nat", {
+    name,
+    network,
+    region,
+  });
+  context.resources.add<gcp.compute.RouterNatArgs>("gcp:compute/routerNat:RouterNat", "nat", {
     name,
     region,
     router: router.get("name"),
@@ -65,12 +69,12 @@ export function planNat({ network, subnetwork }: Network, { named, region }: Sit
 
 /** An internal address that outlives the VM or load balancer that has it. */
 export function reserveAddress(key: string, { subnetwork }: Network, site: Site, context: WorkloadContext): Deferred {
-  return context
-    .cloud<gcp.compute.AddressArgs>(
+  return context.resources
+    .add<gcp.compute.AddressArgs>(
       "gcp:compute/address:Address",
       key,
       { name: site.named(key), region: site.region, subnetwork, addressType: "INTERNAL" },
-      { after: [enableApi(context, "compute")], deleteBeforeReplace: true },
+      { after: [enableApi(context.resources, "compute")], deleteBeforeReplace: true },
     )
     .get("address");
 }
@@ -85,11 +89,11 @@ export function planFirewall(
 ): void {
   const rule = (purpose: string, inputs: Planned<Omit<gcp.compute.FirewallArgs, "network">>): void => {
     const key = `${target.key}-${purpose}`;
-    context.cloud<gcp.compute.FirewallArgs>(
+    context.resources.add<gcp.compute.FirewallArgs>(
       "gcp:compute/firewall:Firewall",
       key,
       { name: named(key), network, direction: "INGRESS", targetServiceAccounts: [target.email], ...inputs },
-      { after: [enableApi(context, "compute")], deleteBeforeReplace: true },
+      { after: [enableApi(context.resources, "compute")], deleteBeforeReplace: true },
     );
   };
   const allow = (port: number): object => ({ priority: 100, allows: [{ protocol: "tcp", ports: [String(port)] }] });

@@ -1,5 +1,5 @@
 // The parts of Forseti's pods that our manifests and a mended chart share.
-import type { ValueMap } from "../../config/values";
+import type { ValueMap } from "../../core/config/values";
 import type { ForsetiSpec } from "./schema";
 import { DATABASE, DATABASE_PORT, PROXY_VERSION, SERVER_PORT, SERVICES } from "./server";
 import { CONFIG_FILE } from "./server-config";

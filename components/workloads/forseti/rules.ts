@@ -1,5 +1,5 @@
 // The starter rules: a few that any organization wants, in Forseti's own format.
-import type { Value, ValueMap } from "../../config/values";
+import type { Value, ValueMap } from "../../core/config/values";
 import { scannerNames, type Scanner } from "./scanners";
 import { parseRoot, rootsOf, type ForsetiSpec } from "./schema";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { address, anyMap, matching, secretReference } from "../../config/fields";
-import { workloadSchema } from "../type";
+import { address, anyMap, matching, secretReference } from "../../core/config/fields";
+import { workloadSchema } from "../../core/spec/workload";
 import { scannerNames, type Scanner } from "./scanners";
 import { schedule } from "./schedule";
 

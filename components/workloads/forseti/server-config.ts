@@ -1,10 +1,16 @@
 // The server's forseti_conf_server.yaml.
 import { stringify } from "yaml";
-import { derive, mapValues, type Deferred, type Value, type ValueMap } from "../../config/values";
+import { derive, interpolate } from "../../core/config/derive";
+import { defineFunction } from "../../core/config/functions";
+import { mapValues, type Deferred, type Json, type Value, type ValueMap } from "../../core/config/values";
 import { rulesOf } from "./rules";
-import { SCANNERS, scannerNames, type Scanner } from "./scanners";
+import { scannerNames, SCANNERS, type Scanner } from "./scanners";
 import { rootsOf, type ForsetiSpec } from "./schema";
-import { join, type Text } from "./text";
+import type { Text } from "./text";
+
+const toYaml = defineFunction("forseti/config", (content: Json) =>
+  stringify(content, { compat: "yaml-1.1", aliasDuplicateObjects: false, sortMapEntries: true, lineWidth: 0 }),
+);
 
 export const CONFIG_FILE = "forseti_conf_server.yaml";
 
@@ -28,16 +34,14 @@ const QUOTAS: Record<string, [number, number]> = {
 
 /** Forseti reads YAML 1.1, where `no` and `0123` are not text unless they are quoted. */
 export function yamlFile(content: Value): string | Deferred {
-  return derive(content, (known) =>
-    stringify(known, { compat: "yaml-1.1", aliasDuplicateObjects: false, sortMapEntries: true, lineWidth: 0 }),
-  );
+  return derive(content, toYaml);
 }
 
 /** It is a secret whenever a notifier has a key. */
 export function serverConfig(spec: ForsetiSpec, buckets: { server: Text; assets: Text }): Text {
   const roots = rootsOf(spec);
   const rules = rulesOf(spec);
-  const folder = (name: string): Text => join`gs://${buckets.server}/${name}`;
+  const folder = (name: string): Text => interpolate`gs://${buckets.server}/${name}`;
   return yamlFile({
     global: {},
     inventory: {
@@ -45,7 +49,7 @@ export function serverConfig(spec: ForsetiSpec, buckets: { server: Text; assets:
       excluded_resources: spec.exclude,
       domain_super_admin_email: spec.adminEmail ?? "",
       retention_days: spec.retentionDays ?? -1,
-      cai: { enabled: true, gcs_path: join`gs://${buckets.assets}`, api_timeout: 3600 },
+      cai: { enabled: true, gcs_path: interpolate`gs://${buckets.assets}`, api_timeout: 3600 },
       api_quota: {
         ...mapValues(QUOTAS, ([max_calls, period], api) => ({
           max_calls,

@@ -1,16 +1,20 @@
 // The server VM and the client VM.
 import type * as gcp from "@pulumi/gcp";
-import { derive } from "../../config/values";
-import { enableApi } from "../../plan/gcp";
-import type { WorkloadContext } from "../context";
+import { enableApi } from "../../clouds/gcp";
+import { derive, interpolate } from "../../core/config/derive";
+import { defineFunction } from "../../core/config/functions";
+import type { WorkloadContext } from "../../core/plugins/workload";
 import { grantOnBucket, type Account } from "./accounts";
 import { planBucket, planFile, type Foundation } from "./foundation";
 import { planFirewall, type Network } from "./network";
 import type { ForsetiSpec } from "./schema";
-import { clientScript, serverScript, type ClientSettings, type ServerSettings } from "./scripts";
+import { clientScript, serverScript } from "./scripts";
 import { PROXY_VERSION, STAGE } from "./server";
 import { yamlFile } from "./server-config";
-import { join, type Text } from "./text";
+import type { Text } from "./text";
+
+const toServerScript = defineFunction("forseti/server-script", serverScript);
+const toClientScript = defineFunction("forseti/client-script", clientScript);
 
 const SOURCE_URL = "https://github.com/forseti-security/forseti-security.git";
 const PROXY_URL = `https://storage.googleapis.com/cloud-sql-connectors/cloud-sql-proxy/v${PROXY_VERSION}/cloud-sql-proxy.linux.amd64`;
@@ -49,7 +53,7 @@ export class Vms {
       address,
       machineType: spec.serverMachineType ?? "n1-standard-8",
       disk: { size: 100, type: "pd-ssd" },
-      script: derive(settings, (known) => serverScript(known as ServerSettings)),
+      script: derive(settings, toServerScript),
       stage: STAGE.server,
     });
   }
@@ -62,13 +66,13 @@ export class Vms {
     const bucket = planBucket("client", foundation, context).get("name");
     grantOnBucket("client", bucket, "objectViewer", client, context);
     planFile(CLIENT_CONFIG, bucket, yamlFile({ server_ip: addresses.server }), context);
-    const settings = { sourceUrl, version, configUrl: join`gs://${bucket}/${CLIENT_CONFIG}` };
+    const settings = { sourceUrl, version, configUrl: interpolate`gs://${bucket}/${CLIENT_CONFIG}` };
     this.machine({
       account: client,
       address: addresses.client,
       machineType: spec.clientMachineType ?? "n1-standard-2",
       disk: { size: 20, type: "pd-balanced" },
-      script: derive(settings, (known) => clientScript(known as ClientSettings)),
+      script: derive(settings, toClientScript),
       stage: STAGE.clients,
     });
   }
@@ -76,32 +80,36 @@ export class Vms {
   /** Keeps a value in Secret Manager, for the server's account alone. Returns the secret's id. */
   private serverSecret(key: string, secretData: Text): Text {
     const { context, foundation } = this;
-    const secret = context.cloud<gcp.secretmanager.SecretArgs>(
+    const secret = context.resources.add<gcp.secretmanager.SecretArgs>(
       "gcp:secretmanager/secret:Secret",
       key,
       { secretId: foundation.named(key), replication: { auto: {} }, deletionProtection: false },
-      { after: [enableApi(context, "secretmanager")] },
+      { after: [enableApi(context.resources, "secretmanager")] },
     );
-    context.cloud<gcp.secretmanager.SecretVersionArgs>("gcp:secretmanager/secretVersion:SecretVersion", key, {
+    context.resources.add<gcp.secretmanager.SecretVersionArgs>("gcp:secretmanager/secretVersion:SecretVersion", key, {
       secret: secret.get("id"),
       secretData,
     });
-    context.cloud<gcp.secretmanager.SecretIamMemberArgs>("gcp:secretmanager/secretIamMember:SecretIamMember", key, {
-      secretId: secret.get("id"),
-      role: "roles/secretmanager.secretAccessor",
-      member: foundation.accounts.server.member,
-    });
+    context.resources.add<gcp.secretmanager.SecretIamMemberArgs>(
+      "gcp:secretmanager/secretIamMember:SecretIamMember",
+      key,
+      {
+        secretId: secret.get("id"),
+        role: "roles/secretmanager.secretAccessor",
+        member: foundation.accounts.server.member,
+      },
+    );
     return secret.get("secretId");
   }
 
   private machine({ account, address, machineType, disk, script, stage }: Machine): void {
     const { spec, foundation } = this;
-    this.context.cloud<gcp.compute.InstanceArgs>(
+    this.context.resources.add<gcp.compute.InstanceArgs>(
       "gcp:compute/instance:Instance",
       account.key,
       {
         name: foundation.named(`${account.key}-vm`),
-        zone: spec.zone ?? join`${foundation.region}-c`,
+        zone: spec.zone ?? interpolate`${foundation.region}-c`,
         machineType,
         allowStoppingForUpdate: true,
         bootDisk: { initializeParams: { image: spec.vmImage, ...disk } },

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { address, anyMap, duration, seconds } from "../../config/fields";
-import { locateChart } from "../../plan/charts";
-import type { ChartSource } from "../../plan/types";
-import type { WorkloadContext } from "../context";
-import { workloadSchema, type WorkloadType } from "../type";
+import { address, anyMap, duration, seconds } from "../../core/config/fields";
+import { locateChart } from "../../core/plan/charts";
+import type { ChartSource } from "../../core/plan/types";
+import type { WorkloadContext, WorkloadType } from "../../core/plugins/workload";
+import { workloadSchema } from "../../core/spec/workload";
 
 export const helmSchema = workloadSchema.extend({
   chart: z.string().min(1).describe("A chart's name in `repository`, an oci:// address, an archive's URL, or a path."),
@@ -48,7 +48,7 @@ export const helm: WorkloadType<HelmSpec> & { schema: typeof helmSchema } = {
       secrets,
       timeoutSeconds: seconds(timeout),
     };
-    context.release({ ...release, crdValues: skipCrds ? false : {} });
+    context.objects.release({ ...release, crdValues: skipCrds ? false : {} });
     return { summary: [spec.chart, spec.version].filter(Boolean).join(" ") };
   },
 };
@@ -60,7 +60,7 @@ function chartOf({ chart: name, repository, version }: HelmSpec, context: Worklo
   }
   const chart = repository
     ? { repository: repository.replace(/\/+$/, ""), name, version }
-    : locateChart(name, version, at, context.origin, context);
+    : locateChart(name, version, at, context.files, context);
   if (!("version" in chart) && version !== undefined) {
     context.error(
       context.at("version"),

@@ -1,5 +1,5 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { WorkloadComponent, type WorkloadArgs } from "../component";
+import { WorkloadComponent, type WorkloadArgs } from "../../pulumi/workload-component";
 import { issuer } from ".";
 
 export type IssuerArgs = WorkloadArgs<typeof issuer>;

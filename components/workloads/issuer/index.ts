@@ -1,9 +1,9 @@
-import type { ValueMap } from "../../config/values";
+import type { ValueMap } from "../../core/config/values";
+import type { StepOptions } from "../../core/draft/draft";
+import type { WorkloadType } from "../../core/plugins/workload";
 import { certManager, clusterResourceNamespace } from "../../operators/cert-manager";
-import type { StepOptions } from "../../plan/draft";
+import { CERT_MANAGER_API, issuerKind } from "../certificate/issuer-reference";
 import { addCertificate, READY, TLS_KEYS } from "../certificate/object";
-import type { WorkloadType } from "../type";
-import { CERT_MANAGER_API, issuerKind } from "./reference";
 import { issuerSchema, type IssuerSpec } from "./schema";
 
 export const issuer: WorkloadType<IssuerSpec> & { schema: typeof issuerSchema } = {
@@ -35,7 +35,7 @@ export const issuer: WorkloadType<IssuerSpec> & { schema: typeof issuerSchema } 
       );
       const http01 = ingressClassName === undefined ? [] : [{ http01: { ingress: { ingressClassName } } }];
       const privateKeySecretRef = { name: `${name}-acme-account` };
-      context.reserve({ apiVersion: "v1", kind: "Secret", namespace: home, ...privateKeySecretRef });
+      context.objects.reserve({ apiVersion: "v1", kind: "Secret", namespace: home, ...privateKeySecretRef });
       return finish({ acme: { server, email, privateKeySecretRef, solvers: [...solvers, ...http01] } }, "ACME");
     }
     if (!spec.ca) return finish({ selfSigned: {} }, "self-signed");

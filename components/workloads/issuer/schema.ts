@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { address, anyMap, dnsLabel, objectName } from "../../config/fields";
+import { address, anyMap, dnsLabel, objectName } from "../../core/config/fields";
+import { workloadSchema } from "../../core/spec/workload";
 import { atLeast, commonName, privateKey } from "../certificate/fields";
-import { workloadSchema } from "../type";
 
 const ca = z
   .strictObject({

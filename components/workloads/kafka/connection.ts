@@ -1,7 +1,17 @@
 // What any client of a `kafka` workload needs to know.
 import { createPrivateKey } from "node:crypto";
-import { asText, derive, replaceDeferred, sourceKey, stableJson, type Deferred, type Value } from "../../config/values";
-import type { Workload } from "../type";
+import { derive } from "../../core/config/derive";
+import { defineFunction } from "../../core/config/functions";
+import {
+  asText,
+  replaceDeferred,
+  sourceKey,
+  stableJson,
+  type Deferred,
+  type Json,
+  type Value,
+} from "../../core/config/values";
+import type { Workload } from "../../core/spec/workload";
 import type { Kafka, KafkaSpec } from "./schema";
 
 type Text = string | Deferred;
@@ -23,9 +33,13 @@ export function tlsOf({ tls }: KafkaSpec): { ca?: Text; certificate?: Text; key?
   return typeof tls === "object" ? tls : {};
 }
 
+const withCommas = defineFunction("kafka/brokers", (servers: Json) =>
+  [servers].flat(2).map(asText).join(",").replace(/\s/g, ""),
+);
+
 /** With commas, also where a run's output is a list. */
 export function brokerList(servers: Value): Text {
-  return derive(servers, (known) => [known].flat(2).map(asText).join(",").replace(/\s/g, ""));
+  return derive(servers, withCommas);
 }
 
 /** The same for the same brokers, in any order. */
@@ -37,18 +51,20 @@ export function brokersId({ bootstrapServers }: KafkaSpec): string {
 /** The start of a key in the form that cert-manager writes by default, which Java cannot read. */
 export const PKCS1 = /-----BEGIN (RSA|EC) PRIVATE KEY-----/;
 
+const toPkcs8 = defineFunction("kafka/pkcs8", (known: Json) => {
+  const pem = asText(known);
+  // Node would ask the terminal for an encrypted key's passphrase.
+  const read = { key: pem, passphrase: "" };
+  try {
+    return PKCS1.test(pem) ? String(createPrivateKey(read).export({ type: "pkcs8", format: "pem" })) : pem;
+  } catch {
+    throw new Error("`tls.key` of a `kafka` workload is damaged or encrypted; give an unencrypted PEM key");
+  }
+});
+
 /** The same key as PKCS #8. */
 export function javaKey(key: Text): Text {
-  return derive(key, (known) => {
-    const pem = asText(known);
-    // Node would ask the terminal for an encrypted key's passphrase.
-    const read = { key: pem, passphrase: "" };
-    try {
-      return PKCS1.test(pem) ? String(createPrivateKey(read).export({ type: "pkcs8", format: "pem" })) : pem;
-    } catch {
-      throw new Error("`tls.key` of a `kafka` workload is damaged or encrypted; give an unencrypted PEM key");
-    }
-  });
+  return derive(key, toPkcs8);
 }
 
 /** The properties of a Java client. */
@@ -73,10 +89,10 @@ const JAAS_ESCAPES: Record<string, string> = { "\\": "\\\\", '"': '\\"', "\n": "
 
 function jaasLine({ mechanism, username, password }: NonNullable<KafkaSpec["sasl"]>): Text {
   const module = mechanism === "plain" ? "plain.PlainLoginModule" : "scram.ScramLoginModule";
-  return derive([username, password], (known) => {
-    const [user, secret] = [known]
-      .flat()
-      .map((part) => asText(part).replace(/[\\"\n\r$]/g, (one) => JAAS_ESCAPES[one] ?? one));
-    return `org.apache.kafka.common.security.${module} required username="${user}" password="${secret}";`;
-  });
+  return derive([module, username, password], toJaas);
 }
+
+const toJaas = defineFunction("kafka/jaas", ([module, ...login]: Json[]) => {
+  const [user, secret] = login.map((part) => asText(part).replace(/[\\"\n\r$]/g, (one) => JAAS_ESCAPES[one] ?? one));
+  return `org.apache.kafka.common.security.${String(module)} required username="${user}" password="${secret}";`;
+});

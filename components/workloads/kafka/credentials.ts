@@ -1,20 +1,34 @@
 // How a connection's address and credentials reach its topic operator.
+import { derive } from "../../core/config/derive";
+import { defineFunction } from "../../core/config/functions";
 import {
   asText,
-  derive,
   isSecret,
   placeholders,
   valueAt,
+  type Json,
   type ObjectKey,
   type Value,
   type ValueMap,
-} from "../../config/values";
+} from "../../core/config/values";
+import { coreRef } from "../../core/plan/names";
+import { asEnvValue, valueFrom } from "../../core/plan/objects";
+import type { Existing } from "../../core/plugins/hooks";
+import type { WorkloadContext } from "../../core/plugins/workload";
 import type { StrimziRelease } from "../../operators/strimzi";
-import { coreRef } from "../../plan/names";
-import { asEnvValue, valueFrom } from "../../plan/objects";
-import type { WorkloadContext } from "../context";
 import { brokerList, javaKey, PKCS1, securityProtocol, tlsOf } from "./connection";
 import type { Kafka } from "./schema";
+
+const toEnvValue = defineFunction("kafka/env-value", (value: Json) => asEnvValue(asText(value)));
+
+export function keyFault(
+  { others }: Existing,
+  { name, key, fix }: Record<"name" | "key" | "fix", string>,
+): string | undefined {
+  const secret = others.find((other) => valueAt(other, ["metadata", "name"]) === name);
+  const pem = Buffer.from(String(valueAt(secret, ["data", key]) ?? ""), "base64").toString();
+  return PKCS1.test(pem) ? `is PKCS #1, which the topic operator cannot read; ${fix}` : undefined;
+}
 
 /** The release that moved the folder of the trusted certificates. */
 const FIRST_MINOR_WITHOUT_SIDECAR = 50;
@@ -143,23 +157,21 @@ export class Credentials {
   }
 
   private refusePkcs1({ namespace, name, key }: ObjectKey, fix: string): void {
-    const fault = (_: unknown, others: ValueMap[]): string | undefined => {
-      const secret = others.find((other) => valueAt(other, ["metadata", "name"]) === name);
-      return PKCS1.test(Buffer.from(String(valueAt(secret, ["data", key]) ?? ""), "base64").toString())
-        ? `is PKCS #1, which the topic operator cannot read; ${fix}`
-        : undefined;
-    };
     const object = coreRef("Secret", namespace, name);
-    this.context.expect({ type: "faultless", object, path: this.context.at("tls", "key"), fault });
+    this.context.checks.expect({
+      type: "check",
+      hook: "kafka/key",
+      object,
+      path: this.context.at("tls", "key"),
+      args: { name, key, fix },
+    });
   }
 
   private pass(variable: string, written: Value, text = written): void {
     const holder = this.context.refs.keyOf(written);
     const bound = holder ? undefined : this.context.refs.bind(text);
     const from = holder ?? (placeholders(bound).some(isSecret) ? this.keep(variable.toLowerCase(), bound) : undefined);
-    this.env[variable] = from
-      ? { valueFrom: valueFrom(from) }
-      : { value: derive(bound, (known) => asEnvValue(asText(known))) };
+    this.env[variable] = from ? { valueFrom: valueFrom(from) } : { value: derive(bound, toEnvValue) };
   }
 
   private held(value: Value): ObjectKey | undefined {

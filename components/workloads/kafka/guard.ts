@@ -1,10 +1,11 @@
 // The topic operator takes over any topic that a KafkaTopic names, and `up` can seldom reach the brokers to look first.
 // So a guard runs beside it. The operator sees only KafkaTopics with the guard's label, which one gets if its topic is
 // new, was managed already, or is adopted with all its settings.
-import type { ValueMap } from "../../config/values";
-import { GROUP, type StrimziRelease } from "../../operators/strimzi";
-import { shortHash } from "../../plan/names";
-import { asEnvValue } from "../../plan/objects";
+import type { ValueMap } from "../../core/config/values";
+import { shortHash } from "../../core/plan/names";
+import { asEnvValue } from "../../core/plan/objects";
+import type { StrimziRelease } from "../../operators/strimzi";
+import { GROUP } from "../../operators/strimzi/names";
 import { brokersId } from "./connection";
 import type { Credentials, Mount } from "./credentials";
 import { GUARD_PROGRAM } from "./guard-program";

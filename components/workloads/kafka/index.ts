@@ -1,16 +1,17 @@
-import { placeholders } from "../../config/values";
+import { placeholders } from "../../core/config/values";
+import type { WorkloadContext, WorkloadType } from "../../core/plugins/workload";
 import { strimziRelease } from "../../operators/strimzi";
-import type { WorkloadContext } from "../context";
-import type { WorkloadType } from "../type";
 import { brokerList, hasTopics, securityProtocol } from "./connection";
+import { keyFault } from "./credentials";
 import { kafkaSchema, type Kafka, type KafkaSpec } from "./schema";
-import { planTopicOperator } from "./topic-operator";
-import { isProtected, planTopics } from "./topics";
+import { operatorFault, planTopicOperator } from "./topic-operator";
+import { isProtected, planTopics, topicFault } from "./topics";
 
 export const kafka: WorkloadType<KafkaSpec> & { schema: typeof kafkaSchema } = {
   name: "kafka",
   component: "Kafka",
   schema: kafkaSchema,
+  hooks: { checks: { "kafka/key": keyFault, "kafka/operator": operatorFault, "kafka/topic": topicFault } },
   holdsData: (spec) => Object.values(spec.topics).some((topic) => isProtected(topic, spec)),
 
   plan(workload, context) {
@@ -38,7 +39,7 @@ export const kafka: WorkloadType<KafkaSpec> & { schema: typeof kafkaSchema } = {
 function checkConnection({ spec }: Kafka, context: WorkloadContext): void {
   if (spec.topicOperator)
     context.warn(context.at("topicOperator"), "has no effect without `topics`; add some, or remove it");
-  const refs = context.refsIn(undefined);
+  const refs = context.refs.in(undefined);
   for (const reference of placeholders([spec.bootstrapServers, spec.tls, spec.sasl])) {
     const { source, path } = reference;
     if (source.type === "secret") refs.secret(source.name, path, [source.key]);

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { anyMap, duration, looseText, matching, scalarText, text } from "../../config/fields";
-import { Deferred } from "../../config/values";
+import { anyMap, duration, looseText, matching, scalarText, text } from "../../core/config/fields";
+import { Deferred } from "../../core/config/values";
+import { workloadSchema, type Workload } from "../../core/spec/workload";
 import { hidden } from "../login";
-import { workloadSchema, type Workload } from "../type";
 
 const BROKER = /^(\[[0-9a-f:.]+\]|[\w.-]+):(\d{1,5})$/i;
 

@@ -1,10 +1,12 @@
 // Strimzi's standalone topic operator, for one connection.
-import { seconds } from "../../config/fields";
-import { listAt, unlessEmpty, valueAt, type ValueMap } from "../../config/values";
-import { GROUP, type StrimziRelease } from "../../operators/strimzi";
-import { RBAC, REVISION } from "../../plan/names";
-import { manifestOf, secretObject, serviceAccount } from "../../plan/objects";
-import type { WorkloadContext } from "../context";
+import { seconds } from "../../core/config/fields";
+import { listAt, unlessEmpty, valueAt, type ValueMap } from "../../core/config/values";
+import { RBAC, REVISION } from "../../core/plan/names";
+import { manifestOf, secretObject, serviceAccount } from "../../core/plan/objects";
+import type { Existing } from "../../core/plugins/hooks";
+import type { WorkloadContext } from "../../core/plugins/workload";
+import type { StrimziRelease } from "../../operators/strimzi";
+import { GROUP } from "../../operators/strimzi/names";
 import { Credentials, type Mount } from "./credentials";
 import { CLUSTER_LABEL, guardContainer, guardMounts, operatorSelector } from "./guard";
 import type { Kafka } from "./schema";
@@ -75,7 +77,7 @@ export function planTopicOperator(
   const guard = { ...guardContainer(kafka, release, env), ...common("guard-tmp", guardFiles) };
   const selector = { "app.kubernetes.io/name": "topic-operator", "app.kubernetes.io/instance": name };
   // It reads its credentials only at start.
-  const revision = context.revision();
+  const revision = context.objects.revision();
   const template = {
     metadata: { labels: { ...spec.labels, ...selector }, annotations: revision && { [REVISION]: revision } },
     spec: {
@@ -91,14 +93,20 @@ export function planTopicOperator(
   context.add(manifestOf(object, { spec: body }), { stage, timeoutSeconds: seconds(spec.timeout) });
 
   const path = context.at("namespace");
-  const crowded = (other: string): string =>
-    `has the topic operator of ${other} already, and two can delete each other's topics; choose another namespace`;
-  context.claim(`topic operator in ${namespace}`, path, crowded);
-  const fault = (_: unknown, others: ValueMap[]): string | undefined => {
-    const rival = others.find((other) => valueAt(other, ["metadata", "name"]) !== name && watches(other, namespace));
-    return rival && crowded(`Deployment ${String(valueAt(rival, ["metadata", "name"]))}`);
-  };
-  context.expect({ type: "faultless", object, path, fault });
+  context.checks.claim(`topic operator in ${namespace}`, path, crowded);
+  context.checks.expect({ type: "check", hook: "kafka/operator", object, path, args: { name, namespace } });
+}
+
+function crowded(other: string): string {
+  return `has the topic operator of ${other} already, and two can delete each other's topics; choose another namespace`;
+}
+
+export function operatorFault(
+  { others }: Existing,
+  { name, namespace }: Record<"name" | "namespace", string>,
+): string | undefined {
+  const rival = others.find((other) => valueAt(other, ["metadata", "name"]) !== name && watches(other, namespace));
+  return rival && crowded(`Deployment ${String(valueAt(rival, ["metadata", "name"]))}`);
 }
 
 function volumesOf(tmp: string, mounts: Mount[]): ValueMap[] {

@@ -1,10 +1,12 @@
 // A connection's KafkaTopics, and the changes to them that Kafka cannot make.
-import { objectName, seconds } from "../../config/fields";
-import { listAt, mapValues, merge, sortedEntries, unlessEmpty, valueAt, type ValueMap } from "../../config/values";
-import { ADOPT, GROUP, MANAGED, type StrimziRelease } from "../../operators/strimzi";
-import { refOf, shortHash } from "../../plan/names";
-import type { Manifest } from "../../plan/types";
-import type { WorkloadContext } from "../context";
+import { objectName, seconds } from "../../core/config/fields";
+import { listAt, mapValues, merge, sortedEntries, unlessEmpty, valueAt, type ValueMap } from "../../core/config/values";
+import { refOf, shortHash } from "../../core/plan/names";
+import type { Manifest } from "../../core/plan/types";
+import type { Existing } from "../../core/plugins/hooks";
+import type { WorkloadContext } from "../../core/plugins/workload";
+import type { StrimziRelease } from "../../operators/strimzi";
+import { ADOPT, GROUP, MANAGED } from "../../operators/strimzi/names";
 import { brokersId } from "./connection";
 import { ADMITTED_LABEL, CLUSTER_LABEL } from "./guard";
 import type { Kafka, TopicSpec } from "./schema";
@@ -77,14 +79,16 @@ export function planTopics(
     });
     if (!topic.managed) continue;
     const planned = merge(manifest, patch, true);
-    const fault = (live: ValueMap | undefined, others: ValueMap[]): string | undefined =>
-      (live && changeFault(live, planned)) ?? rivalFault(others, manifest, topicName);
-    context.expect({ type: "faultless", object: refOf(manifest), path, fault });
+    context.checks.expect({ type: "check", hook: "kafka/topic", object: refOf(manifest), path, args: planned });
   }
 }
 
+export function topicFault({ live, others }: Existing, planned: Manifest): string | undefined {
+  return (live && changeFault(live, planned)) ?? rivalFault(others, planned, topicNameOf(planned));
+}
+
 function checkTopic({ spec }: Kafka, name: string, { replicas, config }: TopicSpec, context: WorkloadContext): void {
-  context.claim(
+  context.checks.claim(
     `topic ${name.replaceAll(".", "_")} on ${brokersId(spec)}`,
     context.at("topics", name),
     (other) => `is a topic of ${other} already (Kafka takes . and _ as the same); remove or rename one`,

@@ -1,14 +1,22 @@
 // Reads the objects in a text of YAML. References are expanded after parsing, so that a value can never become YAML.
 import { LineCounter, visit, type Document } from "yaml";
 import { z } from "zod";
-import { anyMap, dnsLabel, matching } from "../../config/fields";
-import { parse } from "../../config/parse";
-import { formatPath, suggest, type InnerPosition, type Path } from "../../config/problems";
-import { Deferred, isMap, mapValues, replaceDeferred, valueAt, type Value, type ValueMap } from "../../config/values";
-import { offsetOf, parseDocuments, readDocument } from "../../config/yaml";
-import type { Manifest } from "../../plan/types";
-import type { WorkloadContext } from "../context";
-import type { Workload } from "../type";
+import { anyMap, dnsLabel, matching } from "../../core/config/fields";
+import { parse } from "../../core/config/parse";
+import { formatPath, suggest, type InnerPosition, type Path } from "../../core/config/problems";
+import {
+  Deferred,
+  isMap,
+  mapValues,
+  replaceDeferred,
+  valueAt,
+  type Value,
+  type ValueMap,
+} from "../../core/config/values";
+import { offsetOf, parseDocuments, readDocument } from "../../core/config/yaml";
+import type { Manifest } from "../../core/plan/types";
+import type { WorkloadContext } from "../../core/plugins/workload";
+import type { Workload } from "../../core/spec/workload";
 
 const textValue = z.union([z.string(), z.instanceof(Deferred)]);
 const textMap = z.record(z.string(), textValue).nullish();

@@ -1,11 +1,12 @@
 import { basename } from "node:path";
 import { z } from "zod";
-import type { Path } from "../../config/problems";
-import { base64, Deferred, isMap, isPlain, mapValues, unlessEmpty, valueAt, type Value } from "../../config/values";
-import { isCustom } from "../../plan/names";
-import type { Manifest } from "../../plan/types";
-import type { WorkloadContext } from "../context";
-import { workloadSchema, type Workload, type WorkloadType } from "../type";
+import { base64 } from "../../core/config/derive";
+import type { Path } from "../../core/config/problems";
+import { isMap, isPlain, mapValues, secretInput, unlessEmpty, valueAt, type Value } from "../../core/config/values";
+import { isCustom } from "../../core/plan/names";
+import type { Manifest } from "../../core/plan/types";
+import type { WorkloadContext, WorkloadType } from "../../core/plugins/workload";
+import { workloadSchema, type Workload } from "../../core/spec/workload";
 import { readObjects } from "./documents";
 import { wireSecrets } from "./pods";
 
@@ -76,7 +77,10 @@ export const manifests: WorkloadType<ManifestsSpec> & { schema: typeof manifests
       const { kind, apiVersion, metadata } = manifest;
       if (kind === "Namespace" && apiVersion === "v1") {
         const { labels, annotations } = metadata;
-        context.namespace(metadata.name, { labels: labels ?? undefined, annotations: annotations ?? undefined });
+        context.objects.namespace(metadata.name, {
+          labels: labels ?? undefined,
+          annotations: annotations ?? undefined,
+        });
         continue;
       }
       // A custom kind may have the name of a built-in one, as Longhorn's Node has.
@@ -102,19 +106,18 @@ function textsOf(
   const seen = new Set<string>();
   const files = spec.files.flatMap((pattern, index) => {
     const path = context.at("files", index);
-    const found = context.origin.glob(pattern, context.origin.directory(path));
+    const found = context.files.glob(pattern, context.files.directory(path));
     if (found.length === 0) context.error(path, `no file matches ${pattern}; paths start at the file that holds them`);
     return found
       .filter((file) => !seen.has(file) && seen.add(file))
-      .map((file) => ({ text: context.origin.read(file) ?? "", file, path }));
+      .map((file) => ({ text: context.files.read(file) ?? "", file, path }));
   });
   return spec.yaml === undefined ? files : [{ text: spec.yaml, path: context.at("yaml") }, ...files];
 }
 
 /** Makes every value of a Secret a secret placeholder, so that none is rendered, and moves `stringData` into `data`. */
 function sealed({ data, stringData, ...secret }: Manifest, path: Path): Manifest {
-  const hide = (value: Value): Value =>
-    isPlain(value) ? new Deferred({ type: "input", value, secret: true }, path) : value;
+  const hide = (value: Value): Value => (isPlain(value) ? secretInput(value, path) : value);
   return {
     ...secret,
     data: unlessEmpty({

@@ -1,11 +1,11 @@
 // Wires the pods in a user's manifests to the stack's secrets.
-import type { Path } from "../../config/problems";
-import { isMap, mapValues, merge, valueAt, type Value } from "../../config/values";
-import { coreRef, objectId, REVISION } from "../../plan/names";
-import { valueFrom } from "../../plan/objects";
-import type { Manifest } from "../../plan/types";
-import { RESTARTABLE } from "../../secrets/readers";
-import type { WorkloadContext } from "../context";
+import type { Path } from "../../core/config/problems";
+import { isMap, mapValues, merge, valueAt, type Value } from "../../core/config/values";
+import { RESTARTABLE } from "../../core/draft/readers";
+import { coreRef, objectId, REVISION } from "../../core/plan/names";
+import { valueFrom } from "../../core/plan/objects";
+import type { Manifest } from "../../core/plan/types";
+import type { WorkloadContext } from "../../core/plugins/workload";
 
 /** By the key that holds it: the field that names a Secret. */
 const SECRET_NAMES = new Map([
@@ -47,7 +47,7 @@ export function wireSecrets(manifest: Manifest, path: Path, context: WorkloadCon
   };
 
   const wired = visit(manifest) as Manifest;
-  const revision = context.revision(read);
+  const revision = context.objects.revision(read);
   const isRestartable = RESTARTABLE.some((kind) => kind === manifest.kind);
   if (!revision || !isRestartable || !isMap(valueAt(wired, ["spec", "template"]))) return wired;
   return merge(wired, { spec: { template: { metadata: { annotations: { [REVISION]: revision } } } } }) as Manifest;

@@ -1,8 +1,8 @@
 // What `up` does in the cluster so that NiFiKop gets on, and shows that it has.
-import { SYNCED_LABEL } from "../../operators/nifikop";
-import { describeObject } from "../../plan/names";
-import type { AfterApply } from "../../plan/types";
-import { obstaclesOf, type NifiCluster } from "../../readiness/kinds/nifi-cluster";
+import { describeObject } from "../../core/plan/names";
+import type { AfterApply } from "../../core/plugins/hooks";
+import { obstaclesOf, type NifiCluster } from "../../operators/nifikop/cluster-readiness";
+import { SYNCED_LABEL } from "../../operators/nifikop/names";
 
 const ASKED = "slipway/asked-generation";
 

@@ -1,6 +1,6 @@
 // NiFiKop checks nothing but its CRDs' schemas, and a bad cluster shows only as a timeout.
-import { isMap, valueAt } from "../../config/values";
-import type { WorkloadContext } from "../context";
+import { isMap, valueAt } from "../../core/config/values";
+import type { WorkloadContext } from "../../core/plugins/workload";
 import { isNifi1, mebibytes, type NifiSpec, type NifiWorkload } from "./schema";
 
 const LONGEST_LABEL = 63;

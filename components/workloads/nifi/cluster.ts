@@ -1,19 +1,22 @@
 // The NifiCluster, and the account that its nodes run as.
-import { seconds } from "../../config/fields";
-import { derive, unlessEmpty, type ValueMap } from "../../config/values";
-import { NIFI_API, SPEC_DIGEST } from "../../operators/nifikop";
-import { mirrorImage } from "../../plan/mirror";
-import { coreRef, RBAC, REVISION } from "../../plan/names";
-import { binding, serviceAccount, withMetadata } from "../../plan/objects";
-import { digest } from "../../plan/stand-ins";
-import type { WorkloadContext } from "../context";
-import { CERT_MANAGER_API, issuerRefOf } from "../issuer/reference";
-import { removeObstacles } from "./after-apply";
+import { derive } from "../../core/config/derive";
+import { seconds } from "../../core/config/fields";
+import { defineFunction } from "../../core/config/functions";
+import { unlessEmpty, type ValueMap } from "../../core/config/values";
+import { mirrorImage } from "../../core/plan/mirror";
+import { coreRef, RBAC, REVISION } from "../../core/plan/names";
+import { binding, serviceAccount, withMetadata } from "../../core/plan/objects";
+import { digest } from "../../core/plan/stand-ins";
+import type { WorkloadContext } from "../../core/plugins/workload";
+import { NIFI_API, SPEC_DIGEST } from "../../operators/nifikop/names";
+import { CERT_MANAGER_API, issuerRefOf } from "../certificate/issuer-reference";
 import { accountOf, STAGE } from "./objects";
 import { pinsOf } from "./pins";
 import { isNifi1, mebibytes, type NifiSpec, type NifiWorkload } from "./schema";
 import { planSecrets } from "./secrets";
 import { managedUsers } from "./users";
+
+const toDigest = defineFunction("nifi/spec-digest", digest);
 
 /** A claim is found again by the cluster's name, its node's id and these names, so none of them can ever change. */
 const VOLUMES = {
@@ -41,11 +44,12 @@ export function planCluster(workload: NifiWorkload, context: WorkloadContext): v
   const { name, namespace, spec } = workload;
   const { protocol, service, host, port } = webEndpoint(workload);
   const { ids, overrideSecretConfig, singleUserConfiguration } = planSecrets(workload, context);
-  const zkPath = spec.zookeeper && (spec.zookeeperPath ?? `/${context.sharedName(`nifi.${namespace}.${name}`)}`);
+  const zkPath =
+    spec.zookeeper && (spec.zookeeperPath ?? `/${context.objects.sharedName(`nifi.${namespace}.${name}`)}`);
   if (zkPath) {
     const message = (other: string): string =>
       `is ${other}'s path too, and would join the two clusters; choose another`;
-    context.claim(`ZooKeeper ${JSON.stringify(spec.zookeeper)} ${zkPath}`, context.at("zookeeperPath"), message);
+    context.checks.claim(`ZooKeeper ${JSON.stringify(spec.zookeeper)} ${zkPath}`, context.at("zookeeperPath"), message);
   }
   const outsideHost = spec.ingress?.host;
   const oidc = spec.login?.type === "oidc" ? spec.login : undefined;
@@ -60,7 +64,7 @@ export function planCluster(workload: NifiWorkload, context: WorkloadContext): v
     zkPath,
     service: { headlessEnabled: true },
     // The operator does not watch the Secrets, and nodes read them only as they start.
-    pod: { annotations: { [REVISION]: context.revision(ids) } },
+    pod: { annotations: { [REVISION]: context.objects.revision(ids) } },
     nodes: Array.from({ length: spec.nodes }, (_, id) => ({ id, nodeConfigGroup: "default" })),
     nodeConfigGroups: { default: { ...nodeConfig(spec), serviceAccountName: planAccount(workload, context) } },
     // The default is a node's full host name, which soon exceeds the 64 bytes of a common name.
@@ -92,11 +96,11 @@ export function planCluster(workload: NifiWorkload, context: WorkloadContext): v
     portConfigs: [{ port, internalListenerName: protocol }],
   };
   // It shows when NiFiKop has seen this spec. On the pods, it would restart them for every edit.
-  const specDigest = derive([cluster, serviceSpec, spec.patches?.NifiCluster?.spec ?? null], digest);
+  const specDigest = derive([cluster, serviceSpec, spec.patches?.NifiCluster?.spec ?? null], toDigest);
   const externalServices = [
     { name: service, metadata: { annotations: { [SPEC_DIGEST]: specDigest } }, spec: serviceSpec },
   ];
-  for (const made of [service, `${name}-headless`]) context.reserve(coreRef("Service", namespace, made));
+  for (const made of [service, `${name}-headless`]) context.objects.reserve(coreRef("Service", namespace, made));
   context.add(
     {
       apiVersion: NIFI_API,
@@ -110,7 +114,7 @@ export function planCluster(workload: NifiWorkload, context: WorkloadContext): v
       ready: "jsonpath={.status.state}=ClusterRunning",
       timeoutSeconds: seconds(spec.timeout),
       pins,
-      afterApply: removeObstacles,
+      afterApply: "nifi/remove-obstacles",
     },
   );
 }
@@ -163,11 +167,11 @@ function planAccount(workload: NifiWorkload, context: WorkloadContext): string {
 
 function planTls({ name, namespace, spec }: NifiWorkload, context: WorkloadContext): ValueMap | undefined {
   if (spec.tls === false) return undefined;
-  context.reserve(coreRef("Secret", namespace, `${name}-controller`));
+  context.objects.reserve(coreRef("Secret", namespace, `${name}-controller`));
   if (spec.tls === true) {
-    context.reserve(coreRef("Secret", namespace, `${name}-ca-certificate`));
+    context.objects.reserve(coreRef("Secret", namespace, `${name}-ca-certificate`));
     for (const issuer of [`${name}-issuer`, `${name}-self-signer`])
-      context.reserve({ apiVersion: CERT_MANAGER_API, kind: "Issuer", namespace, name: issuer });
+      context.objects.reserve({ apiVersion: CERT_MANAGER_API, kind: "Issuer", namespace, name: issuer });
     return { create: true };
   }
   const at = context.at("tls", "issuer");

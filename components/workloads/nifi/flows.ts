@@ -1,19 +1,11 @@
 // Registries, parameter contexts and the flows that use them.
-import { dataKey } from "../../config/fields";
-import { suggest } from "../../config/problems";
-import {
-  asText,
-  derive,
-  isSecret,
-  own,
-  placeholders,
-  sortedEntries,
-  unlessEmpty,
-  type ValueMap,
-} from "../../config/values";
-import { NIFI_GROUP } from "../../operators/nifikop";
-import { secretObject } from "../../plan/objects";
-import type { WorkloadContext } from "../context";
+import { derive, toText } from "../../core/config/derive";
+import { dataKey } from "../../core/config/fields";
+import { suggest } from "../../core/config/problems";
+import { isSecret, own, placeholders, sortedEntries, unlessEmpty, type ValueMap } from "../../core/config/values";
+import { secretObject } from "../../core/plan/objects";
+import type { WorkloadContext } from "../../core/plugins/workload";
+import { NIFI_GROUP } from "../../operators/nifikop/names";
 import { addChild, STAGE } from "./objects";
 import { isNifi1, type Flow, type FlowParameters, type NifiWorkload, type Registry } from "./schema";
 
@@ -127,7 +119,7 @@ function planContext(
   const spec = {
     parameters: entries
       .filter((entry) => !sensitive.includes(entry))
-      .map(([parameter, value]) => ({ name: parameter, value: derive(value, asText) })),
+      .map(([parameter, value]) => ({ name: parameter, value: derive(value, toText) })),
     secretRefs: secret && [secret],
     inheritedParameterContexts: inherits === undefined ? undefined : [refTo(workload, inherits)],
     disableTakeOver: !workload.spec.adopt,

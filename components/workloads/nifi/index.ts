@@ -1,8 +1,8 @@
+import { crdRef } from "../../core/plan/names";
+import type { WorkloadContext, WorkloadType } from "../../core/plugins/workload";
 import { grantIn, listedNamespaces } from "../../operators/nifikop";
-import { crdRef } from "../../plan/names";
-import type { WorkloadContext } from "../context";
 import { planIngress } from "../ingress";
-import type { WorkloadType } from "../type";
+import { askForProof, removeObstacles } from "./after-apply";
 import { checkNames, checkPatches, checkSettings } from "./checks";
 import { planCluster, webEndpoint } from "./cluster";
 import { planFlows } from "./flows";
@@ -14,6 +14,7 @@ export const nifi: WorkloadType<NifiSpec> & { schema: typeof nifiSchema } = {
   name: "nifi",
   component: "Nifi",
   schema: nifiSchema,
+  hooks: { afterApply: { "nifi/remove-obstacles": removeObstacles, "nifi/ask-for-proof": askForProof } },
   holdsData: () => true,
 
   plan(workload, context) {
@@ -53,7 +54,7 @@ export const nifi: WorkloadType<NifiSpec> & { schema: typeof nifiSchema } = {
 function requireOperator({ namespace, spec }: NifiWorkload, context: WorkloadContext): void {
   const operator = context.operator("nifikop");
   if (operator.install !== false) return;
-  context.expect({
+  context.checks.expect({
     type: "present",
     object: grantIn(namespace),
     path: context.at("namespace"),
@@ -62,7 +63,7 @@ function requireOperator({ namespace, spec }: NifiWorkload, context: WorkloadCon
     soft: listedNamespaces(operator).includes(namespace),
   });
   if (spec.tls === false) return;
-  context.expect({
+  context.checks.expect({
     type: "present",
     object: crdRef("certificates.cert-manager.io"),
     path: context.at("tls"),

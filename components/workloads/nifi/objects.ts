@@ -1,11 +1,10 @@
 // What the objects of one NiFi have in common.
-import { seconds } from "../../config/fields";
-import type { ValueMap } from "../../config/values";
-import { NIFI_API } from "../../operators/nifikop";
-import { coreRef } from "../../plan/names";
-import type { ObjectRef } from "../../plan/types";
-import type { WorkloadContext } from "../context";
-import { askForProof } from "./after-apply";
+import { seconds } from "../../core/config/fields";
+import type { ValueMap } from "../../core/config/values";
+import { coreRef } from "../../core/plan/names";
+import type { ObjectRef } from "../../core/plan/types";
+import type { WorkloadContext } from "../../core/plugins/workload";
+import { NIFI_API } from "../../operators/nifikop/names";
 import type { NifiWorkload } from "./schema";
 
 /** Made in this order and deleted in reverse, since each finalizer needs what came before. Secrets and RBAC are 0. */
@@ -39,7 +38,7 @@ export function addChild(child: Child, workload: NifiWorkload, context: Workload
       path: context.at(...at),
       ready: `jsonpath={.status.${idField}}`,
       timeoutSeconds: seconds(workload.spec.timeout),
-      afterApply: askForProof,
+      afterApply: "nifi/ask-for-proof",
       // Their finalizers need a NiFi that answers, or none at all. So they go with the account, after the cluster.
       // Flows cannot: one that is left in the retained volumes would be imported a second time by the next NiFi.
       ownedBy: kind.startsWith("NifiUser") ? accountOf(workload) : undefined,

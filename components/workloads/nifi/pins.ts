@@ -1,6 +1,6 @@
 // What a running NiFi cannot follow. Each is kept in an annotation, and compared before the next deployment.
-import type { Pin } from "../../plan/types";
-import type { WorkloadContext } from "../context";
+import type { Pin } from "../../core/plan/types";
+import type { WorkloadContext } from "../../core/plugins/workload";
 import { mebibytes, type NifiWorkload } from "./schema";
 
 export function pinsOf(

@@ -9,11 +9,11 @@ import {
   objectName,
   scalarText,
   secretReference,
-} from "../../config/fields";
+} from "../../core/config/fields";
+import { workloadSchema, type Workload } from "../../core/spec/workload";
+import { issuerReference } from "../certificate/issuer-reference";
 import { ingressSchema } from "../ingress";
-import { issuerReference } from "../issuer/reference";
 import { commonOidc, identity } from "../login";
-import { workloadSchema, type Workload } from "../type";
 
 const size = matching(/^[1-9]\d{0,6}(Mi|Gi|Ti)$/, "a whole number of Mi, Gi or Ti, such as 4Gi");
 const SERVER = "[A-Za-z0-9][-.A-Za-z0-9]*:\\d{1,5}";

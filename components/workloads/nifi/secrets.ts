@@ -1,8 +1,12 @@
 // The Secrets that NiFi's nodes start from.
-import { asText, derive, sortedEntries, type Json, type ValueMap } from "../../config/values";
-import { secretObject } from "../../plan/objects";
-import type { WorkloadContext } from "../context";
+import { derive } from "../../core/config/derive";
+import { defineFunction } from "../../core/config/functions";
+import { asText, sortedEntries, type Json, type ValueMap } from "../../core/config/values";
+import { secretObject } from "../../core/plan/objects";
+import type { WorkloadContext } from "../../core/plugins/workload";
 import type { NifiSpec, NifiWorkload } from "./schema";
+
+const toProperties = defineFunction("nifi/properties", propertiesFile);
 
 const FILE = "nifi.properties";
 const SENSITIVE_KEY = "nifi.sensitive.props.key";
@@ -30,18 +34,18 @@ export interface NodeSecrets {
 
 export function planSecrets({ name, namespace, spec }: NifiWorkload, context: WorkloadContext): NodeSecrets {
   const { protect } = context;
-  const key = spec.sensitiveKey ?? context.generate("sensitive-key", { protect });
+  const key = spec.sensitiveKey ?? context.resources.password("sensitive-key", { protect });
   const own = { [SENSITIVE_KEY]: key, ...loginProperties(spec) };
   checkProperties(spec, own, context);
 
   const properties = { name: `${name}-properties`, namespace };
-  const file = derive({ ...spec.properties, ...own }, (known) => propertiesFile(known as Record<string, Json>));
+  const file = derive({ ...spec.properties, ...own }, toProperties);
   const ids = [context.add(secretObject(properties, { [FILE]: file, "sensitive-key": key }), { protect })];
   const overrideSecretConfig = { ...properties, data: FILE };
   if (spec.tls === false || spec.login?.type === "oidc") return { ids, overrideSecretConfig };
 
   const secretRef = { name: `${name}-login`, namespace };
-  const credentials = { username: spec.login?.username ?? "admin", password: context.generate("password") };
+  const credentials = { username: spec.login?.username ?? "admin", password: context.resources.password("password") };
   ids.push(context.add(secretObject(secretRef, credentials)));
   const secretKeys = { username: "username", password: "password" };
   const singleUserConfiguration = { enabled: true, authorizerEnabled: true, secretRef, secretKeys };

@@ -1,7 +1,7 @@
-import { suggest, type Path } from "../../config/problems";
-import { sortedEntries, unlessEmpty, type ValueMap } from "../../config/values";
-import { shortHash } from "../../plan/names";
-import type { WorkloadContext } from "../context";
+import { suggest, type Path } from "../../core/config/problems";
+import { sortedEntries, unlessEmpty, type ValueMap } from "../../core/config/values";
+import { shortHash } from "../../core/plan/names";
+import type { WorkloadContext } from "../../core/plugins/workload";
 import { addChild, STAGE } from "./objects";
 import { GLOBAL_RESOURCES, type NifiWorkload, type Policy } from "./schema";
 
@@ -26,7 +26,7 @@ export function planUsers(workload: NifiWorkload, context: WorkloadContext): voi
 
   // Two objects for one user or group would undo each other's changes.
   const once = (kind: string, identity: string, ...at: Path): void =>
-    context.claim(
+    context.checks.claim(
       `NiFi ${namespace}/${name} ${kind} ${identity}`,
       context.at(...at),
       () => `names the ${kind} "${identity}" a second time; keep one of them`,

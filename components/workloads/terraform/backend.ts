@@ -1,6 +1,8 @@
 // Where a run keeps its state.
-import { derive, isPlain, stableJson, type Deferred, type Json, type ValueMap } from "../../config/values";
-import type { WorkloadContext } from "../context";
+import { derive } from "../../core/config/derive";
+import { defineFunction } from "../../core/config/functions";
+import { isPlain, stableJson, type Deferred, type Json, type ValueMap } from "../../core/config/values";
+import type { WorkloadContext } from "../../core/plugins/workload";
 import { hclBlock } from "./hcl";
 import { readHcl, type Run } from "./run";
 import type { RunSpec, S3Backend } from "./schema";
@@ -35,7 +37,7 @@ export function backendOf(run: Run, context: WorkloadContext): Backend {
   const result = (hcl: Backend["hcl"], where: ValueMap): Backend => {
     if (!isPlain(where)) return { hcl, place: `${backend.type} ${workspace}` };
     const place = stableJson({ ...where, type: backend.type, workspace: hcl === undefined ? undefined : workspace });
-    context.claim(
+    context.checks.claim(
       `state ${place}`,
       at,
       (other) =>
@@ -72,9 +74,13 @@ export function backendOf(run: Run, context: WorkloadContext): Backend {
   }
 }
 
+const backendBlock = defineFunction("terraform/backend", ([type, settings]: [string, Record<string, Json>]) =>
+  hclBlock(`backend "${type}"`, settings),
+);
+
 function block(type: string, settings: ValueMap): string | Deferred {
   const given = Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined));
-  return derive(given, (known) => hclBlock(`backend "${type}"`, known as Record<string, Json>));
+  return derive([type, given], backendBlock);
 }
 
 function s3Settings(

@@ -1,6 +1,6 @@
-import type { ValueMap } from "../../config/values";
-import type { ObjectOptions } from "../../plan/types";
-import type { WorkloadContext } from "../context";
+import type { ValueMap } from "../../core/config/values";
+import type { ObjectOptions } from "../../core/plan/types";
+import type { WorkloadContext } from "../../core/plugins/workload";
 import type { Backend } from "./backend";
 import type { Inputs } from "./inputs";
 import type { Module } from "./module";

@@ -1,14 +1,15 @@
 // The Flux source that a tofu-controller run fetches its module from.
-import { seconds } from "../../config/fields";
-import { replaceDeferred, sourceKey, stableJson, type ValueMap } from "../../config/values";
-import { coreRef, objectId, shortHash } from "../../plan/names";
-import { manifestOf, secretObject, withMetadata } from "../../plan/objects";
-import type { Manifest } from "../../plan/types";
-import { REQUESTED_AT, SOURCE_API } from "../../readiness/kinds/flux";
-import type { WorkloadContext } from "../context";
+import { seconds } from "../../core/config/fields";
+import { replaceDeferred, sourceKey, stableJson, type ValueMap } from "../../core/config/values";
+import { coreRef, objectId, shortHash } from "../../core/plan/names";
+import { manifestOf, secretObject, withMetadata } from "../../core/plan/objects";
+import type { Manifest } from "../../core/plan/types";
+import type { WorkloadContext } from "../../core/plugins/workload";
+import { REQUESTED_AT, SOURCE_API } from "../../operators/flux/readiness";
+import { keyFile, knownHostsFile } from "../../operators/flux/ssh";
 import type { Module } from "./module";
 import { refuse, type Run } from "./run";
-import { keyFile, knownHostsFile, usesSsh } from "./ssh";
+import { usesSsh } from "./ssh";
 
 export interface FluxSource {
   sourceRef?: { kind: string; name: string; namespace?: string };
@@ -44,7 +45,7 @@ export function planSource(run: Run, module: Module, interval: string, context: 
 
   if (source.type === "flux") {
     const object = { apiVersion: SOURCE_API, namespace, ...source.ref };
-    context.expect({
+    context.checks.expect({
       type: "present",
       object,
       path: module.path,
@@ -76,7 +77,7 @@ export function planSource(run: Run, module: Module, interval: string, context: 
 
   const kind = source.type === "git" ? "GitRepository" : "OCIRepository";
   // Flux would otherwise try new credentials only after its backoff.
-  const revision = context.revision(secret ? [objectId(coreRef("Secret", namespace, secret))] : []);
+  const revision = context.objects.revision(secret ? [objectId(coreRef("Secret", namespace, secret))] : []);
   const sourceNamed = (name: string): Manifest =>
     withMetadata(
       manifestOf({ apiVersion: SOURCE_API, kind, namespace, name }, { spec: fetch }),

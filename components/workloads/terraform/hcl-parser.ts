@@ -1,7 +1,7 @@
 // HashiCorp's own HCL parser, as WebAssembly. It loads only asynchronously and planning is synchronous, so it runs in a
 // process of its own, and only when there is a text to parse.
 import { spawnSync } from "node:child_process";
-import type { Json } from "../../config/values";
+import type { Json } from "../../core/config/values";
 
 export type ParsedHcl = { body: Record<string, Json> } | { fault: string; line: number; column: number };
 

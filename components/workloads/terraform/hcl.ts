@@ -1,5 +1,5 @@
 // Writes values into HCL, and finds the top-level items of a user's HCL without evaluating it.
-import { sortedEntries, type Json } from "../../config/values";
+import { sortedEntries, type Json } from "../../core/config/values";
 
 const ESCAPES: Record<string, string> = { '"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t" };
 

@@ -1,11 +1,11 @@
 // Who the runner is in the cloud, and what it may do there.
 import type * as gcp from "@pulumi/gcp";
 import { STATE_ROLE } from "../../buckets/gcs";
-import type { Grant } from "../../cluster/type";
-import { replaceDeferred, sourceKey, stableJson, unlessEmpty, type ValueMap } from "../../config/values";
+import { accountMember } from "../../clouds/gcp";
+import { replaceDeferred, sourceKey, stableJson, unlessEmpty, type ValueMap } from "../../core/config/values";
+import type { Grant } from "../../core/draft/cluster";
+import type { WorkloadContext } from "../../core/plugins/workload";
 import { RUNNER } from "../../operators/terraform-operator";
-import { accountMember } from "../../plan/gcp";
-import type { WorkloadContext } from "../context";
 import type { Prepared } from "./engine";
 import { accountOf, type Run } from "./run";
 import type { StateBucket } from "./state-bucket";
@@ -45,7 +45,7 @@ export function identityOf(run: Run, bucket: StateBucket | undefined, context: W
 
   const shared = engine === "terraform-operator";
   if (shared) {
-    context.claim(
+    context.checks.claim(
       `${RUNNER} ${run.namespace}`,
       identity || grant ? path : run.path,
       (other) =>
@@ -55,7 +55,8 @@ export function identityOf(run: Run, bucket: StateBucket | undefined, context: W
   }
   if (!identity && !grant) return undefined;
   const account = accountOf(run);
-  const granted = grant && (shared ? context.shareGrant(account, grant, path) : context.grant(account, grant, path));
+  const granted =
+    grant && (shared ? context.cluster.shareGrant(account, grant, path) : context.cluster.grant(account, grant, path));
   return { annotations: { ...named, ...granted } };
 }
 
@@ -123,7 +124,7 @@ function reachesByGrant(bucket: StateBucket, run: Run, context: WorkloadContext)
 }
 
 function admitAccount({ key, name }: StateBucket, { spec }: Run, context: WorkloadContext): void {
-  context.cloud<gcp.storage.BucketIAMMemberArgs>(
+  context.resources.add<gcp.storage.BucketIAMMemberArgs>(
     "gcp:storage/bucketIAMMember:BucketIAMMember",
     `state/${key}`,
     { bucket: name, role: STATE_ROLE, member: accountMember(spec.identity?.gcpAccount) },

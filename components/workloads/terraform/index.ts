@@ -1,9 +1,8 @@
-import { seconds } from "../../config/fields";
-import { placeholders, type Value } from "../../config/values";
-import { coreRef, shortHash } from "../../plan/names";
-import { manifestOf, withMetadata } from "../../plan/objects";
-import type { WorkloadContext } from "../context";
-import type { WorkloadType } from "../type";
+import { seconds } from "../../core/config/fields";
+import { placeholders, type Value } from "../../core/config/values";
+import { coreRef, shortHash } from "../../core/plan/names";
+import { manifestOf, withMetadata } from "../../core/plan/objects";
+import type { WorkloadContext, WorkloadType } from "../../core/plugins/workload";
 import { backendOf } from "./backend";
 import type { Prepared } from "./engine";
 import { itemsIn } from "./hcl";
@@ -52,11 +51,11 @@ export const terraform: WorkloadType<RunSpec> & { schema: typeof terraformSchema
     const planRun = spec.engine === "tofu-controller" ? planOnTofuController : planOnTerraformOperator;
     const { spec: body, annotations, ...options } = planRun(prepared, context);
     if (spec.engine === "terraform-operator" || spec.outputs === "all" || Object.keys(spec.outputs).length > 0) {
-      context.reserve(coreRef("Secret", namespace, outputSecret(run)));
+      context.objects.reserve(coreRef("Secret", namespace, outputSecret(run)));
     }
 
     const other = otherEngine(spec.engine);
-    context.expect({
+    context.checks.expect({
       type: "absent",
       object: runRef(run, other),
       path: context.at("engine"),
@@ -90,7 +89,7 @@ export const terraform: WorkloadType<RunSpec> & { schema: typeof terraformSchema
 
 function checkSettings({ key, spec }: Run, context: WorkloadContext): void {
   // A run that reads it is refused at its own reference.
-  for (const reader of spec.destroy ? context.readersOf(key) : []) {
+  for (const reader of spec.destroy ? context.refs.readersOf(key) : []) {
     if (!isRun(reader))
       context.error(
         context.at("destroy"),
@@ -151,7 +150,7 @@ function runsBefore(run: Run, context: WorkloadContext): Prepared["after"] {
     const theirs = { namespace: run.namespace, ...dependency };
     if (theirs.name === run.name && theirs.namespace === run.namespace)
       context.error(path, "is this run itself; remove it");
-    context.expect({
+    context.checks.expect({
       type: "present",
       object: runRef(theirs, spec.engine),
       path,

@@ -1,21 +1,20 @@
 // Decides how each variable and environment variable reaches the runner.
 import { basename } from "node:path";
-import { suggest, type Path } from "../../config/problems";
+import { derive, toJson } from "../../core/config/derive";
+import { suggest, type Path } from "../../core/config/problems";
 import {
   Deferred,
-  derive,
   isMap,
   isPlain,
   sortedEntries,
-  stableJson,
   unlessEmpty,
   type Json,
   type ObjectKey,
   type Value,
   type ValueMap,
-} from "../../config/values";
-import { secretObject } from "../../plan/objects";
-import type { WorkloadContext } from "../context";
+} from "../../core/config/values";
+import { secretObject } from "../../core/plan/objects";
+import type { WorkloadContext } from "../../core/plugins/workload";
 import { isRun, outputSecret, readHcl, type Run } from "./run";
 
 type Holder = Pick<ObjectKey, "kind" | "name">;
@@ -87,7 +86,7 @@ export function inputsOf(run: Run, defaultEnv: Record<string, string> | undefine
     const producer = value instanceof Deferred ? context.refs.output(value)?.workload : undefined;
     const holder = context.refs.keyOf(value);
     const chain =
-      isRun(producer) && context.readersOf(producer.key).has(run)
+      isRun(producer) && context.refs.readersOf(producer.key).has(run)
         ? chained(run, producer).find(([known]) => known === variable)
         : undefined;
     if (isPlain(value)) inputs.literals[variable] = value;
@@ -99,7 +98,7 @@ export function inputsOf(run: Run, defaultEnv: Record<string, string> | undefine
   }
   if (unlessEmpty(copiedVariables)) {
     const key = "variables.json";
-    copied[key] = derive(copiedVariables, stableJson);
+    copied[key] = derive(copiedVariables, toJson);
     inputs.carriers.push({
       path: context.at("variables"),
       sets: Object.keys(copiedVariables),
@@ -174,8 +173,8 @@ function filesOf({ spec }: Run, context: WorkloadContext): VariableFile[] {
 }
 
 function localFile(file: string, listed: string[] | undefined, path: Path, context: WorkloadContext): VariableFile[] {
-  const location = context.resolve(path, file);
-  const text = context.origin.read(location);
+  const location = context.files.resolve(path, file);
+  const text = context.files.read(location);
   if (text === undefined) {
     context.error(path, `there is no file ${file}; paths start at the file that holds them`);
     return [];

@@ -1,7 +1,7 @@
 // Holds a run's variables and outputs to what its module declares, where the module is in the project.
-import { suggest, type Path } from "../../config/problems";
-import { isPlain, placeholders, type Value } from "../../config/values";
-import type { WorkloadContext } from "../context";
+import { suggest, type Path } from "../../core/config/problems";
+import { isPlain, placeholders, type Value } from "../../core/config/values";
+import type { WorkloadContext } from "../../core/plugins/workload";
 import { itemsIn } from "./hcl";
 import type { Inputs } from "./inputs";
 import { interfaceOf, moduleFiles, parseAhead, type ModuleFile, type ModuleInterface } from "./module-interface";
@@ -26,7 +26,7 @@ export function checkAgainstModule(run: Run, inputs: Inputs, context: WorkloadCo
 
 function folderOf({ spec: { module }, path }: Run, context: WorkloadContext): string | undefined {
   if (module.path === undefined || module.source !== undefined || module.sourceRef) return undefined;
-  return context.resolve([...path, "module", "path"], module.path);
+  return context.files.resolve([...path, "module", "path"], module.path);
 }
 
 /** Reads all of a stack's modules together, so that the parser starts once. */
@@ -37,7 +37,7 @@ function modulesOf(context: WorkloadContext): Map<string, ModuleInterface> {
     typeof entry === "object" && isRun(entry) ? (folderOf(entry, context) ?? []) : [],
   );
   const found = [...new Set(folders)]
-    .map((folder): [string, ModuleFile[]] => [folder, moduleFiles(folder, context.origin)])
+    .map((folder): [string, ModuleFile[]] => [folder, moduleFiles(folder, context.files)])
     .filter(([, files]) => files.length > 0);
   parseAhead(found.flatMap(([, files]) => files));
   const read = new Map(found.map(([folder, files]) => [folder, interfaceOf(files)]));

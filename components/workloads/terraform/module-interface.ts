@@ -1,7 +1,7 @@
 // What a module in the project declares.
 import { basename } from "node:path";
-import type { InnerPosition, Origin } from "../../config/problems";
-import { isMap, type Value, type ValueMap } from "../../config/values";
+import type { InnerPosition, Origin } from "../../core/config/problems";
+import { isMap, type Value, type ValueMap } from "../../core/config/values";
 import { parseHcl, type ParsedHcl } from "./hcl-parser";
 
 export interface ModuleFile {

@@ -1,8 +1,8 @@
 // Reads `module` into one of the kinds of source that the engines know.
 import { isAbsolute, posix, relative, sep } from "node:path";
-import type { Path } from "../../config/problems";
-import type { Deferred } from "../../config/values";
-import type { WorkloadContext } from "../context";
+import type { Path } from "../../core/config/problems";
+import type { Deferred } from "../../core/config/values";
+import type { WorkloadContext } from "../../core/plugins/workload";
 import type { Run } from "./run";
 import type { RunSpec } from "./schema";
 
@@ -156,9 +156,9 @@ function ownModule(
 ): Module | undefined {
   const { repository } = context.stack;
   const fail = (message: string, at = path): undefined => void context.error(at, message);
-  const location = context.resolve(path, folder);
-  const inRepository = relative(context.origin.root, location);
-  if (context.origin.glob("*.{tf,tf.json,tofu}", location).length === 0) {
+  const location = context.files.resolve(path, folder);
+  const inRepository = relative(context.files.root, location);
+  if (context.files.glob("*.{tf,tf.json,tofu}", location).length === 0) {
     return fail(`there is no Terraform module in ${folder}; paths start at the file that holds them`);
   }
   if (inRepository.split(sep)[0] === ".." || isAbsolute(inRepository))

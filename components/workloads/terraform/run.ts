@@ -1,10 +1,10 @@
 // What both engines know of a run.
-import type { Path } from "../../config/problems";
-import { mapValues } from "../../config/values";
+import type { Path } from "../../core/config/problems";
+import { mapValues } from "../../core/config/values";
+import type { ObjectRef } from "../../core/plan/types";
+import type { WorkloadContext } from "../../core/plugins/workload";
+import type { Output, Workload } from "../../core/spec/workload";
 import { RUNNER } from "../../operators/terraform-operator";
-import type { ObjectRef } from "../../plan/types";
-import type { WorkloadContext } from "../context";
-import type { Output, Workload } from "../type";
 import { scanHcl, type HclItem } from "./hcl";
 import type { Engine, RunSpec } from "./schema";
 

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { iamRole } from "../../clouds/gcp";
 import {
   address,
   anyMap,
@@ -12,9 +13,8 @@ import {
   objectName,
   secretReference,
   text,
-} from "../../config/fields";
-import { iamRole } from "../../plan/gcp";
-import { workloadSchema } from "../type";
+} from "../../core/config/fields";
+import { workloadSchema } from "../../core/spec/workload";
 
 // Names are pasted into HCL unescaped by one engine.
 const identifier = matching(/^[A-Za-z_][\w-]*$/, "letters, digits, underscores and hyphens, starting with a letter");

@@ -1,14 +1,17 @@
 // Fills in what follows from `backend.bucket: ${buckets.NAME}`, and refuses what contradicts it.
-import { bucketNamedBy, type DeclaredBucket } from "../../buckets/plan";
-import { s3Bucket, stateStatements } from "../../buckets/s3";
-import type { Deferred, ValueMap } from "../../config/values";
-import { allow, awsAccount, awsArn } from "../../plan/aws";
-import type { WorkloadContext } from "../context";
+import type { GcsSpec } from "../../buckets/gcs";
+import { s3Bucket, stateStatements, type S3Spec } from "../../buckets/s3";
+import { allow, awsAccount, awsArn } from "../../clouds/aws";
+import type { Deferred, ValueMap } from "../../core/config/values";
+import type { WorkloadContext } from "../../core/plugins/workload";
+import { bucketNamedBy, type BucketSpec } from "../../core/spec/bucket";
 import type { GcsBackend, RunSpec, S3Backend } from "./schema";
 
 type Given = NonNullable<RunSpec["backend"]>;
 
-export interface StateBucket extends DeclaredBucket {
+export interface StateBucket {
+  key: string;
+  spec: S3Spec | GcsSpec;
   name: string | Deferred;
   /** For S3: what the runner must be allowed. */
   statements?: ValueMap[];
@@ -45,7 +48,10 @@ export function settleBackend(given: Given, context: WorkloadContext): SettledBa
     return { backend: given };
   }
 
-  const { key, spec } = ours;
+  const { key } = ours;
+  if (!Object.hasOwn(KEYS, ours.spec.type))
+    return fail("bucket", `is a bucket of the type ${ours.spec.type}, which cannot hold state; use s3 or gcs`);
+  const spec = ours.spec as BucketSpec as S3Spec | GcsSpec;
   if (given.type !== undefined && given.type !== spec.type)
     return fail("type", `is ${given.type}, but buckets.${key} is ${spec.type}; remove it`);
   for (const extra of others("type", "bucket", ...KEYS[spec.type])) {
@@ -59,7 +65,15 @@ export function settleBackend(given: Given, context: WorkloadContext): SettledBa
   const backend: S3Backend = { ...given, type: "s3", bucket: name, region };
   const statements = stateStatements(key, spec.kmsKey);
   if (backend.lockTable) {
-    const table = awsArn(context, "dynamodb:", region, ":", awsAccount(context), ":table/", backend.lockTable);
+    const table = awsArn(
+      context.resources,
+      "dynamodb:",
+      region,
+      ":",
+      awsAccount(context.resources),
+      ":table/",
+      backend.lockTable,
+    );
     const actions = ["DescribeTable", "GetItem", "PutItem", "DeleteItem"].map((action) => `dynamodb:${action}`);
     statements.push(allow(actions, table));
   }

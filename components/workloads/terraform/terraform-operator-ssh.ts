@@ -1,12 +1,12 @@
 // The key and host keys that a terraform-operator run mounts.
-import { valueAt, type Deferred, type ObjectKey, type Value, type ValueMap } from "../../config/values";
+import { valueAt, type Deferred, type ObjectKey, type Value, type ValueMap } from "../../core/config/values";
+import { coreRef, objectId } from "../../core/plan/names";
+import { configMapObject, secretObject } from "../../core/plan/objects";
+import type { WorkloadContext } from "../../core/plugins/workload";
+import { keyFile, knownHostsFile } from "../../operators/flux/ssh";
 import { KNOWN_HOSTS } from "../../operators/terraform-operator";
-import { coreRef, objectId } from "../../plan/names";
-import { configMapObject, secretObject } from "../../plan/objects";
-import type { WorkloadContext } from "../context";
 import type { Prepared } from "./engine";
 import type { Run } from "./run";
-import { keyFile, knownHostsFile } from "./ssh";
 
 export function planSsh({ run, module }: Prepared, operatorNamespace: string, context: WorkloadContext): Value {
   const key = module.sshKey && sshKeyOf(run, module.sshKey, context);
@@ -20,7 +20,7 @@ export function planSsh({ run, module }: Prepared, operatorNamespace: string, co
   const hosts = (earlier?: Value): ValueMap => ({
     known_hosts: knownHostsFile(earlier as string | undefined, module.knownHosts),
   });
-  context.share(configMapObject({ name: KNOWN_HOSTS, namespace: run.namespace }, hosts()), {}, (earlier) => ({
+  context.objects.share(configMapObject({ name: KNOWN_HOSTS, namespace: run.namespace }, hosts()), {}, (earlier) => ({
     data: hosts(valueAt(earlier, ["data", "known_hosts"])),
   }));
   // So that a run that failed on a wrong host key starts again.

@@ -1,12 +1,16 @@
 // A run as kuptan's Terraform Operator takes it.
-import type { Path } from "../../config/problems";
-import { asText, derive, sortedEntries, stableJson, unlessEmpty, type Json, type ValueMap } from "../../config/values";
-import { asEnvValue, configMapObject, serviceAccount, valueFrom } from "../../plan/objects";
-import type { WorkloadContext } from "../context";
+import { derive } from "../../core/config/derive";
+import { defineFunction } from "../../core/config/functions";
+import type { Path } from "../../core/config/problems";
+import { asText, sortedEntries, stableJson, unlessEmpty, type Json, type ValueMap } from "../../core/config/values";
+import { asEnvValue, configMapObject, serviceAccount, valueFrom } from "../../core/plan/objects";
+import type { WorkloadContext } from "../../core/plugins/workload";
 import type { PlanRun, Prepared } from "./engine";
 import { chained, chainKey, type VariableFile } from "./inputs";
 import { accountOf, declaredOutputs, isRun, refuse, type Run } from "./run";
 import { planSsh } from "./terraform-operator-ssh";
+
+const joinBlocks = defineFunction("terraform/blocks", (blocks: string[]) => blocks.filter(Boolean).join("\n"));
 
 // The operator adds a hyphen and six characters to name a Job.
 const LONGEST_NAME = 56;
@@ -23,7 +27,7 @@ export const planOnTerraformOperator: PlanRun = (prepared, context) => {
 
   const { variables, variableFiles } = planVariables(prepared, context);
   const gitSSHKey = planSsh(prepared, operator.namespace, context);
-  const revision = context.revision();
+  const revision = context.objects.revision();
   const env = [
     ...inputs.env.map(([key, value]) =>
       typeof value === "string" ? { key, value: asEnvValue(value) } : { key, valueFrom: valueFrom(value) },
@@ -31,9 +35,7 @@ export const planOnTerraformOperator: PlanRun = (prepared, context) => {
     // Only a change of the spec starts a run.
     ...(revision ? [{ key: "SLIPWAY_REVISION", value: revision }] : []),
   ];
-  const blocks = derive([spec.providers ?? "", ...outputBlocks(run, context)], (all) =>
-    (all as string[]).filter(Boolean).join("\n"),
-  );
+  const blocks = derive([spec.providers ?? "", ...outputBlocks(run, context)], joinBlocks);
 
   return {
     ready: "jsonpath={.status.runStatus}=Completed",
@@ -227,7 +229,7 @@ function outputBlocks(run: Run, context: WorkloadContext): string[] {
   const outputs = declaredOutputs(run.spec);
   const values = Object.fromEntries(Object.entries(outputs).map(([key, { name }]) => [key, `module.operator.${name}`]));
   // An output is stored as JSON, quotes and all, so a reader gets it as a JSON variable file.
-  for (const reader of [...context.readersOf(run.key)].filter(isRun)) {
+  for (const reader of [...context.refs.readersOf(run.key)].filter(isRun)) {
     for (const [variable, key] of chained(reader, run))
       values[chainKey(variable, key)] = `{ "${variable}" = ${values[key]} }`;
   }
@@ -244,7 +246,7 @@ function planAccount({ run, identity, imagePullSecrets }: Prepared, context: Wor
     namespace: run.namespace,
     annotations: identity?.annotations,
   });
-  context.share({ ...account, imagePullSecrets }, {}, (earlier) => {
+  context.objects.share({ ...account, imagePullSecrets }, {}, (earlier) => {
     const all = [earlier.imagePullSecrets ?? [], imagePullSecrets ?? []].flat() as { name: string }[];
     const names = [...new Set(all.map(({ name }) => name))].sort();
     return { imagePullSecrets: unlessEmpty(names.map((name) => ({ name }))) };

@@ -1,11 +1,13 @@
 // A run as tofu-controller takes it.
-import { asText, derive, sortedEntries, stableJson, unlessEmpty, type ValueMap } from "../../config/values";
+import { derive } from "../../core/config/derive";
+import { defineFunction } from "../../core/config/functions";
+import { asText, sortedEntries, stableJson, unlessEmpty, type Json, type ValueMap } from "../../core/config/values";
+import { mirrorImage } from "../../core/plan/mirror";
+import { coreRef, REVISION } from "../../core/plan/names";
+import { binding, manifestOf, secretObject, serviceAccount, valueFrom } from "../../core/plan/objects";
+import type { WorkloadContext } from "../../core/plugins/workload";
+import { REQUESTED_AT } from "../../operators/flux/readiness";
 import { CROSS_NAMESPACE, RUNNER_ROLE } from "../../operators/tofu-controller";
-import { mirrorImage } from "../../plan/mirror";
-import { coreRef, REVISION } from "../../plan/names";
-import { binding, manifestOf, secretObject, serviceAccount, valueFrom } from "../../plan/objects";
-import { REQUESTED_AT } from "../../readiness/kinds/flux";
-import type { WorkloadContext } from "../context";
 import type { PlanRun, Prepared } from "./engine";
 import { planSource } from "./flux-source";
 import { itemsIn, scanHcl, type HclItem } from "./hcl";
@@ -62,7 +64,7 @@ export const planOnTofuController: PlanRun = (prepared, context) => {
   const outputs = sortedEntries(declaredOutputs(spec)).map(([key, output]) =>
     key === output.name ? key : `${output.name}:${key}`,
   );
-  const revision = context.revision();
+  const revision = context.objects.revision();
   const isManual = spec.approval === "manual";
   const { image, pullSecret, ...pod } = spec.runner ?? {};
   // The controller hands these to OpenTofu itself, so a `$` needs no escape.
@@ -163,14 +165,7 @@ function mapFiles({ run, inputs }: Prepared, withNulls: ValueMap, context: Workl
     ["slipway_override.tf", true],
     ["slipway_providers.tf", false],
   ] as const) {
-    const text =
-      providers &&
-      derive(providers, (hcl) => {
-        const items = scanHcl(asText(hcl));
-        // Text that was not known in time to be checked goes whole, for OpenTofu to judge.
-        if (!Array.isArray(items)) return overrides ? "" : asText(hcl);
-        return items.flatMap((item) => (canOverride(item) === overrides ? `${item.text}\n` : [])).join("");
-      });
+    const text = providers && derive([providers, overrides], providerBlocks);
     if (!text) continue;
     contents[file] = text;
     map(own, file, file);
@@ -179,6 +174,14 @@ function mapFiles({ run, inputs }: Prepared, withNulls: ValueMap, context: Workl
     context.refs.read.add(context.add(secretObject({ name: own, namespace: run.namespace }, contents)));
   return mappings;
 }
+
+/** The blocks that go into an override file, or else the others. */
+const providerBlocks = defineFunction("terraform/providers", ([hcl, overrides]: [Json, boolean]) => {
+  const items = scanHcl(asText(hcl));
+  // Text that was not known in time to be checked goes whole, for OpenTofu to judge.
+  if (!Array.isArray(items)) return overrides ? "" : asText(hcl);
+  return items.flatMap((item) => (canOverride(item) === overrides ? `${item.text}\n` : [])).join("");
+});
 
 /** In an override file these merge with the module's own blocks, and need none. Anything else there needs one. */
 function canOverride({ name, block }: HclItem): boolean {
@@ -190,13 +193,13 @@ function canOverride({ name, block }: HclItem): boolean {
 /** The chart would grant runners every Secret in the cluster, so each namespace gets a binding of its own. */
 function planAccount({ run, identity, imagePullSecrets }: Prepared, context: WorkloadContext): string {
   const isOwn = identity !== undefined || imagePullSecrets !== undefined;
-  const account = { name: isOwn ? accountOf(run) : context.sharedName("tf-runner"), namespace: run.namespace };
+  const account = { name: isOwn ? accountOf(run) : context.objects.sharedName("tf-runner"), namespace: run.namespace };
   for (const object of [
     { ...serviceAccount({ ...account, annotations: identity?.annotations }), imagePullSecrets },
     binding(account, RUNNER_ROLE, account),
   ]) {
     if (isOwn) context.add(object);
-    else context.share(object);
+    else context.objects.share(object);
   }
   return account.name;
 }
@@ -205,5 +208,8 @@ function planAccount({ run, identity, imagePullSecrets }: Prepared, context: Wor
 function shareRunnerService(namespace: string, context: WorkloadContext): void {
   const selector = { "app.kubernetes.io/name": "tf-runner", "app.kubernetes.io/created-by": "tofu-controller" };
   const spec = { clusterIP: "None", ports: [{ name: "grpc", port: 30000 }], selector };
-  context.share(manifestOf(coreRef("Service", namespace, "tf-runner"), { spec }), { ownership: "shared", wait: false });
+  context.objects.share(manifestOf(coreRef("Service", namespace, "tf-runner"), { spec }), {
+    ownership: "shared",
+    wait: false,
+  });
 }

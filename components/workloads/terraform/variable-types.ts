@@ -1,6 +1,6 @@
 // Terraform's type constraints, and whether it would convert a value to one.
-import { suggest, type Path } from "../../config/problems";
-import { Deferred, isMap, type Value } from "../../config/values";
+import { suggest, type Path } from "../../core/config/problems";
+import { Deferred, isMap, type Value } from "../../core/config/values";
 
 export type VariableType =
   | { kind: "any" | "string" | "number" | "bool" }

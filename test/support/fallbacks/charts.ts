@@ -1,6 +1,6 @@
 // Our notes on the charts that no package has: their versions, and those of their values that Slipway sets.
 // A test holds the notes to upstream's files wherever these are at hand.
-import { merge } from "../../../components/config/values";
+import { merge } from "../../../components/core/config/values";
 
 /** Stands for a default that no test reads. */
 export const SOME_VALUE = "(some value)";

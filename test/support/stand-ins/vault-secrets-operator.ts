@@ -1,7 +1,7 @@
 // Acts as the Vault Secrets Operator 1.4.1 does, which no registry serves. It logs in and reads through `call`.
 import { isDeepStrictEqual } from "node:util";
-import { seconds } from "../../../components/config/fields";
-import { digest } from "../../../components/plan/stand-ins";
+import { seconds } from "../../../components/core/config/fields";
+import { digest } from "../../../components/core/plan/stand-ins";
 import type { Rule } from "../controller";
 
 export const VAULT = "secrets.hashicorp.com/v1beta1";

@@ -1,12 +1,12 @@
 import assert from "node:assert/strict";
 import { readFileSync, truncateSync } from "node:fs";
 import { join } from "node:path";
-import { LIMITS } from "../../../components/config/limits";
-import { fromInputs } from "../../../components/config/values";
-import { parseVars } from "../../../stacks/add/assignments";
-import { settingsOf } from "../../../stacks/add/entry";
-import { inserted } from "../../../stacks/add/insert";
-import { readValueFile } from "../../../stacks/add/value-files";
+import { LIMITS } from "../../../components/core/config/limits";
+import { fromInputs } from "../../../components/core/config/values";
+import { parseVars } from "../../../cli/commands/add/assignments";
+import { settingsOf } from "../../../cli/commands/add/entry";
+import { inserted } from "../../../cli/commands/add/insert";
+import { readValueFile } from "../../../cli/commands/add/value-files";
 import { jobOf } from "../../../stacks/automation/inline-config";
 import { readFleet } from "../../../stacks/fleet/file";
 import { planMembers } from "../../../stacks/fleet/member";

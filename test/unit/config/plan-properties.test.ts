@@ -1,10 +1,10 @@
 // What holds for the plan of any config, over generated ones with every type of workload.
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { ConfigError } from "../../../components/config/problems";
-import { StandIns } from "../../../components/plan/stand-ins";
-import { workloadTypes } from "../../../components/workloads/registry";
-import { CLUSTER, planOf, stepsOf, reordered } from "../../support/plan";
+import { catalog } from "../../../components/catalog";
+import { ConfigError } from "../../../components/core/config/problems";
+import { StandIns } from "../../../components/core/plan/stand-ins";
+import { CLUSTER, planOf, reordered, stepsOf } from "../../support/plan";
 
 const MODULE = { source: "git::https://example.com/modules.git//vpc?ref=v1.0.0" };
 const PAIR = { b: "${secrets.db.password}", a: "${vars.word}" };
@@ -121,7 +121,11 @@ describe("the plan of any config", () => {
       check(plan, given);
     });
     fc.assert(property, RUNS);
-    assert.deepEqual([...types].sort(), [...workloadTypes.keys()].sort(), "a type was never part of a valid config");
+    assert.deepEqual(
+      [...types].sort(),
+      [...catalog.workloads.keys()].sort(),
+      "a type was never part of a valid config",
+    );
   };
 
   it("is the same in any order of keys, and so are its errors", () => {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
-import { ConfigError } from "../../../components/config/problems";
-import { baseScope, expand } from "../../../components/config/references";
+import { ConfigError } from "../../../components/core/config/problems";
+import { baseScope, expand } from "../../../components/core/config/references";
 import { assertRefused, planOf } from "../../support/plan";
 
 const SEEDED = { seed: 3, numRuns: 300 };

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { parse, stringify } from "yaml";
-import { offsetOf, parseOneDocument, readDocument, YAML_OPTIONS } from "../../../components/config/yaml";
+import { offsetOf, parseOneDocument, readDocument, YAML_OPTIONS } from "../../../components/core/config/yaml";
 
 const read = (text) => readDocument(parseOneDocument(text));
 

@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { operatorTypes } from "../../../components/operators/registry";
+import { catalog } from "../../../components/catalog";
 
 // Before any suite registers one of its own.
-const builtIn = [...operatorTypes.keys()].sort();
+const builtIn = [...catalog.operators.keys()].sort();
 
 describe("the table of operators in docs/config.md", () => {
   it("lists every operator, and no other", () => {

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { globSync } from "tinyglobby";
-import { isMap } from "../../../components/config/values";
+import { isMap } from "../../../components/core/config/values";
 import { run } from "../../support/cluster";
 import { CHART_NOTES, SOME_VALUE } from "../../support/fallbacks/charts";
 import { OWN_CRDS } from "../../support/fallbacks/crds";

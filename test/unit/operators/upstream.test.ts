@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { isMap, valueAt } from "../../../components/config/values";
+import { isMap, valueAt } from "../../../components/core/config/values";
 import { assertRefused, objectOf, planOf, stepOf } from "../../support/plan";
 import { assertAsUpstream, CRDS, upstreamYaml } from "../../support/upstream";
 

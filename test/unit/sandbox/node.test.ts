@@ -4,7 +4,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { ensureShellCheck, SandboxError } from "../../../cli/sandbox";
 import { fullName, imageNames } from "../../../cli/sandbox/node/archive";
-import { cgroupRoot } from "../../../cli/sandbox/node/cgroup";
+import { cgroupRoot } from "../../../cli/sandbox/cgroup";
 import { packageRoot } from "../../../cli/sandbox/paths";
 import { run } from "../../support/cluster";
 import { imageArchive, tarOf } from "../../support/image";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
-import { describePlan } from "../../../stacks/terraform/describe-plan";
-import { readPlan } from "../../../stacks/terraform/stored-plan";
+import { describePlan } from "../../../cli/commands/approve/describe-plan";
+import { readPlan } from "../../../cli/commands/approve/stored-plan";
 
 describe("a pending plan", () => {
   it("shows no value that is marked as sensitive, at any depth and whatever takes its place", () => {

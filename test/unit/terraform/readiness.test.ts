@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { judge } from "../../../components/readiness/judges";
-import { Snapshot } from "../../../components/readiness/snapshot";
+import { judge } from "../../support/hooks";
+import { Snapshot } from "../../../components/kube/readiness/snapshot";
 
 const [TOFU, KUPTAN] = ["infra.contrib.fluxcd.io/v1alpha2", "run.terraform-operator.io/v1alpha1"];
 const REQUESTED = { annotations: { "reconcile.fluxcd.io/requestedAt": "new" } };

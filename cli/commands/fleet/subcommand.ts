@@ -1,0 +1,17 @@
+import { Command } from "commander";
+import { isFile } from "../../../components/files";
+
+/** A subcommand that takes a fleet file, and can be held to some of its clusters. */
+export function fleetSubcommand(name: string): Command {
+  const addKeys = (keys: string, earlier: string[] = []): string[] => [
+    ...earlier,
+    ...keys.split(",").map((key) => key.trim()),
+  ];
+  return new Command(name)
+    .argument("<file>", "the fleet file")
+    .option("--only <clusters>", "only these clusters, by key, with commas between", addKeys)
+    .option("--json", "print the report as JSON")
+    .hook("preAction", (command) => {
+      if (!isFile(command.args[0] ?? "")) command.error(`error: there is no file ${command.args[0]}; check the path`);
+    });
+}

@@ -1,0 +1,65 @@
+// Every object that a plan would put on the cluster, with a stand-in for what only a deployment knows.
+import { base64 } from "../../../components/core/config/derive";
+import type { Path } from "../../../components/core/config/problems";
+import { isMap, isPlain, mapValues, merge } from "../../../components/core/config/values";
+import { StandIns } from "../../../components/core/plan/stand-ins";
+import type { Manifest, Plan, ReleaseStep, Step, Unit } from "../../../components/core/plan/types";
+import { isCrd, renderChart, type Helm } from "./sources";
+
+export interface Candidate {
+  object: Manifest;
+  /** As the plan has it, with placeholders. A chart's object has none. */
+  planned?: Manifest;
+  unit: Unit;
+  step: Step;
+}
+
+export interface Findings {
+  refuse(path: Path, message: string): void;
+  skip(note: string): void;
+}
+
+// JSON, as a Secret of registry credentials must hold.
+const SECRET_STAND_IN = base64("{}");
+const CHART_FAULT = /execution error|parse error|template: |values don't meet|requires kubeVersion/;
+
+export function isRendered(step: Step, offline: boolean): boolean {
+  return step.type === "release" && (!offline || "path" in step.chart);
+}
+
+export async function collect(plan: Plan, helm: Helm, offline: boolean, findings: Findings): Promise<Candidate[]> {
+  const steps = plan.units.flatMap((unit) => unit.steps.map((step) => ({ unit, step })));
+  const standIns = new StandIns(new Map(steps.map(({ step }) => [step.id, step])));
+  const filled = (planned: Manifest): Manifest => {
+    const { kind, data } = planned;
+    const hidden =
+      kind === "Secret" && isMap(data) && mapValues(data, (value) => (isPlain(value) ? value : SECRET_STAND_IN));
+    return standIns.fill(hidden ? { ...planned, data: hidden } : planned) as Manifest;
+  };
+
+  const chartObjects = async (step: ReleaseStep, { id }: Unit): Promise<Manifest[]> => {
+    const values = standIns.fill(merge(step.values, step.crdValues || {}));
+    const objects = isRendered(step, offline) ? await renderChart(step, values, helm) : undefined;
+    if (Array.isArray(objects)) return step.crdValues ? objects : objects.filter((object) => !isCrd(object));
+    if (objects === undefined) findings.skip(`the chart of ${id}, as --crds fetches none`);
+    // A chart may refuse a stand-in, and a repository may be out of reach.
+    else if (isPlain(step.values) && ("path" in step.chart || CHART_FAULT.test(objects)))
+      findings.refuse([...step.path, "values"], `Helm cannot render it: ${objects}; check its version and values`);
+    else findings.skip(`the chart of ${id}, as Helm could not render it: ${objects}`);
+    return [];
+  };
+
+  const candidates: Candidate[] = [];
+  for (const { unit, step } of steps) {
+    if (step.type === "cloud") {
+      findings.skip("cloud resources; `pulumi preview` checks those");
+    } else if (step.type === "object") {
+      candidates.push({ unit, step, planned: step.manifest, object: filled(step.manifest) });
+    } else if (step.type === "release") {
+      candidates.push(...(await chartObjects(step, unit)).map((object) => ({ unit, step, object })));
+    } else {
+      findings.skip(`what kustomize makes of ${unit.id}; \`pulumi preview\` runs it`);
+    }
+  }
+  return candidates;
+}

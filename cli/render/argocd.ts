@@ -1,0 +1,98 @@
+// What Argo CD needs: an Application for each chart, and annotations for the order.
+import { posix } from "node:path";
+import type { Report } from "../../components/core/config/problems";
+import { isSecret, merge, placeholders, unlessEmpty, type ValueMap } from "../../components/core/config/values";
+import { groupOf, STACK_LABEL, stackLabel } from "../../components/core/plan/names";
+import type { ChartSource, Identity, Manifest, ReleaseStep } from "../../components/core/plan/types";
+import { safeName, type Layer } from "./layers";
+import type { Notes } from "./notes";
+
+export const ARGO_API = "argoproj.io/v1alpha1";
+export const ARGO_NAMESPACE = "argocd";
+// A large CRD does not fit in the annotation of a client-side apply.
+export const SYNC_OPTIONS = ["ServerSideApply=true"];
+
+/** The Git repository that holds the project and the folder. */
+export interface Repository {
+  url?: string;
+  branch?: string;
+}
+
+export function gitSource(
+  { url, branch = "main" }: Repository,
+  notes: Notes,
+): { repoURL: string; targetRevision: string } {
+  const repoURL = url ?? "https://git.example.com/unknown-repository.git";
+  if (url === undefined) notes.standIn(`The Git URL is not known; "${repoURL}" stands in for it. Give --repository.`);
+  return { repoURL, targetRevision: branch };
+}
+
+interface Context {
+  identity: Identity;
+  layer: Layer;
+  repository: Repository;
+  notes: Notes;
+  report: Report;
+}
+
+export function application(step: ReleaseStep, { identity, layer, repository, notes, report }: Context): Manifest {
+  const { name, namespace, chart, crdValues } = step;
+  for (const { path } of placeholders(step.values).filter(isSecret)) {
+    report.error(
+      path.length > 0 ? path : step.path,
+      `would put a secret in clear in the Argo CD Application of ${namespace}/${name}; have the chart read a Secret by name, or use --for flux`,
+    );
+  }
+  if (!("path" in chart) && chart.repository === undefined)
+    report.error([...step.path, "chart"], "Argo CD cannot fetch a chart's URL; give its repository, or a folder");
+  if ("path" in chart && chart.path.endsWith(".tgz"))
+    report.error([...step.path, "chart"], "Argo CD cannot read an archive from Git; unpack it, or use --for flux");
+  if (step.atomic && layer.unit.kind === "workload")
+    notes.add(`Argo CD does not roll ${namespace}/${name} back when it fails, though it has \`atomic: true\`.`);
+
+  const helm = {
+    releaseName: name,
+    skipCrds: !crdValues || undefined,
+    valuesObject: unlessEmpty(merge(step.values, crdValues || {})),
+  };
+  return {
+    apiVersion: ARGO_API,
+    kind: "Application",
+    metadata: {
+      name: safeName(identity.project, identity.stack, "chart", namespace, name),
+      namespace: ARGO_NAMESPACE,
+      labels: { [STACK_LABEL]: stackLabel(identity) },
+      finalizers: step.protect ? undefined : ["resources-finalizer.argocd.argoproj.io"],
+    },
+    spec: {
+      project: "default",
+      source: { ...chartSource(chart, repository, notes), helm },
+      destination: { server: "https://kubernetes.default.svc", namespace },
+      // Nothing can mark a chart's CRDs, so an operator's chart is not pruned at all.
+      syncPolicy: {
+        automated: { prune: layer.unit.kind !== "operator" && !step.protect, selfHeal: true },
+        syncOptions: SYNC_OPTIONS,
+      },
+    },
+  };
+}
+
+function chartSource(chart: ChartSource, repository: Repository, notes: Notes): ValueMap {
+  if ("path" in chart) return { ...gitSource(repository, notes), path: posix.normalize(chart.inProject) };
+  // With the scheme, Argo CD takes the address for one artifact and not for a registry of charts.
+  return { repoURL: chart.repository?.replace("oci://", ""), chart: chart.name, targetRevision: chart.version ?? "*" };
+}
+
+export function argoAnnotations(layer: Layer, marks: { apiVersion: string; keep: boolean; wait: boolean }): ValueMap {
+  const options = [
+    ...SYNC_OPTIONS,
+    // Its CRD may come from a chart, which the dry run before the first wave cannot know.
+    ...(groupOf(marks.apiVersion).includes(".") ? ["SkipDryRunOnMissingResource=true"] : []),
+    ...(marks.keep ? ["Prune=false", "Delete=false"] : []),
+  ];
+  return {
+    "argocd.argoproj.io/sync-wave": String(layer.depth),
+    "argocd.argoproj.io/sync-options": options.join(),
+    ...(!marks.wait && { "argocd.argoproj.io/ignore-healthcheck": "true" }),
+  };
+}

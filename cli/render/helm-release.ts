@@ -1,0 +1,113 @@
+// A Helm release as Flux's objects.
+import { derive, toJson } from "../../components/core/config/derive";
+import {
+  Deferred,
+  isMap,
+  isSecret,
+  merge,
+  placeholders,
+  unlessEmpty,
+  type Value,
+  type ValueMap,
+} from "../../components/core/config/values";
+import { secretObject } from "../../components/core/plan/objects";
+import type { ChartSource, Manifest, ReleaseStep } from "../../components/core/plan/types";
+import { annotationPatch } from "./files";
+import type { Notes } from "./notes";
+
+export const HELM_RELEASE = { apiVersion: "helm.toolkit.fluxcd.io/v2", kind: "HelmRelease" };
+export const INTERVAL = "1h";
+/** The source that `flux bootstrap` and `operators.flux.sync` both make. */
+export const FLUX_SOURCE = { kind: "GitRepository", name: "flux-system", namespace: "flux-system" };
+
+export function helmRelease(step: ReleaseStep, labels: ValueMap, notes: Notes): Manifest[] {
+  const { name, namespace, chart, atomic, wait, crdValues } = step;
+  const source = chartSource(chart, { name: `${name}-chart`, namespace, labels });
+  if (!("path" in chart) && chart.repository === undefined) {
+    notes.standIn(
+      `HelmRelease ${namespace}/${name} has a chart's URL, which Flux cannot fetch; give it a GitRepository named ${name}-chart that holds the archive.`,
+    );
+  }
+
+  const { values, valuesFrom, hidden } = splitValues(merge(step.values, crdValues || {}), namespace);
+  const secret = { name: `${name}-values`, namespace, labels };
+  if (hidden) valuesFrom.push({ kind: "Secret", name: secret.name, valuesKey: "values.yaml" });
+  const action = {
+    crds: crdValues ? "CreateReplace" : "Skip",
+    disableWait: !wait || undefined,
+    remediation: atomic ? { remediateLastFailure: true } : undefined,
+  };
+  // Helm would delete a templated CRD, and every object of its kind, with the release.
+  const keepCrds = annotationPatch("CustomResourceDefinition", { "helm.sh/resource-policy": "keep" });
+  const spec = {
+    interval: INTERVAL,
+    releaseName: name,
+    timeout: `${step.timeoutSeconds}s`,
+    chart: { spec: source.reference },
+    install: action,
+    upgrade: action,
+    postRenderers: [{ kustomize: { patches: [keepCrds] } }],
+    values,
+    valuesFrom: unlessEmpty(valuesFrom),
+  };
+  return [
+    ...(hidden ? [secretObject(secret, { "values.yaml": derive(hidden, toJson) })] : []),
+    ...source.objects,
+    { ...HELM_RELEASE, metadata: { name, namespace, labels }, spec },
+  ];
+}
+
+function chartSource(chart: ChartSource, metadata: Manifest["metadata"]): { objects: Manifest[]; reference: ValueMap } {
+  if ("path" in chart) {
+    // Otherwise Flux overlooks an edit that leaves the chart's version as it is.
+    return {
+      objects: [],
+      reference: { chart: chart.inProject, sourceRef: FLUX_SOURCE, reconcileStrategy: "Revision" },
+    };
+  }
+  const { repository: url, name, version } = chart;
+  if (url === undefined) {
+    const sourceRef = { kind: "GitRepository", name: metadata.name };
+    return { objects: [], reference: { chart: name.replace(/^.*\//, "./"), sourceRef } };
+  }
+  const spec = { url, interval: INTERVAL, type: url.startsWith("oci://") ? "oci" : undefined };
+  return {
+    objects: [{ apiVersion: "source.toolkit.fluxcd.io/v1", kind: "HelmRepository", metadata, spec }],
+    reference: { chart: name, version, sourceRef: { kind: "HelmRepository", name: metadata.name } },
+  };
+}
+
+interface Split {
+  values?: ValueMap;
+  /** Values that are exactly one key of an object beside the release. */
+  valuesFrom: ValueMap[];
+  /** The other values that hold a secret. A list goes whole, as Helm replaces one list with another. */
+  hidden?: ValueMap;
+}
+
+function splitValues(all: ValueMap, namespace: string): Split {
+  const valuesFrom: ValueMap[] = [];
+  const split = (map: ValueMap, path: string[]): Omit<Split, "valuesFrom"> => {
+    const [open, hidden]: [[string, Value][], [string, Value][]] = [[], []];
+    for (const [key, value] of Object.entries(map)) {
+      const keys = [...path, key];
+      // The CRD allows no other characters in a targetPath.
+      const holder = keys.every((one) => /^[\w./-]+$/.test(one)) ? holderOf(value, namespace) : undefined;
+      if (holder) valuesFrom.push({ ...holder, targetPath: keys.map((one) => one.replaceAll(".", "\\.")).join(".") });
+      else if (isMap(value) && placeholders(value).length > 0) {
+        const inner = split(value, keys);
+        open.push([key, inner.values ?? {}]);
+        if (inner.hidden) hidden.push([key, inner.hidden]);
+      } else (placeholders(value).some(isSecret) ? hidden : open).push([key, value]);
+    }
+    return { values: unlessEmpty(Object.fromEntries(open)), hidden: unlessEmpty(Object.fromEntries(hidden)) };
+  };
+  return { ...split(all, []), valuesFrom };
+}
+
+function holderOf(value: Value, namespace: string): ValueMap | undefined {
+  const source = value instanceof Deferred ? value.source : undefined;
+  if (source?.type === "secret") return { kind: "Secret", name: source.name, valuesKey: source.key };
+  if (source?.type !== "live" || source.namespace !== namespace || source.json) return undefined;
+  return { kind: source.kind, name: source.name, valuesKey: source.key };
+}

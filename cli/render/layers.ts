@@ -1,0 +1,45 @@
+// Groups a plan's steps into what a GitOps tool can apply at once.
+import { shortHash } from "../../components/core/plan/names";
+import type { Plan, Step, Unit } from "../../components/core/plan/types";
+
+/** The steps of one stage of one unit. */
+export interface Layer {
+  /** It holds no position in the order: a tool would delete an object that moved to another layer. */
+  key: string;
+  unit: Unit;
+  steps: Step[];
+  after: Layer[];
+  /** The length of the longest chain of layers before it. */
+  depth: number;
+}
+
+/** Each layer comes after those that it follows. */
+export function layersOf(plan: Plan): Layer[] {
+  const layers = new Map<string, Layer>();
+  const layerOfStep = new Map<string, Layer>();
+  for (const unit of plan.units) {
+    const parts = unit.name.includes("/") ? unit.name.split("/") : [unit.kind, unit.name];
+    for (const step of unit.steps) {
+      const key = safeName(...parts, String(step.stage).replace("-", "pre"));
+      const layer = layers.get(key) ?? { key, unit, steps: [], after: [], depth: 0 };
+      layers.set(key, layer);
+      layerOfStep.set(step.id, layer);
+      layer.steps.push(step);
+      for (const before of step.after.map((id) => layerOfStep.get(id))) {
+        if (!before || before === layer || layer.after.includes(before)) continue;
+        layer.after.push(before);
+        layer.depth = Math.max(layer.depth, before.depth + 1);
+      }
+    }
+  }
+  return [...layers.values()];
+}
+
+/** The parts with dots between, as an object's name that also fits in a label, where both tools put it. */
+export function safeName(...parts: string[]): string {
+  const plain = parts.join(".");
+  if (plain.length <= 63 && plain.split(".").every((part) => /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/.test(part)))
+    return plain;
+  const readable = plain.toLowerCase().replace(/[^a-z0-9]+/g, "-");
+  return `${readable.slice(0, 54)}-${shortHash(...parts)}`.replace(/^-+/, "");
+}

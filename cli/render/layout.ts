@@ -1,0 +1,107 @@
+// The folder of a stack: a folder for each layer, and at the top what applies them in order.
+import { isAbsolute, join, posix } from "node:path";
+import { unlessEmpty, type ValueMap } from "../../components/core/config/values";
+import { STACK_LABEL, stackLabel } from "../../components/core/plan/names";
+import type { Identity, KustomizeStep, Manifest, Plan } from "../../components/core/plan/types";
+import { annotationPatch, fileOf, kustomization, KUSTOMIZATION, nested, pathFrom, toYaml, type Files } from "./files";
+import { FLUX_SOURCE, INTERVAL } from "./helm-release";
+import { safeName, type Layer } from "./layers";
+import type { Notes } from "./notes";
+import { marksOf, renderLayers, type RenderedLayer, type RenderOptions } from "./objects";
+import { healthOf, readyWhen } from "./readiness";
+
+export type FolderOptions = RenderOptions & { out: string };
+
+/** `path` is where `out` is in its repository. */
+export function stackFiles(plan: Plan, options: FolderOptions, path: string, notes: Notes): Files {
+  const layers = renderLayers(plan, options, notes);
+  if (options.tool === "flux")
+    return fluxFiles(layers, fluxKustomizations(layers, plan.identity, path, notes), options);
+  if (layers.some(({ steps }) => steps.some(({ type }) => type === "release")))
+    notes.add("Argo CD waits for a chart's wave only with a health check for Application in argocd-cm.");
+  return argoFiles(layers, options, notes);
+}
+
+export function fluxFiles(layers: RenderedLayer[], kustomizations: Manifest[], options: FolderOptions): Files {
+  return new Map([...layerFiles(layers, options), ...folderOf(kustomizations)]);
+}
+
+export function argoFiles(layers: RenderedLayer[], options: FolderOptions, notes: Notes): Files {
+  for (const { object } of layers.flatMap(({ entries }) => entries).filter(readyWhen))
+    notes.add(`Argo CD waits for a ${object.kind} only if it has a health check for that kind.`);
+  const keys = layers.filter(hasContent).map(({ key }) => key);
+  return new Map([...layerFiles(layers, options), [KUSTOMIZATION, kustomization(keys)]]);
+}
+
+export function folderOf(objects: Manifest[]): Files {
+  const files: Files = new Map(objects.map((object) => [fileOf(object), toYaml([object])]));
+  return files.set(KUSTOMIZATION, kustomization([...files.keys()]));
+}
+
+export function hasContent({ entries, steps }: RenderedLayer): boolean {
+  return entries.length > 0 || steps.some(({ type }) => type === "kustomize");
+}
+
+function layerFiles(layers: RenderedLayer[], options: FolderOptions): Files {
+  return new Map(layers.filter(hasContent).flatMap((layer) => [...nested(layer.key, filesOf(layer, options))]));
+}
+
+function filesOf(layer: RenderedLayer, options: FolderOptions): Files {
+  const files: Files = new Map(
+    layer.entries.map(({ object, standIns }) => {
+      const warnings = standIns.map((key) => `# STAND-IN: the value of ${JSON.stringify(key)} is made up.\n`);
+      return [fileOf(object), warnings.join("") + toYaml([object])];
+    }),
+  );
+  const overlays = layer.steps.filter((step) => step.type === "kustomize");
+  return new Map([
+    ...files,
+    ...overlays.flatMap((step) => [...nested(step.name, overlayFiles(step, layer, options))]),
+    [KUSTOMIZATION, kustomization([...files.keys(), ...overlays.map(({ name }) => name)])],
+  ]);
+}
+
+function overlayFiles(step: KustomizeStep, layer: Layer, { tool, out }: FolderOptions): Files {
+  const { base, overlay } = step;
+  const files: Files = new Map(typeof base === "string" ? [] : [["base.yaml", toYaml(base)]]);
+  const folder = join(out, layer.key, step.name);
+  const first = typeof base !== "string" ? "base.yaml" : isAbsolute(base) ? pathFrom(folder, base) : base;
+  const marks = [".*", "Namespace", "CustomResourceDefinition"].flatMap((kind) => {
+    const annotations = unlessEmpty(marksOf(tool, layer, step, { apiVersion: "v1", kind, metadata: { name: "" } }));
+    return annotations ? [annotationPatch(kind, annotations)] : [];
+  });
+  const patches = [overlay.patches ?? [], marks].flat();
+  return files.set(KUSTOMIZATION, kustomization([first, overlay.resources ?? []].flat(), { ...overlay, patches }));
+}
+
+export function fluxKustomizations(
+  layers: RenderedLayer[],
+  identity: Identity,
+  path: string,
+  notes: Notes,
+): Manifest[] {
+  const nameOf = ({ key }: Layer): string => safeName(identity.project, identity.stack, key);
+  // Who follows a layer that is left out follows what that one follows.
+  const standsFor = new Map<Layer, string[]>();
+  return layers.flatMap((layer) => {
+    const after = [...new Set(layer.after.flatMap((before) => standsFor.get(before) ?? []))].sort();
+    standsFor.set(layer, hasContent(layer) ? [nameOf(layer)] : after);
+    if (!hasContent(layer)) return [];
+    const isEncrypted = layer.entries.some(({ object }) => object.kind === "Secret" && object.sops);
+    return fluxKustomization(nameOf(layer), { [STACK_LABEL]: stackLabel(identity) }, posix.join(path, layer.key), {
+      dependsOn: unlessEmpty(after.map((name) => ({ name }))),
+      decryption: isEncrypted ? { provider: "sops", secretRef: { name: "sops-age" } } : undefined,
+      ...healthOf(layer, notes),
+    });
+  });
+}
+
+export function fluxKustomization(name: string, labels: ValueMap, path: string, spec: ValueMap): Manifest {
+  const { namespace, ...sourceRef } = FLUX_SOURCE;
+  return {
+    apiVersion: "kustomize.toolkit.fluxcd.io/v1",
+    kind: "Kustomization",
+    metadata: { name, namespace, labels: unlessEmpty(labels) },
+    spec: { interval: INTERVAL, retryInterval: "1m", sourceRef, path: `./${path}`, prune: true, ...spec },
+  };
+}

@@ -1,0 +1,163 @@
+// Turns each step into the objects that stand for it.
+import { formatPath, Report, type Origin } from "../../components/core/config/problems";
+import { isSecret, placeholders, type Json, type ValueMap } from "../../components/core/config/values";
+import { describeObject, refOf, STACK_LABEL, stackLabel } from "../../components/core/plan/names";
+import { withMetadata } from "../../components/core/plan/objects";
+import { standIn, StandIns } from "../../components/core/plan/stand-ins";
+import type { Manifest, Plan, Step } from "../../components/core/plan/types";
+import { application, argoAnnotations, type Repository } from "./argocd";
+import { fileOf } from "./files";
+import { helmRelease } from "./helm-release";
+import { layersOf, type Layer } from "./layers";
+import type { Notes } from "./notes";
+import { reveal, type SecureValues } from "./secrets";
+import { encrypt } from "./sops";
+
+export type Tool = "flux" | "argocd";
+
+export interface RenderOptions {
+  tool: Tool;
+  /** The folder that the objects are for. Without it they are for reading. */
+  out?: string;
+  /** Encrypts Secrets, in place of leaving them out. */
+  sops?: boolean;
+  secure?: SecureValues;
+  repository?: Repository;
+  origin?: Pick<Origin, "locate">;
+}
+
+export interface Entry {
+  step: Step;
+  object: Manifest & Json;
+  /** The config keys whose values are made up in it. */
+  standIns: string[];
+}
+
+export type RenderedLayer = Layer & { entries: Entry[] };
+
+/** Throws a `ConfigError` with all that the tool cannot honour. */
+export function renderLayers(plan: Plan, options: RenderOptions, notes: Notes): RenderedLayer[] {
+  const renderer = new Renderer(plan, options, notes);
+  const layers = layersOf(plan).map((layer) => Object.assign(layer, { entries: renderer.entriesOf(layer) }));
+  renderer.report.throwIfFailed();
+  return layers;
+}
+
+/** What tells the tool an object's place in the order, and whether it may delete it. */
+export function marksOf(tool: Tool, layer: Layer, step: Step, object: Manifest): ValueMap {
+  const ownership = step.type === "object" ? step.ownership : "owned";
+  const keep = step.protect || ownership !== "owned" || /^(Namespace|CustomResourceDefinition)$/.test(object.kind);
+  if (tool === "argocd") return argoAnnotations(layer, { apiVersion: object.apiVersion, keep, wait: step.wait });
+  const { labels, annotations } = object.metadata;
+  // Applying a bare Namespace would take off the labels that another Kustomization gave it.
+  const yields =
+    ownership === "fallback" || (ownership === "shared" && object.kind === "Namespace" && !labels && !annotations);
+  return {
+    ...(keep && { "kustomize.toolkit.fluxcd.io/prune": "disabled" }),
+    ...(yields && { "kustomize.toolkit.fluxcd.io/ssa": "IfNotPresent" }),
+  };
+}
+
+class Renderer {
+  readonly report: Report;
+  private readonly standIns: StandIns;
+  private readonly labels: ValueMap;
+
+  constructor(
+    private readonly plan: Plan,
+    private readonly options: RenderOptions,
+    private readonly notes: Notes,
+  ) {
+    this.report = new Report(options.origin);
+    this.standIns = new StandIns(new Map(plan.units.flatMap(({ steps }) => steps.map((step) => [step.id, step]))));
+    this.labels = { [STACK_LABEL]: stackLabel(plan.identity) };
+  }
+
+  entriesOf(layer: Layer): Entry[] {
+    const { tool, out } = this.options;
+    const isFlux = tool === "flux" && layer.unit.id === "operator flux";
+    if (isFlux && out === undefined && layer.steps.some(({ type }) => type === "release"))
+      this.notes.add("The HelmRelease flux is for reading; on a cluster that runs Flux it could remove controllers.");
+    if (isFlux && out !== undefined) {
+      // A release of source-controller alone would remove the controllers that apply it.
+      this.notes.add("Flux itself is left out, as it must be there to apply the folder.");
+      return [];
+    }
+    return layer.steps.flatMap((step) =>
+      this.manifestsOf(step, layer).flatMap((manifest) => {
+        const marks = tool === "argocd" || out !== undefined ? marksOf(tool, layer, step, manifest) : {};
+        return this.finish(withMetadata(manifest, "annotations", marks), step, layer);
+      }),
+    );
+  }
+
+  private manifestsOf(step: Step, layer: Layer): Manifest[] {
+    const { notes, report } = this;
+    const { tool, out, repository = {} } = this.options;
+    switch (step.type) {
+      case "cloud":
+        notes.add("Cloud resources are left out; `pulumi up` makes them.");
+        return [];
+      case "chart":
+        notes.add(
+          `The objects of the chart ${step.namespace}/${step.name} are left out, as Helm renders them and Slipway mends them at deployment.`,
+        );
+        return [];
+      case "object":
+        if (step.ownership === "fallback" && (tool === "argocd" || out === undefined)) {
+          const name = describeObject(refOf(step.manifest));
+          notes.add(`${name} is Slipway's own; leave it out where upstream's is installed.`);
+        }
+        return [step.manifest];
+      case "release":
+        return tool === "flux"
+          ? helmRelease(step, this.labels, notes)
+          : [application(step, { identity: this.plan.identity, layer, repository, notes, report })];
+      case "kustomize":
+        // A folder holds the kustomization itself.
+        if (out !== undefined) return [];
+        if (typeof step.base === "string") {
+          notes.add(
+            `The objects of ${step.name} are left out, as kustomize makes them from ${step.base} at deployment.`,
+          );
+          return [];
+        }
+        if (Object.keys(step.overlay).length > 2)
+          notes.add(`The objects of ${step.name} are shown before kustomize applies its \`values\`.`);
+        return step.base.map((object) => withMetadata(object, "labels", this.labels));
+    }
+  }
+
+  private finish(manifest: Manifest, step: Step, layer: Layer): Entry[] {
+    const isSealed =
+      manifest.kind === "Secret" && manifest.apiVersion === "v1" && placeholders(manifest.data).length > 0;
+    const data = isSealed ? this.dataOf(manifest) : undefined;
+    if (isSealed && data === undefined) return [];
+
+    const open = isSealed ? { ...manifest, data: undefined } : manifest;
+    const unknown = placeholders(open).filter((one) => one.source.type !== "revision" && !isSecret(one));
+    for (const placeholder of unknown) {
+      this.notes.standIn(
+        `${formatPath(placeholder.path)} is known only at deployment; "${standIn(placeholder)}" stands in for it.`,
+      );
+    }
+    let object = this.standIns.fill(open) as Manifest;
+    if (isSealed)
+      object = encrypt({ ...object, data }, this.options.out ?? ".", `${layer.key}/${fileOf(object)}`, this.notes);
+    const standIns = [...new Set(unknown.map(({ path }) => formatPath(path)))];
+    return [{ step, object: object as Entry["object"], standIns }];
+  }
+
+  /** Undefined leaves the Secret out: applying it without all its values would remove the rest. */
+  private dataOf(secret: Manifest): Json | undefined {
+    const { sops, secure } = this.options;
+    const found = sops ? reveal(secret.data, this.plan, secure) : { unknown: "secret values" };
+    if ("value" in found) return found.value;
+    this.notes.unreadSecrets.add(fileOf(secret));
+    const keys = Object.keys(secret.data ?? {}).join(", ");
+    this.notes.add(
+      `${describeObject(refOf(secret))} is left out, as it holds ${found.unknown}; supply it with the keys ${keys}.`,
+    );
+    return undefined;
+  }
+}

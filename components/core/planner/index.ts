@@ -1,0 +1,60 @@
+import { reportingLimits } from "../config/limits";
+import { Report, type Origin } from "../config/problems";
+import type { ValueMap } from "../config/values";
+import { Binder } from "../draft/bind";
+import { Draft } from "../draft/draft";
+import type { Identity, Plan } from "../plan/types";
+import type { Catalog } from "../plugins/catalog";
+import { planBuckets } from "./buckets";
+import { planCluster, requireCluster } from "./cluster";
+import { gatherNeeds, link } from "./link";
+import { planNamespaces } from "./namespaces";
+import { OperatorPlanner } from "./operators";
+import { readSpec } from "./read-spec";
+import { SecretPlanner } from "./secrets";
+import { planWorkloads } from "./workloads";
+
+export interface PlanOptions {
+  catalog: Catalog;
+  identity: Identity;
+  origin: Origin;
+  /** Holds what was already found wrong in the config's files. */
+  report?: Report;
+  /** The config grows one component at a time, so a workload cannot know who will read it. */
+  growing?: boolean;
+}
+
+/** Config to plan. Throws a `ConfigError` with every problem found. */
+export function makePlan(config: ValueMap, options: PlanOptions): Plan {
+  const { report = new Report(options.origin), growing = false } = options;
+  return reportingLimits(report, () => plan(config, { ...options, report, growing }));
+}
+
+function plan(config: ValueMap, { catalog, identity, origin, report, growing }: Required<PlanOptions>): Plan {
+  const spec = readSpec(config, catalog, report);
+  const draft = new Draft(spec, identity, origin, report);
+  planCluster(draft, catalog);
+  const secrets: SecretPlanner = new SecretPlanner(draft, catalog, (...need) => operators.require(...need), !growing);
+  const operators = new OperatorPlanner(draft, catalog, secrets);
+
+  planBuckets(draft, catalog, (unit) => new Binder(draft, secrets, unit));
+  const workloads = planWorkloads({ draft, catalog, secrets, operators, growing });
+  secrets.useListed();
+  operators.plan(growing);
+  const outputs = new Binder(draft, secrets).bind(spec.outputs);
+  secrets.plan();
+  planNamespaces(draft);
+  gatherNeeds(draft, catalog);
+  for (const operator of catalog.operators.values()) operator.review?.(draft, !growing);
+  const units = link(draft).filter(({ kind, steps }) => kind !== "cluster" || steps.length > 0);
+  if (!config.cluster) requireCluster(units, report);
+
+  report.throwIfFailed();
+  const { access: planned, context } = draft.cluster;
+  const access = planned && { ...planned, ready: planned.ready.map(({ id }) => id) };
+  const borrowed = [...spec.operators]
+    .flatMap(([name, operator]) => (operator?.install === false ? [name] : []))
+    .sort();
+  const cluster = spec.cluster && { type: spec.cluster.type, name: spec.cluster.name };
+  return { identity, cluster, context, access, units, borrowed, workloads, outputs, warnings: report.warnings };
+}

@@ -1,0 +1,107 @@
+// Plans each operator that something needs, once.
+import { resolve } from "node:path";
+import { merge } from "../config/values";
+import { Binder, type SecretPlacer } from "../draft/bind";
+import { unitId, type Draft, type UnitDraft } from "../draft/draft";
+import { mirrorImage } from "../plan/mirror";
+import type { Catalog } from "../plugins/catalog";
+import type { OperatorContext, OperatorPlugin } from "../plugins/operator";
+import type { OperatorSpec } from "../spec/operator";
+
+export class OperatorPlanner {
+  private readonly demands = new Map<string, { wants: Set<string>; watched: Set<string> }>();
+  private readonly specs = new Map<string, OperatorSpec>();
+
+  constructor(
+    private readonly draft: Draft,
+    private readonly catalog: Catalog,
+    private readonly secrets: SecretPlacer,
+  ) {}
+
+  /** Has `user` follow the operator, and says how the operator is set up. */
+  require(
+    name: string,
+    user?: UnitDraft,
+    namespace?: string,
+    wants: string[] = [],
+  ): OperatorSpec & { namespace: string } {
+    const demand = this.demands.get(name) ?? { wants: new Set(), watched: new Set() };
+    this.demands.set(name, demand);
+    for (const want of wants) demand.wants.add(want);
+    if (namespace !== undefined) demand.watched.add(namespace);
+    user?.need(unitId("operator", name));
+    return { ...this.specOf(name), namespace: this.namespaceOf(name) };
+  }
+
+  /** With `allDeclared`, naming an operator is enough to have it. */
+  plan(allDeclared: boolean): void {
+    for (const [name, spec] of this.draft.spec.operators)
+      if (spec?.install || allDeclared || (spec && this.typeOf(name).isWanted?.(spec))) this.require(name);
+    // A Map's iterator also visits what `require` adds on the way.
+    for (const name of this.demands.keys()) {
+      if (this.specOf(name).install !== false)
+        for (const needed of this.typeOf(name).needs ?? []) this.require(needed, this.unit(name));
+    }
+    for (const [name, { wants, watched }] of this.demands) {
+      const unit = this.unit(name);
+      const context: OperatorContext = {
+        spec: this.specOf(name),
+        namespace: this.namespaceOf(name),
+        wants,
+        watched: [...watched].sort(),
+        namespaceOf: (other) => this.namespaceOf(other),
+        cluster: this.draft.cluster,
+        grant: (account, grant) =>
+          this.draft.cluster.grant?.(unit, { namespace: context.namespace, name: account }, grant, unit.unit.path) ??
+          {},
+        image: (image) => mirrorImage(image, this.draft.spec.mirror),
+        error: (at, message) => this.draft.report.error([...unit.unit.path, ...at], message),
+      };
+      const type = this.typeOf(name);
+      const refs = new Binder(this.draft, this.secrets, unit, context.namespace);
+      const entry = { key: name, path: unit.unit.path, spec: context.spec };
+      type.plan(entry, { ...context, unit, draft: this.draft, refs, ownCrds: this.catalog.ownCrds(type) });
+    }
+    for (const [name, spec] of this.draft.spec.operators) {
+      if (!spec || spec.install === false || this.demands.has(name) || this.draft.report.failed) continue;
+      this.draft.report.warn(
+        ["operators", name],
+        "nothing needs it, so it is not installed; set `install: true` to have it anyway",
+      );
+    }
+  }
+
+  private typeOf(name: string): OperatorPlugin {
+    const type = this.catalog.operators.get(name);
+    if (!type) throw new Error(`A workload type needs the operator "${name}"; pass it to registerOperator first.`);
+    return type;
+  }
+
+  private unit(name: string): UnitDraft {
+    return this.draft.unit({
+      kind: "operator",
+      key: name,
+      component: "Operator",
+      name: `operator/${name}`,
+      path: ["operators", name],
+      plugin: { kind: "operators", name },
+    });
+  }
+
+  private specOf(name: string): OperatorSpec {
+    const known = this.specs.get(name);
+    if (known) return known;
+    const given = this.draft.spec.operators.get(name) ?? this.typeOf(name).schema.parse({});
+    const spec = merge(
+      given.install === false ? {} : (this.draft.cluster.operators?.[name] ?? {}),
+      given,
+    ) as OperatorSpec;
+    this.specs.set(name, spec);
+    return spec;
+  }
+
+  private namespaceOf(name: string): string {
+    const { namespace = name } = this.typeOf(name);
+    return this.specOf(name).namespace ?? (typeof namespace === "string" ? namespace : this.namespaceOf(namespace.of));
+  }
+}

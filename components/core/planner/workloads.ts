@@ -1,0 +1,67 @@
+import { listAt, placeholders, type Value } from "../config/values";
+import { Binder } from "../draft/bind";
+import type { WorkloadOutput } from "../plan/types";
+import type { Refused, Workload } from "../spec/workload";
+import { Patcher } from "./patches";
+import { contextFor, type Planners } from "./workload-context";
+
+type Options = Pick<Planners, "draft" | "catalog" | "secrets" | "operators"> & { growing: boolean };
+
+export function planWorkloads({ growing, ...given }: Options): Record<string, WorkloadOutput> {
+  const workloads = [...given.draft.spec.workloads.values()].filter((entry) => typeof entry === "object");
+  for (const refused of given.draft.spec.refused) checkReferences(refused, new Binder(given.draft, given.secrets));
+  const planners: Planners = { ...given, readers: growing ? new Map() : readersOf(workloads), claims: new Map() };
+  return Object.fromEntries(workloads.map((workload) => [workload.key, planWorkload(workload, planners)]));
+}
+
+/** So that mending a schema error does not just bring up the next. Without a namespace, the binder places nothing. */
+function checkReferences({ path, settings }: Refused, binder: Binder): void {
+  listAt(settings, ["dependsOn"]).forEach((dependency, index) => {
+    if (typeof dependency === "string") binder.workload(dependency, [...path, "dependsOn", index]);
+  });
+  for (const placeholder of placeholders(settings)) {
+    const { source } = placeholder;
+    if (source.type === "secret") binder.secret(source.name, placeholder.path, [source.key]);
+    else binder.output(placeholder);
+  }
+}
+
+function planWorkload(workload: Workload, planners: Planners): WorkloadOutput {
+  const { key, name, namespace, path, spec, type, wait } = workload;
+  // Without the key, so that `renamedFrom` leaves every URN as it was.
+  const unitName = `${type.name}/${namespace}/${name}`;
+  const plugin = { kind: "workloads", name: type.name } as const;
+  const unit = planners.draft.unit({ kind: "workload", key, component: type.component, name: unitName, path, plugin });
+  unit.defaults = { wait, adopt: spec.adopt, protect: false };
+
+  const patcher = new Patcher(workload, planners.draft.report);
+  const context = contextFor(workload, unit, patcher, planners);
+  context.checks.claim(
+    unitName,
+    path,
+    (other) => `has the name "${name}" in ${namespace}, as ${other} has; rename one, or move it`,
+  );
+  spec.dependsOn.forEach((dependency, index) => {
+    if (typeof dependency !== "string") return;
+    if (context.refs.workload(dependency, [...path, "dependsOn", index])?.type.openEnded) unit.lenient = true;
+  });
+  const { summary, address } = planners.catalog.workloads.of({ type: type.name }).plan(workload, context);
+  patcher.reportUnused();
+  unit.unit.summary = `${type.name} in ${namespace}: ${summary}${context.protect ? " (protected)" : ""}`;
+
+  const prefix = `Secret/${namespace}/`;
+  const ids = [...context.refs.read, ...unit.reserved, ...unit.unit.steps.map(({ id }) => id)];
+  const secrets = ids.filter((id) => id.startsWith(prefix)).map((id) => id.slice(prefix.length));
+  return { namespace, ...(address !== undefined && { address }), secrets: [...new Set(secrets)].sort() };
+}
+
+function readersOf(workloads: Workload[]): Map<string, Set<Workload>> {
+  const readers = new Map<string, Set<Workload>>();
+  for (const workload of workloads) {
+    for (const { source } of placeholders(workload.spec as Value)) {
+      if (source.type === "output")
+        readers.set(source.name, (readers.get(source.name) ?? new Set<Workload>()).add(workload));
+    }
+  }
+  return readers;
+}

@@ -1,0 +1,86 @@
+// How a type judges live objects. `up`, `status` and the checks before a change know no kind but through these.
+import type { ValueMap } from "../config/values";
+import type { ObjectRef, ObjectStep } from "../plan/types";
+import type { ClusterView, HookApi, Live, LogSource } from "./live";
+
+export interface Verdict {
+  /** `unknown`: it could not be read. `cloud`: it has nothing on the cluster. */
+  state: "ready" | "waiting" | "failed" | "unknown" | "cloud";
+  cause?: string;
+  next?: string;
+  /** For a failure that may yet heal: the seconds for which `up` lets it stand, 25 at most. Default: none. */
+  grace?: number;
+  /** For a failure that another workload may yet mend, as a database does a crash loop: `up` lets the others finish. */
+  awaitsOthers?: boolean;
+  /** How often it has been tried and has failed, and whether it is being tried now. `up` lets that try end. */
+  tries?: { failed: number; isRunning: boolean };
+  /** The container whose last lines belong with the cause. */
+  log?: LogSource;
+}
+
+/** What a judge is given. */
+export interface Subject<Kind extends Live = Live> {
+  ref: ObjectRef;
+  live: Kind;
+  /** For other objects that the verdict rests on, such as a run's source. */
+  cluster: ClusterView;
+  /** The call of `slipway VERB` for this object's workload, for use in `next`. */
+  command(verb: string): string;
+}
+
+/** Says whether an object's present spec is ready. Both `up` and `status` go by it, and hide secrets in what it says. */
+export type Judge<Kind extends Live = Live> = (subject: Subject<Kind>) => Verdict | Promise<Verdict>;
+
+/** What a check is given, before anything changes. */
+export interface Existing {
+  /** The object that the expectation names, if it is there. */
+  live?: ValueMap;
+  /** Every object of its kind in its namespace. */
+  all: ValueMap[];
+  /** Those of them that are not this stack's. */
+  others: ValueMap[];
+}
+
+/** Says why a change may not go ahead, and how to fix that. `args` are the expectation's, with placeholders unresolved. */
+export type Check<Args = never> = (existing: Existing, args: Args) => string | undefined;
+
+/** Acts on the cluster once an object is applied. Gives what the user should be told. */
+export type AfterApply = (api: HookApi, object: ObjectRef) => Promise<string[]>;
+
+/** An object that `writes` a Secret, with the generation that Pulumi has applied or previewed. */
+export interface Writer {
+  step: ObjectStep;
+  secret: ObjectRef;
+  generation?: number;
+  isPreview: boolean;
+}
+
+/** An operator's hooks hold for every object, whoever made it. Any other type's hold for its own, and win there. */
+export interface Hooks {
+  /** By `Kind.group`: whether an object is ready, and if not, why. */
+  ready?: Record<string, Judge>;
+  /** By the name that an expectation of type `check` gives. */
+  checks?: Record<string, Check>;
+  /** By the name that an object's `afterApply` gives. */
+  afterApply?: Record<string, AfterApply>;
+  /** By `Kind.group`: a value that changes when the readers of the Secret that it `writes` should restart. */
+  written?: Record<string, (api: HookApi | undefined, writer: Writer) => Promise<unknown>>;
+  /** The kinds whose status may hold secrets, so that it is encrypted in the state. */
+  secretStatus?: string[];
+}
+
+export type MergedHooks = Required<Hooks>;
+
+/** Later ones win. */
+export function mergeHooks(given: (Hooks | undefined)[]): MergedHooks {
+  const all = given.filter((hooks) => hooks !== undefined);
+  const merged = <Key extends Exclude<keyof Hooks, "secretStatus">>(key: Key): MergedHooks[Key] =>
+    Object.assign({}, ...all.map((hooks) => hooks[key])) as MergedHooks[Key];
+  return {
+    ready: merged("ready"),
+    checks: merged("checks"),
+    afterApply: merged("afterApply"),
+    written: merged("written"),
+    secretStatus: all.flatMap(({ secretStatus = [] }) => secretStatus),
+  };
+}

@@ -1,0 +1,43 @@
+import { z } from "zod";
+import { dataKey, dnsLabel, labels, looseText } from "../config/fields";
+
+const generate = z.strictObject({
+  length: z.int().min(8).max(1024).default(32).describe("How many characters. Changing it makes a new value."),
+  special: z.boolean().default(false).describe("Use punctuation too. Changing it makes a new value."),
+});
+
+/** The keys of a secret. The catalog's origins and stores give `from` and `publish` theirs. */
+export const commonSecret = z.strictObject({
+  data: z
+    .record(
+      dataKey,
+      z.union([
+        looseText,
+        z.strictObject({
+          generate: generate
+            .nullable()
+            .transform((g) => g ?? generate.parse({}))
+            .describe("A random value, made once and kept in the state."),
+        }),
+      ]),
+    )
+    .optional()
+    .describe("Each value is text, `secure:` or `generate`. Required without `from`."),
+  from: z.looseObject({ type: z.string() }).optional().describe("Where the secret comes from, in place of `data`."),
+  publish: z
+    .looseObject({ type: z.string(), name: z.string().optional() })
+    .optional()
+    .describe("A cloud's store that gets a copy, as one JSON object."),
+  type: z
+    .string()
+    .optional()
+    .describe(
+      "The Secret's type, where Slipway or an operator writes the Secret. Changing it replaces the Secret. Default: Opaque.",
+    ),
+  namespaces: z.array(dnsLabel).default([]).describe("Namespaces that need it, besides those that refer to it."),
+  labels: labels.optional().describe("Labels for the Secret."),
+  adopt: z.boolean().default(false).describe("Take over a Secret of this name that is already there."),
+  protect: z.boolean().default(false).describe("Refuse to delete it, or to generate its values anew."),
+});
+
+export type SecretSpec = z.output<typeof commonSecret>;

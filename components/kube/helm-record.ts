@@ -1,0 +1,44 @@
+// Helm keeps each revision of a release in a Secret.
+import { gunzipSync, gzipSync } from "node:zlib";
+import type { ValueMap } from "../core/config/values";
+import { coreRef } from "../core/plan/names";
+import type { LiveMetadata } from "../core/plugins/live";
+import type { ClusterApi } from "./api";
+
+export interface HelmRecord {
+  info?: { status?: string; description?: string };
+  /** The values that it was given. */
+  config?: ValueMap;
+  manifest?: string;
+  hooks?: { manifest?: string; last_run?: { phase?: string } }[];
+}
+
+/** Newest first. Their labels hold `status` and `version`. */
+export async function recordsOf(
+  api: ClusterApi,
+  { namespace, name }: { namespace: string; name: string },
+): Promise<LiveMetadata[]> {
+  const query = { labelSelector: `owner=helm,name=${name}` };
+  const records = await api.list({ apiVersion: "v1", kind: "Secret", namespace }, query);
+  return records.sort((a, b) => Number(b.labels?.version) - Number(a.labels?.version));
+}
+
+/** Pulumi has no way to uninstall a release without its hooks, so the record must not list any. */
+export async function dropHooks(api: ClusterApi, release: { namespace: string; name: string }): Promise<void> {
+  const [newest] = await recordsOf(api, release);
+  const ref = coreRef("Secret", release.namespace, newest?.name ?? "");
+  const stored = newest && (await api.get(ref))?.data?.release;
+  const { hooks, ...record } = stored ? decodeRecord(stored) : {};
+  if (hooks?.length) await api.patch(ref, "merge-patch+json", { data: { release: encodeRecord(record) } });
+}
+
+/** Helm stores gzipped JSON in base64, which the Secret encodes once more. */
+export function decodeRecord(stored: string): HelmRecord {
+  return JSON.parse(
+    gunzipSync(Buffer.from(Buffer.from(stored, "base64").toString(), "base64")).toString(),
+  ) as HelmRecord;
+}
+
+export function encodeRecord(record: HelmRecord): string {
+  return Buffer.from(gzipSync(JSON.stringify(record)).toString("base64")).toString("base64");
+}

@@ -1,0 +1,53 @@
+// Whether one object is ready. `up` and `status` both ask here, so they cannot disagree.
+import { describeObject, kindOf } from "../../core/plan/names";
+import type { ObjectRef } from "../../core/plan/types";
+import type { MergedHooks, Subject } from "../../core/plugins/hooks";
+import { BUILT_IN } from "./built-in";
+import { withClues } from "./clues";
+import { familyOf } from "./family";
+import { judgeObject } from "./objects";
+import type { Snapshot } from "./snapshot";
+import { isBehind, READY, type Finding } from "./verdict";
+
+/** Who asks about an object. */
+export interface Asker {
+  command: Subject["command"];
+  hooks: Pick<MergedHooks, "ready">;
+}
+
+export interface Criteria extends Asker {
+  /** The step's own expression, for a kind that has no judge. */
+  ready?: string;
+  /** The object's annotations as planned. A user's own `pulumi.com/` ones win over Slipway's rules. */
+  annotations?: Record<string, unknown>;
+  /** Of a Job: it is deleted once it has ended. */
+  expires?: boolean;
+}
+
+/** Undefined if the object is not there. */
+export async function examine(cluster: Snapshot, ref: ObjectRef, criteria: Criteria): Promise<Finding | undefined> {
+  const { ready, annotations = {}, expires, command, hooks } = criteria;
+  const about = { ref, object: describeObject(ref) };
+  const live = await cluster.get(ref);
+  if (!live) return expires ? { ...about, ...READY } : undefined;
+  const { deletionTimestamp, finalizers = [] } = live.metadata;
+  if (deletionTimestamp) {
+    const cause = `it is being deleted${finalizers.length > 0 ? `, and waits for ${finalizers.join(", ")}` : ""}`;
+    return { ...about, state: "waiting", cause };
+  }
+  if (annotations["pulumi.com/skipAwait"] === "true") return { ...about, ...READY };
+
+  const subject = { ref, live, cluster, command };
+  const written = annotations["pulumi.com/waitFor"];
+  const expression = typeof written === "string" ? written : undefined;
+  const judge = expression === undefined ? hooks.ready[kindOf(ref)] : undefined;
+  const own = judge ? await judge(subject) : judgeObject(ref, live, expression ?? ready);
+  // A rollout looks complete each time that a crashing pod runs for a moment.
+  const mayFlicker = written === undefined && BUILT_IN.has(kindOf(ref)) && /^(\w+\.apps|Pod\.)$/.test(kindOf(ref));
+  // Pods and events may be an earlier version's, until the controller has seen this one.
+  if ((own.state === "ready" && !mayFlicker) || isBehind(live)) return { ...about, ...own };
+  const family = await familyOf(cluster, ref, live);
+  const verdict = await withClues(subject, own, family);
+  const next = verdict.next ?? (verdict.log && `read \`${command("logs")}\``);
+  return { ...about, ...verdict, next, family: family.uids };
+}

@@ -1,0 +1,145 @@
+// Holds a plan against the cluster, and says of each part whether it is ready.
+import { valueAt } from "../core/config/values";
+import { describeObject, groupOf, refOf, STACK_LABEL, stackLabel } from "../core/plan/names";
+import type { ObjectRef, ObjectStep, Plan, ReleaseStep, Step, Unit } from "../core/plan/types";
+import type { Catalog } from "../core/plugins/catalog";
+import type { Verdict } from "../core/plugins/hooks";
+import { ApiError, type ClusterApi } from "./api";
+import { examine, type Asker } from "./readiness/examine";
+import { explain, type Explained } from "./readiness/explain";
+import { isRemoved } from "./readiness/operator";
+import { ReleaseReader } from "./readiness/release";
+import { Snapshot } from "./readiness/snapshot";
+import { READY, worstOf, type Finding } from "./readiness/verdict";
+
+export interface UnitStatus extends Explained {
+  kind: Unit["kind"];
+  name: string;
+}
+
+const MISSING: Verdict = { state: "waiting", cause: "it is not deployed", next: "run `pulumi up`" };
+const ROLLOUT_KINDS = ["Deployment", "StatefulSet", "DaemonSet"];
+
+/** In the order of creation. `command` gives the call of `slipway VERB` for a workload. */
+export async function statusOf(
+  plan: Plan,
+  catalog: Catalog,
+  api: ClusterApi,
+  command: (verb: string, workload: string) => string,
+): Promise<UnitStatus[]> {
+  const reader = new StatusReader(new Snapshot(api), stackLabel(plan.identity));
+  const results = await Promise.all(
+    plan.units.map((unit) =>
+      reader.unit(unit, { command: (verb) => command(verb, unit.key), hooks: catalog.hooksFor(unit) }),
+    ),
+  );
+  const states = new Map(plan.units.map(({ id }, index) => [id, results[index]?.state]));
+  const removed = new Set(plan.units.filter((_, index) => results[index]?.isRemoved).map(({ id }) => id));
+  return plan.units.map(({ kind, key, dependsOn }, index): UnitStatus => {
+    // Its objects keep the last status that the operator gave them.
+    const gone = dependsOn.find((id) => removed.has(id));
+    if (gone) return { kind, name: key, state: "failed", cause: `its ${gone} is gone`, next: `see to ${gone} first` };
+    const { ref, isRemoved, ...result }: Result = results[index] ?? READY;
+    const blocker = dependsOn.find((id) => states.get(id) === "failed" || states.get(id) === "waiting");
+    const isBlocked = result.state === "waiting" && blocker !== undefined;
+    const next = result.next ?? (isBlocked ? `see to ${blocker} first` : ref && lookAt(ref, result));
+    return { kind, name: key, ...result, next };
+  });
+}
+
+type Result = Explained & { ref?: ObjectRef; /** It is an operator that is gone. */ isRemoved?: boolean };
+
+class StatusReader {
+  constructor(
+    private readonly cluster: Snapshot,
+    private readonly label: string,
+  ) {}
+
+  async unit(unit: Unit, asker: Asker): Promise<Result> {
+    if (unit.steps.length > 0 && unit.steps.every(({ type }) => type === "cloud"))
+      return { state: "cloud", cause: "it has nothing on the cluster to read", next: "run `pulumi preview --refresh`" };
+    const needed = unit.expectations.map(async (expectation): Promise<Result> => {
+      if (expectation.type === "running" && (await isRemoved(this.cluster.api, expectation))) {
+        const [cause, next] = expectation.message.split("; ");
+        return { state: "failed", cause, next, isRemoved: true };
+      }
+      if (expectation.type !== "present" || expectation.soft || (await this.cluster.api.get(expectation.object)))
+        return READY;
+      const object = describeObject(expectation.object);
+      return { state: "waiting", object, cause: "it is missing", next: expectation.fix };
+    });
+    const results = [...needed, ...unit.steps.map((step) => this.step(step, asker))];
+    return worstOf(await Promise.all(results.map((result) => result.catch(unreadable))));
+  }
+
+  private async step(step: Step, asker: Asker): Promise<Result> {
+    if (step.type === "object") return this.explained([await this.object(step, asker)]);
+    if (step.type === "release") return this.release(step, asker);
+    if (step.type === "cloud") return READY;
+    // Only kustomize knows the names of its objects.
+    const found = ROLLOUT_KINDS.map(async (kind) => {
+      const collection = { apiVersion: "apps/v1", kind, namespace: step.namespace };
+      const ours = (await this.cluster.list(collection)).filter(
+        (one) => one.metadata.labels?.[STACK_LABEL] === this.label,
+      );
+      return Promise.all(ours.map(({ metadata: { name } }) => examine(this.cluster, { ...collection, name }, asker)));
+    });
+    const findings = (await Promise.all(found)).flat().filter((one) => one !== undefined);
+    return findings.length > 0 ? this.explained(findings) : MISSING;
+  }
+
+  private async object({ manifest, ownership, ready }: ObjectStep, asker: Asker): Promise<Finding> {
+    const ref = refOf(manifest);
+    const object = describeObject(ref);
+    const live = await this.cluster.get(ref);
+    const owner = live?.metadata.labels?.[STACK_LABEL];
+    if (live && ownership === "owned" && owner !== this.label) {
+      const cause = owner === undefined ? "it is not Slipway's" : `it belongs to the stack ${owner}`;
+      return { state: "failed", object, cause, next: "check the cluster; then rename it, or set `adopt: true`" };
+    }
+    const expires = valueAt(manifest, ["spec", "ttlSecondsAfterFinished"]) !== undefined;
+    const criteria = { ...asker, ready, annotations: manifest.metadata.annotations, expires };
+    return (await examine(this.cluster, ref, criteria)) ?? { ...MISSING, object };
+  }
+
+  private async release(step: ReleaseStep, asker: Asker): Promise<Result> {
+    const { name, namespace } = step;
+    const object = `Helm release ${namespace}/${name}`;
+    const reader = new ReleaseReader(step, asker);
+    const { status, revision, findings, rolledBack } = await reader.read(this.cluster);
+    if (!status) return { ...MISSING, object };
+    if (status === "deployed" && !rolledBack) return this.explained(findings, reader.secrets());
+
+    const history = `\`helm history ${name} --namespace ${namespace}\``;
+    const cause = rolledBack
+      ? `revision ${rolledBack} failed, and was rolled back`
+      : `revision ${revision} is ${status}`;
+    const own: Finding =
+      status === "failed" || rolledBack
+        ? { state: "failed", object, cause, next: `read ${history}, mend \`values\`, and run \`pulumi up\`` }
+        : { state: "waiting", object, cause, next: `wait; if no \`pulumi up\` is running, read ${history}` };
+    // What Helm has yet to make, or never came to, is no cause.
+    const unready = findings.filter(({ state, family }) => state !== "ready" && family);
+    const worst: Finding = worstOf(unready);
+    const isCause = worst.state === "failed" || (status === "failed" && worst.state === "waiting");
+    return this.explained([isCause ? { ...worst, state: "failed" } : own], reader.secrets());
+  }
+
+  private async explained(findings: Finding[], secrets?: string[]): Promise<Result> {
+    const worst: Finding = worstOf(findings);
+    return { ...(await explain(this.cluster, worst, secrets)), ref: worst.state === "ready" ? undefined : worst.ref };
+  }
+}
+
+/** The next step where nothing better is known. */
+function lookAt(ref: ObjectRef, { state }: Explained): string {
+  const kind = [ref.kind.toLowerCase(), groupOf(ref.apiVersion)].filter(Boolean).join(".");
+  const look = `\`kubectl describe ${kind} ${ref.name}${ref.namespace ? ` --namespace ${ref.namespace}` : ""}\``;
+  return state === "waiting" ? `wait, or read ${look}` : `read ${look}`;
+}
+
+function unreadable(error: unknown): Result {
+  if (!(error instanceof ApiError)) throw error;
+  const next = error.status === 403 ? "use a context that may read it" : "try again";
+  return { state: "unknown", cause: error.message, next };
+}

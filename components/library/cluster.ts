@@ -1,0 +1,33 @@
+import type * as pulumi from "@pulumi/pulumi";
+import { catalog } from "../catalog";
+import { fromInputs, type ValueMap } from "../core/config/values";
+import { makePlan } from "../core/planner";
+import { folderOrigin } from "../files";
+import { ClusterComponent } from "../pulumi/cluster";
+import { identityOf } from "../pulumi/deployment";
+import { Inspector } from "../pulumi/inspector";
+import type { ClusterConfig, PlatformArgs } from "./args";
+
+/** With the settings that hold for every component on the cluster. */
+export type ClusterArgs = ClusterConfig &
+  Pick<PlatformArgs, "vars" | "mirror" | "repository" | "namespaces" | "vaults">;
+
+/** Where components run. It makes each operator and namespace that they need, once. */
+export class Cluster extends ClusterComponent {
+  constructor(name: string, args: ClusterArgs, opts?: pulumi.ComponentResourceOptions);
+  /** @internal A Platform has planned the cluster, and deploys to it itself. */
+  constructor(platform: string, args: Inspector, opts?: pulumi.ComponentResourceOptions);
+  constructor(platform: string, args: ClusterArgs | Inspector, opts?: pulumi.ComponentResourceOptions) {
+    const { inspector, config } =
+      args instanceof Inspector ? { inspector: args, config: {} } : planAlone(platform, args);
+    super(platform, inspector, config, opts);
+  }
+}
+
+function planAlone(platform: string, args: ClusterArgs): { inspector: Inspector; config: ValueMap } {
+  const { vars, mirror, repository, namespaces, vaults, ...cluster } = args;
+  const config = fromInputs({ cluster, vars, mirror, repository, namespaces, vaults }) as ValueMap;
+  const origin = folderOrigin(process.cwd());
+  const plan = makePlan(config, { catalog, identity: identityOf(platform), origin, growing: true });
+  return { inspector: new Inspector(plan, catalog, origin), config };
+}

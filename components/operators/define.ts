@@ -1,0 +1,171 @@
+// Makes a plug-in of an operator's description: its `plan` installs the operator, or checks that it is there.
+import { resolve } from "node:path";
+import type { z } from "zod";
+import { seconds } from "../core/config/fields";
+import { isSecret, merge, placeholders } from "../core/config/values";
+import { locateChart, operatorMarker, toAdopt } from "../core/plan/charts";
+import { crdRef, describeObject, refOf, releaseRef, STACK_LABEL } from "../core/plan/names";
+import { manifestOf, withMetadata } from "../core/plan/objects";
+import type { OperatorPlanContext, OperatorPlugin } from "../core/plugins/operator";
+import { operatorSchema } from "../core/spec/operator";
+import type { OperatorType } from "./type";
+
+const INSTALLED_AS = "slipway/installed-as";
+
+export type DefinedOperator = OperatorPlugin & Omit<OperatorType, "plan">;
+
+export function defineOperator(type: OperatorType): DefinedOperator {
+  let schema: OperatorPlugin["schema"] | undefined;
+  const plugin: Pick<OperatorPlugin, "schema" | "plan"> = {
+    // Every config loads every operator, and few configure one.
+    get schema() {
+      return (schema ??= operatorSchema.extend(type.settings ?? {}) as z.ZodType as OperatorPlugin["schema"]);
+    },
+    plan({ spec }, context) {
+      if (type.definitions) addDefinitions(type, type.definitions(context), context);
+      if (spec.install === false) borrow(type, context);
+      else if (!type.definitions) install(type, context);
+      type.plan?.(context, context.unit, context.refs);
+    },
+  };
+  // Not a copy, as the type may be an instance of a class.
+  return Object.setPrototypeOf(plugin, type) as DefinedOperator;
+}
+
+function install(type: OperatorType, context: OperatorPlanContext): void {
+  const { spec, namespace, unit } = context;
+  const byHelm = spec.method === "helm" && type.helm !== undefined;
+  if (!byHelm && !type.plain)
+    return context.error(["method"], `${type.name} has only a chart; use helm, or remove this`);
+  type.check?.(context);
+  unit.defaults.adopt = spec.adopt ?? false;
+
+  const marker = operatorMarker(type.name);
+  const { path } = unit.unit;
+  const message =
+    "is installed by another method or in another namespace, and moving it at once would delete the new objects with the old; run `up` with `install: false`, then make this change";
+  const installedAs = { [INSTALLED_AS]: `${byHelm ? "helm" : "objects"} in ${namespace}` };
+  unit.add(withMetadata(manifestOf(marker), "annotations", installedAs), {
+    stage: -1,
+    pins: [{ annotation: INSTALLED_AS, path, message, severity: "error" }],
+  });
+  for (const object of spec.adopt
+    ? []
+    : [...(byHelm ? [releaseRef(namespace, type.name)] : []), ...(type.evidence?.(context) ?? [])]) {
+    const found = `is already in this cluster (${describeObject(object)}); set \`install: false\` to use it, or \`adopt: true\` to take it over`;
+    unit.expect({ type: "absent-unless-ours", object, marker, path, message: found });
+  }
+  unit.expect(...(type.expects?.(context) ?? []));
+  for (const extra of type.extras?.(context) ?? []) unit.add(extra, { stage: 1 });
+  const version = byHelm ? installChart(type, context) : installPlain(type, context);
+  unit.unit.summary = `${type.title} ${version} in ${namespace}, by ${byHelm || spec.method !== "helm" ? spec.method : "manifests"}`;
+}
+
+function installChart({ name, helm }: OperatorType, context: OperatorPlanContext): string {
+  if (!helm) return "";
+  const { spec, namespace, unit } = context;
+  const { origin, report } = context.draft;
+  const version = spec.version ?? helm.version;
+  const chart =
+    spec.chart === undefined
+      ? { repository: helm.repository, name: helm.chart, version }
+      : locateChart(spec.chart, version, [...unit.unit.path, "chart"], origin, report);
+  const versioned = "version" in chart;
+  if (!versioned && spec.version) context.error(["version"], "has no effect, as `chart` is one fixed chart; remove it");
+
+  const values = context.refs.bindHelmValues(merge(helm.values(context), spec.values ?? {}));
+  const timeoutSeconds = seconds(spec.timeout ?? "5m");
+  const release = { name, namespace, chart, values, atomic: true, timeoutSeconds, crdValues: helm.crdValues ?? {} };
+  unit.release(release, { stage: 1 });
+  if (spec.adopt) unit.expect(...toAdopt(release, operatorMarker(name), unit.unit.path));
+  return versioned ? version : `from ${spec.chart}`;
+}
+
+function installPlain({ name, plain }: OperatorType, context: OperatorPlanContext): string {
+  if (!plain) return "";
+  const { spec, namespace, unit } = context;
+  const version = spec.version ?? plain.version;
+  const objects = plain.objects(context, version);
+  if (spec.timeout) context.error(["timeout"], "applies to `method: helm` only; remove it");
+  for (const crd of plain.crds) unit.add(crd, { ownership: "fallback" });
+
+  if (spec.method !== "kustomize") {
+    for (const key of ["values", "chart"] as const) {
+      if (spec[key])
+        context.error([key], "has no effect on plain manifests; use `method: helm` or `method: kustomize`");
+    }
+    for (const object of objects) unit.add(object, { stage: object.kind === "Deployment" ? 1 : 0 });
+    return version;
+  }
+  for (const { path } of placeholders(spec.values)) {
+    const cause = placeholders(spec.values).some(isSecret) ? "cannot take a secret" : "must be known before deployment";
+    context.draft.report.error(path, `a kustomization ${cause}; write a plain value, or use \`method: helm\``);
+  }
+  if (spec.chart && spec.version)
+    context.error(["version"], "has no effect on a base of your own; set `values.images`");
+  const labels = [{ pairs: { [STACK_LABEL]: context.draft.label } }];
+  const overlay = { ...spec.values, namespace, labels: [...[spec.values?.labels ?? []].flat(), ...labels] };
+  const base = spec.chart === undefined ? objects : locateBase(spec.chart, context);
+  unit.kustomize({ name, namespace, base, overlay }, { stage: 1 });
+  return spec.chart === undefined ? version : `from ${spec.chart}`;
+}
+
+function locateBase(base: string, context: OperatorPlanContext): string {
+  if (/^(\w+:\/\/|git@|github\.com\/)/.test(base)) return base;
+  const folder = resolve(context.draft.origin.directory([...context.unit.unit.path, "chart"]), base);
+  if (context.draft.origin.glob("[kK]ustomization{,.yaml,.yml}", folder).length === 0) {
+    context.error(
+      ["chart"],
+      `there is no kustomization.yaml in ${base}; give a base's folder from this file, or its URL`,
+    );
+  }
+  return folder;
+}
+
+function addDefinitions(
+  { title }: OperatorType,
+  { version, crds, check }: ReturnType<NonNullable<OperatorType["definitions"]>>,
+  { spec, unit, error }: OperatorPlanContext,
+): void {
+  unit.unit.summary = `${title}, for ${version}`;
+  const given = { ...spec, method: spec.method === "helm" ? undefined : spec.method };
+  for (const key of ["namespace", "method", "chart", "values", "timeout", "adopt"] as const) {
+    if (given[key] !== undefined) error([key], "has no effect, as each workload runs this operator itself; remove it");
+  }
+  for (const crd of crds) {
+    if (spec.install !== false) unit.add(crd, { ownership: "fallback" });
+    const path = [...unit.unit.path, "version"];
+    if (check) unit.expect({ type: "check", object: refOf(crd), path, ...check });
+  }
+}
+
+function borrow(type: OperatorType, context: OperatorPlanContext): void {
+  const { spec, error } = context;
+  const { unit, defaults } = context.unit;
+  unit.summary = `${type.title}, already installed`;
+  for (const key of ["chart", "values", "timeout", "adopt"] as const) {
+    if (spec[key] !== undefined) error([key], "has no effect with `install: false`; remove one of them");
+  }
+  const message =
+    "this stack installed it, so `up` removes it; until it is installed again, its workloads can be neither changed nor deleted";
+  unit.expectations.push({
+    type: "disowned",
+    object: operatorMarker(type.name),
+    path: [...unit.path, "install"],
+    message,
+  });
+  const fix = `install ${type.name} first, or remove \`install: false\``;
+  for (const crd of type.crds) {
+    unit.expectations.push({ type: "present", object: crdRef(crd), path: [...unit.path, "install"], fix, soft: false });
+  }
+  const [crd] = type.definitions ? [] : context.ownCrds;
+  if (crd === undefined) return;
+  unit.expectations.push({
+    type: "running",
+    object: crdRef(crd),
+    signs: [operatorMarker(type.name), ...(type.evidence?.(context) ?? [])],
+    path: [...unit.path, "install"],
+    message: `${type.name} has been removed from this cluster, and only its CRDs are left; ${fix}`,
+    soft: !defaults.wait,
+  });
+}

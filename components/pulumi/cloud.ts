@@ -1,0 +1,37 @@
+// Registers a cloud resource by its type token. An SDK is loaded when its first resource is, and not before.
+import { createRequire } from "node:module";
+import type * as pulumi from "@pulumi/pulumi";
+import type { CloudStep } from "../core/plan/types";
+
+type Constructor = new (name: string, args: unknown, opts: pulumi.CustomResourceOptions) => pulumi.CustomResource;
+type LookUp = (args: unknown, opts: pulumi.InvokeOutputOptions) => pulumi.Output<unknown>;
+
+const load = createRequire(__filename);
+
+/** `aws:eks/cluster:Cluster` is `Cluster` in the `eks` of @pulumi/aws. */
+function memberOf(token: string, suffix = ""): unknown {
+  const [sdk, path = "", name] = token.split(":");
+  const [module = ""] = path.split("/");
+  const root = load(`@pulumi/${sdk}`) as Record<string, Record<string, unknown> | undefined>;
+  const member = (module === "index" ? root : root[module])?.[`${name}${suffix}`];
+  if (member === undefined) throw new Error(`@pulumi/${sdk} has no ${token}.`);
+  return member;
+}
+
+export function isLookUp({ token }: CloudStep): boolean {
+  return /:get[^:]*$/.test(token);
+}
+
+export function lookUp(step: CloudStep, args: unknown, opts: pulumi.InvokeOutputOptions): pulumi.Output<unknown> {
+  return (memberOf(step.token, "Output") as LookUp)(args, opts);
+}
+
+export function createResource(
+  platform: string,
+  step: CloudStep,
+  args: unknown,
+  opts: pulumi.CustomResourceOptions,
+): pulumi.CustomResource {
+  const name = [platform, step.token.split(":").at(-1), step.name].join("/");
+  return new (memberOf(step.token) as Constructor)(name, args, { ...step.options, ...opts });
+}

@@ -1,0 +1,168 @@
+// Everything that one cluster has been given, and the way to give it more.
+import * as k8s from "@pulumi/kubernetes";
+import * as pulumi from "@pulumi/pulumi";
+import { failWith } from "../core/config/problems";
+import { replaceDeferred, sourceKey, stableJson, type Value } from "../core/config/values";
+import { stackLabel } from "../core/plan/names";
+import { bodyOf } from "../core/plan/objects";
+import type { Identity, Plan, Step, Unit } from "../core/plan/types";
+import { MADE_HERE } from "../kube/pinned";
+import type { Survey } from "../kube/survey";
+import { connectToCloud } from "./connection";
+import type { Inspector } from "./inspector";
+import type { Transform } from "./manifest";
+import { Part } from "./part";
+import { pinCluster } from "./pin";
+import { Registrar } from "./registrar";
+import type { Target } from "./target";
+
+export function identityOf(platform: string): Identity {
+  return { project: pulumi.getProject(), stack: pulumi.getStack(), platform };
+}
+
+/** Options that hold a resource back until `gate` ends, and for good if it fails. */
+export function after(
+  gate: Promise<unknown>,
+  opts: pulumi.ComponentResourceOptions = {},
+): pulumi.ComponentResourceOptions {
+  // `mergeOptions` would make an output of it, and every component would pay for unwrapping that.
+  return { ...opts, dependsOn: gate.then(() => opts.dependsOn ?? []) as Promise<pulumi.Resource[]> };
+}
+
+export class Deployment {
+  readonly parts = new Map<string, Part>();
+  readonly target: Target;
+  /** Ends once the cluster is known to be the right one. */
+  readonly pinned: Promise<pulumi.Resource | undefined> = Promise.resolve(undefined);
+  private readonly transforms = new Map<string, Transform | undefined>();
+  private readonly registrar: Registrar;
+
+  /** Registers the cluster's own cloud resources, and the provider that reaches it. */
+  constructor(inspector: Inspector, cluster: Part) {
+    const { catalog, origin, plan } = inspector;
+    const { access, identity, units } = plan;
+    this.target = { name: identity.platform, label: stackLabel(identity), catalog, origin, cluster };
+    this.registrar = new Registrar(this.target);
+
+    // There is nothing to survey before these exist.
+    const survey = Promise.resolve<Survey>({ live: new Map(), data: new Map() });
+    const own = units.filter(({ kind }) => kind === "cluster").flatMap(({ steps }) => steps);
+    for (const step of access ? own.filter(({ type }) => type === "cloud") : [])
+      this.registrar.register(step, { part: cluster, survey, key: "", hooks: catalog.hooksFor() });
+    const ready = this.registrar.resourcesOf(access?.ready ?? []);
+    if (access) {
+      const resolved = (value: Value): pulumi.Input<string> =>
+        this.registrar.resolver.resolve(value, { survey, as: "sealed" }) as pulumi.Input<string>;
+      inspector.connection = connectToCloud(resolved(access.kubeconfig), resolved(access.identifier), ready, origin);
+    }
+
+    const { connection } = inspector;
+    if (!connection) return;
+    this.pinned = pinCluster(
+      identity.platform,
+      access?.pinned === false ? MADE_HERE : connection.reached,
+      origin,
+      cluster,
+    );
+    this.target.reached = connection.reached;
+    this.target.provider = new k8s.Provider(
+      identity.platform,
+      {
+        ...connection.providerArgs,
+        // Ownership is checked beforehand, so a rerun may take up its own objects.
+        upsertExistingObjects: true,
+        // Otherwise new data would delete the object first.
+        enableSecretMutable: true,
+        enableConfigMapMutable: true,
+      },
+      after(this.pinned, { parent: cluster, dependsOn: ready }),
+    );
+  }
+
+  /** What a longer plan adds. Whatever it would change of the steps that are registered already is refused. */
+  additions(plan: Plan): Unit[] {
+    return plan.units.flatMap((unit) => {
+      const steps = unit.steps.filter((step) => {
+        const known = this.registrar.steps.get(step.id);
+        if (known && fingerprint(known) !== fingerprint(step)) {
+          const fix = "create its component first, with the settings that later ones need, or use a Platform";
+          failWith(
+            this.target.origin,
+            unit.path,
+            `${step.id} is registered already, and a later component needs it to differ; ${fix}`,
+          );
+        }
+        return !known;
+      });
+      const isNew = !this.parts.has(unit.id);
+      return isNew || steps.length > 0 ? [{ ...unit, steps, expectations: isNew ? unit.expectations : [] }] : [];
+    });
+  }
+
+  /** `own` is the component that the caller made for one of the units. The others get one under `parent`. */
+  deploy(
+    units: Unit[],
+    inspected: Promise<Survey>,
+    parent: Part,
+    transform?: Transform,
+    own?: { id: string; part: Part },
+  ): void {
+    const { name, catalog, cluster } = this.target;
+    const survey = Promise.all([inspected, this.pinned]).then(([result]) => result);
+    const gated = after(survey, { parent });
+    const partFor = (unit: Unit): Part => {
+      if (unit.id === own?.id) return own.part;
+      return unit.component === "Cluster" ? cluster : new Part(unit.component, `${name}/${unit.name}`, gated);
+    };
+    for (const unit of units) {
+      const isNew = !this.parts.has(unit.id);
+      const part = this.parts.get(unit.id) ?? partFor(unit);
+      const isCallers = !own || part === own.part;
+      if (isNew) {
+        this.parts.set(unit.id, part);
+        this.transforms.set(unit.id, isCallers ? transform : undefined);
+        if (unit.secretValues) this.registrar.resolver.addSecrets(unit, part, survey);
+      }
+      const slot = {
+        part,
+        survey,
+        transform: this.transforms.get(unit.id),
+        key: unit.key,
+        hooks: catalog.hooksFor(unit),
+      };
+      for (const step of unit.steps.filter(({ id }) => !this.registrar.steps.has(id)))
+        this.registrar.register(step, slot);
+    }
+  }
+
+  /** Makes the key of these units' revisions, which must be on record before any of them reaches the cluster. */
+  prepare(units: Unit[]): void {
+    const steps = new Map(units.flatMap((unit) => unit.steps).map((step) => [step.id, step]));
+    for (const step of steps.values()) this.registrar.resolver.prepare(bodyOf(step), steps);
+  }
+
+  /** Whether an object of this id is registered. */
+  makes(id: string): boolean {
+    return this.registrar.objects.has(id);
+  }
+
+  get isProtected(): boolean {
+    return [...this.registrar.steps.values()].some((step) => step.protect);
+  }
+
+  async resources(): Promise<pulumi.Resource[]> {
+    const [resources, pin] = await Promise.all([
+      this.registrar.resourcesOf([...this.registrar.steps.keys()]),
+      this.pinned,
+    ]);
+    return pin ? [...resources, pin] : resources;
+  }
+
+  output(value: Value, inspected: Promise<Survey>): pulumi.Output<unknown> {
+    return pulumi.output(this.registrar.resolver.resolve(value, { survey: inspected, as: "output" }));
+  }
+}
+
+function fingerprint(step: Step): string {
+  return stableJson(replaceDeferred(bodyOf(step), sourceKey));
+}

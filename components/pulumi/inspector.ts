@@ -1,0 +1,60 @@
+import * as pulumi from "@pulumi/pulumi";
+import { formatWarnings, Report, type Origin, type Problem } from "../core/config/problems";
+import { installedOperators } from "../core/plan/charts";
+import { stackLabel } from "../core/plan/names";
+import type { Plan, Unit } from "../core/plan/types";
+import type { Catalog } from "../core/plugins/catalog";
+import { survey, type Survey } from "../kube/survey";
+import { connect, requirePlugin, type Connection } from "./connection";
+import { registered } from "./internals/outputs";
+
+/** Looks at a cluster before anything is put on it, and passes on warnings. */
+export class Inspector {
+  /** There from the start for a kubeconfig's context. Any other is known only once the cluster's own resources are registered. */
+  connection?: Connection;
+  private readonly warned = new Set<string>();
+
+  constructor(
+    readonly plan: Plan,
+    readonly catalog: Catalog,
+    readonly origin: Origin,
+  ) {
+    if (plan.context) this.connection = connect(plan.context, origin);
+    if (plan.access?.plugin) requirePlugin(plan.access.plugin, origin);
+  }
+
+  /** Checks the cluster for these units, once the caller's own dependencies are there. `isWhole`: no more will come. */
+  async inspect(
+    plan: Plan,
+    units: Unit[],
+    { dependsOn }: pulumi.ResourceOptions = {},
+    isWhole = false,
+  ): Promise<Survey> {
+    this.warn(plan.warnings);
+    const [reached] = await Promise.all([this.connection?.reached, registered(dependsOn ?? [])]);
+    // In a preview, what those dependencies will make is not there yet.
+    const lenient = dependsOn !== undefined && pulumi.runtime.isDryRun();
+    const softened = (unit: Unit): Unit => ({
+      ...unit,
+      expectations: unit.expectations.map((one) => ({ ...one, soft: true })),
+    });
+    const report = new Report(this.origin);
+    const result = await survey(reached?.api, {
+      units: lenient ? units.map(softened) : units,
+      catalog: this.catalog,
+      label: stackLabel(plan.identity),
+      platform: plan.identity.platform,
+      report,
+      operators: isWhole ? { installed: installedOperators(plan), borrowed: plan.borrowed } : undefined,
+    });
+    this.warn(report.warnings);
+    return result;
+  }
+
+  private warn(warnings: Problem[]): void {
+    for (const line of formatWarnings(warnings).filter((line) => !this.warned.has(line))) {
+      this.warned.add(line);
+      void pulumi.log.warn(line);
+    }
+  }
+}

@@ -1,0 +1,131 @@
+// Registers one Kubernetes object.
+import { getVersion } from "@pulumi/kubernetes/utilities";
+import * as pulumi from "@pulumi/pulumi";
+import { groupOf, kindOf } from "../core/plan/names";
+import type { ObjectRef, ObjectStep } from "../core/plan/types";
+import type { MergedHooks } from "../core/plugins/hooks";
+import type { Live, LiveMetadata } from "../core/plugins/live";
+import { resourceName, URN } from "../kube/ownership";
+import { holdBack, urnOf } from "./internals/outputs";
+import type { KubernetesManifest } from "./manifest";
+import { waitingFor, type WaitSettings } from "./object-wait";
+
+const HOLDS = "slipway/holds";
+const FALLBACK_MANAGER = "slipway-fallback";
+/** With `skipAwait`, the provider would make a pod's replacement before the old one is gone. */
+const POD_EXISTS = { "pulumi.com/waitFor": "jsonpath={.metadata.name}" };
+
+export class KubernetesObject extends pulumi.CustomResource {
+  declare readonly metadata: pulumi.Output<LiveMetadata>;
+  declare readonly status: pulumi.Output<unknown>;
+
+  // Private to the language, as Pulumi would search a property for outputs, and print it if the object were exported.
+  readonly #manifest: KubernetesManifest;
+  readonly #hasSecretStatus: boolean;
+
+  constructor(name: string, manifest: KubernetesManifest, annotations: object, opts: pulumi.CustomResourceOptions) {
+    const inputs = { status: undefined, ...manifest, metadata: { ...manifest.metadata, annotations } };
+    super(typeToken(manifest), name, inputs, { ...opts, version: getVersion() });
+    this.#manifest = manifest;
+    this.#hasSecretStatus = opts.additionalSecretOutputs?.includes("status") ?? false;
+  }
+
+  /** @internal As it was given, without the annotations that Slipway adds. */
+  get manifest(): KubernetesManifest {
+    return this.#manifest;
+  }
+
+  /** @internal Holds back its dependents and outputs until it is ready, and then gives the status that it has. */
+  showOnce(ready: Promise<Live | undefined>): void {
+    holdBack(this, ready);
+    Object.assign(this, {
+      id: this.id.apply((id) => ready.then(() => id)),
+      status: this.status.apply(async (stored) => {
+        const status = (await ready)?.status ?? stored;
+        return this.#hasSecretStatus ? pulumi.secret(status) : status;
+      }),
+    });
+  }
+}
+
+function typeToken({ apiVersion, kind }: Pick<ObjectRef, "apiVersion" | "kind">): string {
+  return `kubernetes:${groupOf(apiVersion) ? apiVersion : `core/${apiVersion}`}:${kind}`;
+}
+
+/** As `pulumi.createUrn`, which takes a dozen outputs to do it. */
+async function childUrn(parent: pulumi.Resource, type: string, name: string): Promise<string> {
+  const urn = await urnOf(parent);
+  return `${urn.slice(0, urn.lastIndexOf("::"))}$${type}::${name}`;
+}
+
+interface Placement {
+  platform: string;
+  label: string;
+  live: Promise<LiveMetadata | undefined>;
+  hooks: MergedHooks;
+  opts: pulumi.CustomResourceOptions & { parent: pulumi.Resource };
+}
+
+type Settings = WaitSettings & Pick<ObjectStep, "holds">;
+
+export function registerObject(
+  manifest: KubernetesManifest,
+  settings: Settings,
+  { platform, label, live, hooks, opts }: Placement,
+): KubernetesObject {
+  const { ownership, wait, ready, timeoutSeconds, holds } = settings;
+  const isProviders = waitingFor(manifest, settings) === "provider";
+  const name = resourceName(platform, { kind: manifest.kind, ...manifest.metadata });
+  const isOwned = ownership === "owned";
+  const urn = isOwned ? childUrn(opts.parent, typeToken(manifest), name) : undefined;
+
+  const annotations = {
+    // Foreground deletion would remove a controller's pods and Secrets while its finalizer still needs them.
+    "pulumi.com/deletionPropagationPolicy": isOwned ? "background" : undefined,
+    // A rerun after a kill must be the same manager, or fields that it drops would stay.
+    "pulumi.com/patchFieldManager": isOwned
+      ? "slipway"
+      : ownership === "shared"
+        ? `slipway-${label}`
+        : FALLBACK_MANAGER,
+    // Adoption and edits made by hand leave fields with other managers. The provider's own switch skips creation.
+    "pulumi.com/patchForce": ownership === "fallback" ? undefined : "true",
+    "pulumi.com/waitFor": wait && isProviders ? ready : undefined,
+    "pulumi.com/timeoutSeconds": wait ? timeoutSeconds?.toString() : undefined,
+    ...manifest.metadata.annotations,
+    ...(!isProviders && (wait && kindOf(manifest) === "Pod." ? POD_EXISTS : { "pulumi.com/skipAwait": "true" })),
+    [URN]: urn,
+    [HOLDS]: holds?.on.length ? holds.on.map((ref) => `${ref.namespace}/${ref.name}`).join() : undefined,
+  };
+
+  // An object that moves to another component or API version gets a new URN. Pulumi would then apply the new one
+  // and delete the old, which is the same object.
+  const formerUrn =
+    urn &&
+    Promise.all([urn, live]).then(([now, found]) => {
+      const was = found?.annotations?.[URN];
+      return was?.startsWith(`${now.split("::", 2).join("::")}::`) ? was : now;
+    });
+
+  return new KubernetesObject(name, manifest, annotations, {
+    ...opts,
+    ...(hooks.secretStatus.includes(manifest.kind) && { additionalSecretOutputs: ["status"] }),
+    ...(formerUrn ? { aliases: [formerUrn] } : { retainOnDelete: true, protect: false }),
+  });
+}
+
+/** The objects that were held when this one was last applied, and no longer are. */
+export function released({ holds, manifest }: ObjectStep, live: LiveMetadata | undefined): ObjectRef[] {
+  const held = new Set(holds?.on.map((ref) => `${ref.namespace}/${ref.name}`));
+  return (live?.annotations?.[HOLDS]?.split(",") ?? [])
+    .filter((entry) => !held.has(entry))
+    .map((entry) => entry.split("/"))
+    .map(([namespace, name = ""]) => ({ apiVersion: manifest.apiVersion, kind: manifest.kind, namespace, name }));
+}
+
+/** Whether anyone but a fallback of ours has written this object's spec. */
+export function isOthers(live: LiveMetadata | undefined): boolean {
+  if (!live) return false;
+  const writers = live.managedFields?.filter(({ fieldsV1 }) => fieldsV1 && "f:spec" in fieldsV1) ?? [];
+  return writers.length === 0 || writers.some(({ manager }) => manager !== FALLBACK_MANAGER);
+}

@@ -1,0 +1,229 @@
+// Turns the steps of a plan into Pulumi resources.
+import * as pulumi from "@pulumi/pulumi";
+import { failWith, Report } from "../core/config/problems";
+import type { ValueMap } from "../core/config/values";
+import { describeObject, objectId, refOf } from "../core/plan/names";
+import { StandIns } from "../core/plan/stand-ins";
+import type { ChartStep, CloudStep, KustomizeStep, Manifest, ObjectStep, Step } from "../core/plan/types";
+import { resourceName } from "../kube/ownership";
+import { survey as surveyCluster } from "../kube/survey";
+import { runAfterApply, withOwner } from "./after-apply";
+import { createResource, isLookUp, lookUp } from "./cloud";
+import { registered, settled, urnOf } from "./internals/outputs";
+import type { KubernetesManifest } from "./manifest";
+import { isOthers, registerObject, released, type KubernetesObject } from "./object";
+import { waitForObject, waitingFor } from "./object-wait";
+import { Releases } from "./release";
+import { kustomize, renderedObjects } from "./render-tools";
+import { Resolver } from "./resolve";
+import type { Options, Slot, Target } from "./target";
+import { Waiter } from "./waiter";
+
+export class Registrar {
+  readonly steps = new Map<string, Step>();
+  readonly resolver: Resolver;
+  readonly objects = new Map<string, KubernetesObject>();
+  private readonly resources = new Map<string, Promise<pulumi.Resource[]>>();
+  private readonly cloudOutputs = new Map<string, object>();
+  private readonly releases: Releases;
+  private waiting?: Promise<Waiter | undefined>;
+
+  constructor(private readonly target: Target) {
+    const host = { steps: this.steps, objects: this.objects, cloudOutputs: this.cloudOutputs };
+    this.resolver = new Resolver(target, host);
+    this.releases = new Releases(target, this.resolver, {
+      apply: (...args) => this.apply(...args),
+      toolFailed: (...args) => this.toolFailed(...args),
+      waiter: () => this.waiter(),
+    });
+  }
+
+  async resourcesOf(steps: string[]): Promise<pulumi.Resource[]> {
+    return (await Promise.all(steps.map((id) => this.resources.get(id) ?? []))).flat();
+  }
+
+  register(step: Step, slot: Slot): void {
+    this.steps.set(step.id, step);
+    const dependsOn = Promise.all([this.resourcesOf(step.after), slot.survey]).then(([before]) => before);
+    const options = { dependsOn, ...(step.protect && { protect: true }) };
+    const made =
+      step.type === "cloud"
+        ? this.cloud(step, slot, options)
+        : this.kubernetes(step, slot, { ...options, provider: this.target.provider });
+    this.resources.set(step.id, made);
+    slot.part.include(made);
+  }
+
+  private cloud(step: CloudStep, { part, survey }: Slot, options: Options): Promise<pulumi.Resource[]> {
+    const args = this.resolver.resolve(step.inputs, { survey, as: "sealed" });
+    if (isLookUp(step)) {
+      this.cloudOutputs.set(step.id, lookUp(step, args, { parent: part, dependsOn: options.dependsOn }));
+      // Who follows a look-up follows what it waits for.
+      return options.dependsOn;
+    }
+    const resource = createResource(this.target.name, step, args, { ...options, parent: part });
+    this.track(resource, options);
+    this.cloudOutputs.set(step.id, resource);
+    part.nodes[step.id] = resource;
+    return Promise.resolve([resource]);
+  }
+
+  private kubernetes(step: Exclude<Step, CloudStep>, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
+    if (step.type === "object") return this.object(step, slot, options);
+    if (step.type === "chart") return this.chart(step, slot, options);
+    return step.type === "release"
+      ? this.releases.register(step, slot, options)
+      : this.kustomization(step, slot, options);
+  }
+
+  // Up to its first `await` this runs at once, so a plain object is in `nodes` when its component's constructor returns.
+  private async object(step: ObjectStep, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
+    const live = slot.survey.then((survey) => survey.live.get(step.id));
+    if (step.ownership === "fallback" && isOthers(await live)) return [];
+
+    const as = step.manifest.kind === "Secret" ? "sealed" : "open";
+    const manifest = this.resolver.resolve(step.manifest, { survey: slot.survey, as }) as KubernetesManifest;
+    const owner = step.ownedBy && this.objects.get(objectId(step.ownedBy));
+    const resource = this.apply(withOwner(manifest, owner), step, slot, { ...options, deletedWith: owner });
+    const prepared = step.afterApply
+      ? runAfterApply(step.afterApply, resource, slot.hooks, this.target.reached)
+      : undefined;
+    if (prepared) slot.part.include(prepared);
+    if (step.holds && !pulumi.runtime.isDryRun()) slot.part.include(this.letGo(step, urnOf(resource), live));
+    const waiting = waitingFor(resource.manifest, step);
+    if ((waiting !== "before" && waiting !== "last") || pulumi.runtime.isDryRun()) return [resource];
+
+    const waiter = prepared?.then(() => this.waiter()) ?? this.waiter();
+    const ready = waitForObject(resource, step, { ...slot, waiter, earlier: live });
+    if (waiting === "last") void ready.finally(pulumi.runtime.rpcKeepAlive());
+    else resource.showOnce(ready);
+    return [resource];
+  }
+
+  /** Undefined in a preview, under mocks, and until a cloud's cluster is registered. */
+  private waiter(): Promise<Waiter | undefined> {
+    const { reached, origin } = this.target;
+    if (!reached || pulumi.runtime.isDryRun()) return Promise.resolve(undefined);
+    this.waiting ??= reached.then((cluster) => cluster && new Waiter(cluster.api, origin));
+    return this.waiting;
+  }
+
+  /** Tells the waiter while Pulumi is at work on a resource. Its failure is Pulumi's to report. */
+  private track(resource: pulumi.Resource, { dependsOn }: Options): void {
+    const done = urnOf(resource);
+    Promise.all([this.waiter(), registered(dependsOn)])
+      .then(([waiter]) => waiter?.during(done))
+      .catch(() => {});
+  }
+
+  private async letGo(
+    step: ObjectStep,
+    applied: Promise<unknown>,
+    live: Promise<Parameters<typeof released>[1]>,
+  ): Promise<void> {
+    const former = released(step, await live);
+    if (former.length === 0) return;
+    // Only after the update, or the controller would put its finalizer back.
+    await applied;
+    const api = (await this.target.reached)?.api;
+    for (const object of former) await api?.removeFinalizer(object, step.holds?.finalizer ?? "");
+  }
+
+  private apply(
+    given: KubernetesManifest,
+    step: Parameters<typeof registerObject>[1],
+    slot: Slot,
+    options: Options,
+  ): KubernetesObject {
+    const { name: platform, label, cluster, origin } = this.target;
+    const ref = refOf(given as Manifest);
+    const id = objectId(ref);
+    const known = this.objects.get(id);
+    if (known) return known;
+
+    const isOwned = step.ownership === "owned";
+    const manifest = (isOwned && slot.transform?.(given)) || given;
+    if (objectId(refOf(manifest as Manifest)) !== id) {
+      failWith(
+        origin,
+        step.path,
+        `\`transform\` changes which object ${describeObject(ref)} is; leave its kind, name and namespace alone`,
+      );
+    }
+    // What belongs to nobody keeps its URN whoever needs it.
+    const parent = isOwned ? slot.part : cluster;
+    const live = slot.survey.then((survey) => survey.live.get(id));
+    const resource = registerObject(manifest, step, {
+      platform,
+      label,
+      live,
+      hooks: slot.hooks,
+      opts: { ...options, parent },
+    });
+    this.track(resource, options);
+    this.objects.set(id, resource);
+    parent.nodes[resourceName("", ref)] = resource;
+    return resource;
+  }
+
+  private async chart(step: ChartStep, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
+    const { provider } = this.target;
+    const values = this.resolver.resolve(step.values, { survey: slot.survey, as: "open" });
+    await registered(options.dependsOn);
+    const known = (await settled(values)) ?? new StandIns().fill(step.values);
+    const objects = await renderedObjects(step, known as ValueMap, provider).catch((error: unknown) =>
+      this.toolFailed(step, "Helm", error),
+    );
+    return this.rendered(objects, step, slot, options);
+  }
+
+  /** Registers the objects that a tool has made. */
+  private async rendered(objects: Manifest[], step: Step, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
+    const { reached, label, origin, catalog, name: platform } = this.target;
+    const { after, stage, wait, protect, adopt, path } = step;
+    const steps = objects.map((manifest): ObjectStep => {
+      const ownership = ["CustomResourceDefinition", "Namespace"].includes(manifest.kind) ? "shared" : "owned";
+      return {
+        type: "object",
+        id: objectId(refOf(manifest)),
+        manifest,
+        ownership,
+        after,
+        stage,
+        wait,
+        protect,
+        adopt,
+        path,
+      };
+    });
+    // The first survey could not name these objects.
+    const survey = surveyCluster((await reached)?.api, {
+      units: [{ steps, expectations: [] }],
+      catalog,
+      label,
+      platform,
+      report: new Report(origin),
+    });
+    await survey;
+    return (await Promise.all(steps.map((one) => this.object(one, { ...slot, survey }, options)))).flat();
+  }
+
+  private async kustomization(step: KustomizeStep, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
+    await slot.survey;
+    const objects = await kustomize(step, this.target.provider).catch((error: unknown) =>
+      this.toolFailed(step, "kustomize", error),
+    );
+    return this.rendered(objects as Manifest[], step, slot, options);
+  }
+
+  private toolFailed(step: Step, tool: string, error: unknown): never {
+    const cause = (error as Error).message
+      .replace(/^.*(returned an error|failed to generate YAML for specified Helm chart): /s, "")
+      .trim();
+    return failWith(
+      this.target.origin,
+      step.path,
+      `${tool} cannot render it: ${cause}; check its address, version and values`,
+    );
+  }
+}

@@ -1,0 +1,33 @@
+// What the parts of a deployment share.
+import type * as k8s from "@pulumi/kubernetes";
+import type * as pulumi from "@pulumi/pulumi";
+import type { Origin } from "../core/config/problems";
+import type { Catalog } from "../core/plugins/catalog";
+import type { MergedHooks } from "../core/plugins/hooks";
+import type { Reached } from "../kube/reach";
+import type { Survey } from "../kube/survey";
+import type { Transform } from "./manifest";
+import type { Part } from "./part";
+
+export interface Target {
+  name: string;
+  label: string;
+  catalog: Catalog;
+  origin: Origin;
+  cluster: Part;
+  /** Both are missing until a cloud's cluster is registered, and in a stack without a cluster. */
+  provider?: k8s.Provider;
+  reached?: Promise<Reached | undefined>;
+}
+
+/** Where a step goes. `survey` ends once the cluster has passed every check. */
+export interface Slot {
+  part: Part;
+  survey: Promise<Survey>;
+  transform?: Transform;
+  /** Its unit's key. */
+  key: string;
+  hooks: MergedHooks;
+}
+
+export type Options = pulumi.CustomResourceOptions & { dependsOn: Promise<pulumi.Resource[]> };

@@ -1,0 +1,164 @@
+// One file of `slipway:` config, with the position of each key.
+import { dirname, relative } from "node:path";
+import { isScalar, LineCounter, type Document, type Scalar } from "yaml";
+import * as values from "../../components/core/config/values";
+import { catalog } from "../../components/catalog";
+import {
+  formatPath,
+  suggest,
+  type InnerPosition,
+  type Path,
+  type Position,
+  type Report,
+} from "../../components/core/config/problems";
+import {
+  findIn,
+  pairsOf,
+  parseOneDocument,
+  readDocument,
+  resolved,
+  startOf,
+  type Found,
+} from "../../components/core/config/yaml";
+import { configKeys, FILE_KEYS } from "../../components/core/planner/read-spec";
+
+export const PREFIX = "slipway:";
+
+const STACK_FILE_KEYS = ["config", "encryptionsalt", "secretsprovider", "encryptedkey", "environment"];
+
+export class ConfigFile {
+  /** Without the prefix. Undefined if the file cannot be read as config. */
+  readonly config?: values.ValueMap;
+  readonly directory: string;
+  protected readonly document: Document;
+  private readonly lines = new LineCounter();
+
+  constructor(
+    readonly file: string,
+    private readonly text: string,
+    /** The file as messages name it. */
+    readonly shown: string,
+    private readonly report: Report,
+    /** Pulumi never reads an included file, so it can hold nothing for other programs. */
+    private readonly isIncluded = false,
+  ) {
+    this.directory = dirname(file);
+    this.document = parseOneDocument(text, this.lines);
+    this.config = this.read();
+  }
+
+  /** The key that `path` names or, if it is not in this file, its nearest parent that is. */
+  find(path: Path): Found {
+    const steps = this.stepsTo(path);
+    const found = findIn(this.document, steps);
+    return { ...found, depth: Math.max(0, found.depth + path.length - steps.length) };
+  }
+
+  locate(path: Path, inner?: InnerPosition): Position {
+    const { key, node } = this.find(path);
+    if (!inner || !isScalar(node) || node.type !== "BLOCK_LITERAL") return this.position(startOf(key));
+    const start = startOf(node);
+    const indent = /\n( *)\S/.exec(this.text.slice(start))?.[1]?.length ?? 0;
+    return { file: this.shown, line: this.lines.linePos(start).line + inner.line, column: indent + inner.column };
+  }
+
+  problem(path: Path, message: string): Position & { path: string; message: string } {
+    return { ...this.locate(path), path: formatPath(path), message };
+  }
+
+  /** The scalar as it was written. */
+  scalarAt(path: Path): Scalar | undefined {
+    const { depth, node } = this.find(path);
+    const target = resolved(node);
+    return depth === path.length && isScalar(target) ? target : undefined;
+  }
+
+  /** Whether a key at the top of the file may be there only for other keys to refer to. */
+  holdsAnchors(key: string): boolean {
+    const pair = pairsOf(this.document.contents).get(key);
+    return /(^|\s)&\S/.test(this.text.slice(startOf(pair?.key), rangeOf(pair?.value)?.[1]));
+  }
+
+  protected stepsTo(path: Path): Path {
+    return ["config", ...path.map((key, index) => (index === 0 ? PREFIX + key : key))];
+  }
+
+  protected fail(offset: number, path: string, message: string): undefined {
+    return void this.report.add({ ...this.position(offset), path, message });
+  }
+
+  private position(offset: number): Position {
+    const { line, col } = this.lines.linePos(offset);
+    return { file: this.shown, line: Math.max(line, 1), column: Math.max(col, 1) };
+  }
+
+  protected read(): values.ValueMap | undefined {
+    const fail = this.fail.bind(this);
+    const read = readDocument(this.document);
+    if ("fault" in read) {
+      const [top, section, ...rest] = read.path;
+      const isOurs = top === "config" && String(section).startsWith(PREFIX);
+      const path = isOurs ? [String(section).slice(PREFIX.length), ...rest] : read.path;
+      return fail(read.offset, formatPath(path), read.fault);
+    }
+
+    const content = read.value ?? {};
+    const shape = "put the `slipway:` keys under `config:`";
+    if (!values.isMap(content)) return fail(0, "", `is no stack config; ${shape}`);
+    const top = pairsOf(this.document.contents);
+    for (const key of Object.keys(content).filter((key) => !STACK_FILE_KEYS.includes(key))) {
+      const fix = key.startsWith(PREFIX) ? shape : suggest(key, ["config"], shape);
+      if (!this.holdsAnchors(key) || key.startsWith(PREFIX))
+        fail(startOf(top.get(key)?.key), key, `unknown key; ${fix.startsWith("use") ? shape : fix}`);
+    }
+    const config = content.config ?? {};
+    if (!values.isMap(config)) return fail(startOf(top.get("config")?.key), "config", `is not a map; ${shape}`);
+
+    const pairs = pairsOf(top.get("config")?.value);
+    for (const key of Object.keys(config).filter((key) => !key.startsWith(PREFIX))) {
+      const [space = "", name] = key.split(":");
+      const meant = PREFIX + (name ?? space);
+      const isNear =
+        name === undefined
+          ? [...configKeys(catalog), ...FILE_KEYS].includes(key)
+          : suggest(space, ["slipway"]).startsWith("did");
+      const fix =
+        key === "slipway"
+          ? 'write each key whole, as "slipway:cluster"'
+          : isNear
+            ? `did you mean "${meant}"?`
+            : this.isIncluded && "move it to the stack's own file, as Pulumi reads no other";
+      if (fix) fail(startOf(pairs.get(key)?.key), key, `is not read by Slipway; ${fix}`);
+    }
+    return withoutPrefix(config);
+  }
+}
+
+/** A file whose keys start at its top: a template, or values for one. */
+export class DataFile extends ConfigFile {
+  protected override stepsTo(path: Path): Path {
+    return path;
+  }
+
+  protected override read(): values.ValueMap | undefined {
+    const read = readDocument(this.document);
+    if ("fault" in read) return this.fail(read.offset, formatPath(read.path), read.fault);
+    const content = read.value ?? {};
+    return values.isMap(content) ? content : this.fail(0, "", "is not a map; write `NAME: VALUE` lines");
+  }
+}
+
+export function withoutPrefix<T>(config: Record<string, T>): Record<string, T> {
+  const ours = Object.entries(config).filter(([key]) => key.startsWith(PREFIX));
+  return Object.fromEntries(ours.map(([key, value]) => [key.slice(PREFIX.length), value]));
+}
+
+/** A path from `base` if the file is inside it, and else the whole path. */
+export function shownFrom(base: string, file: string): string {
+  const path = relative(base, file);
+  return path.startsWith("../../") ? file : path;
+}
+
+function rangeOf(node: unknown): number[] | undefined {
+  return (node as { range?: number[] } | undefined)?.range;
+}

@@ -1,0 +1,195 @@
+// From a stack file, and the files that it includes, to one config that knows where each key was written.
+import { createRequire } from "node:module";
+import { basename, dirname, join, resolve } from "node:path";
+import { parse } from "yaml";
+import { catalog } from "../../components/catalog";
+import { LimitError, LIMITS, pastLimit } from "../../components/core/config/limits";
+import { formatPath, type Origin, type Path } from "../../components/core/config/problems";
+import {
+  configBudget,
+  INVALID,
+  isMap,
+  merge,
+  valueAt,
+  type Value,
+  type ValueMap,
+} from "../../components/core/config/values";
+import { STACK_PLATFORM } from "../../components/core/plan/names";
+import type { Plan } from "../../components/core/plan/types";
+import { makePlan } from "../../components/core/planner";
+import { folderOrigin, folderWith } from "../../components/files";
+import type { LoadedConfig } from "./config";
+import { ConfigFile, shownFrom } from "./config-file";
+import { holderOf, sideBySide, type Layer } from "./layers";
+import { vetted } from "./scalars";
+import { TracingReport } from "./templates/trace";
+
+/** In the `config` of a rendered project, which lies apart from the project that it came from. */
+export const HOME_KEY = "slipway-project:home";
+
+export interface Project {
+  directory: string;
+  name: string;
+  stackDirectory: string;
+  /** Where its `templates/` and `modules/` are. */
+  home: string;
+}
+
+/** The nearest `Pulumi.yaml`, from `start` upward. */
+export function findProject(start: string): Project | undefined {
+  const directory = folderWith("Pulumi.yaml", start) ?? folderWith("Pulumi.yml", start);
+  if (directory === undefined) return undefined;
+  const { read } = folderOrigin(directory);
+  const text = read(join(directory, "Pulumi.yaml")) ?? read(join(directory, "Pulumi.yml")) ?? "";
+  const settings: unknown = parse(text, { logLevel: "silent" });
+  const { name, stackConfigDir, config } = isMap(settings) ? settings : ({} as ValueMap);
+  return {
+    directory,
+    name: String(name ?? "slipway"),
+    stackDirectory: resolve(directory, String(stackConfigDir ?? ".")),
+    home: resolve(directory, String(valueAt(config, [HOME_KEY, "value"]) ?? ".")),
+  };
+}
+
+export function stackFileOf(stack: string, directory: string): string {
+  const [yaml = "", ...others] = ["yaml", "yml", "json"].map((extension) =>
+    join(directory, `Pulumi.${stack}.${extension}`),
+  );
+  return [yaml, ...others].find(folderOrigin(directory).exists) ?? yaml;
+}
+
+/** The plan of a stack file, made without Pulumi, a passphrase or the network. `text` stands in for the file's own. */
+export function planFile(file: string, text?: string): Plan {
+  const { config, origin, report } = loadConfig(resolve(file), { shownFrom: process.cwd(), text });
+  const stack = basename(file)
+    .replace(/^Pulumi\.(?=.*\.)/, "")
+    .replace(/\.(ya?ml|json)$/i, "");
+  const identity = { project: findProject(dirname(resolve(file)))?.name ?? "slipway", stack, platform: STACK_PLATFORM };
+  return makePlan(config, { catalog, identity, origin, report });
+}
+
+interface LoadOptions {
+  shownFrom: string;
+  /** Pulumi's values for the stack's own file, which then gives only positions. It need not exist. */
+  values?: ValueMap;
+  /** In place of what the stack's own file holds. */
+  text?: string;
+}
+
+/** The folder whose `templates/` and `modules/` a stack file uses. */
+export function homeOf(stackFile: string): string {
+  return findProject(dirname(stackFile))?.home ?? dirname(stackFile);
+}
+
+export function loadConfig(stackFile: string, options: LoadOptions): LoadedConfig {
+  const loaded = loadFiles(stackFile, options);
+  const { workloads } = loaded.config;
+  if (!isMap(workloads) || !Object.values(workloads).some((one) => valueAt(one, ["template"]) !== undefined))
+    return loaded;
+  const { withTemplates } = createRequire(__filename)("./templates/expand") as typeof import("./templates/expand");
+  return withTemplates(loaded, { home: homeOf(stackFile), shownFrom: options.shownFrom });
+}
+
+/** The config as its files have it, before templates are filled in. */
+export function loadFiles(stackFile: string, options: LoadOptions): LoadedConfig & { report: TracingReport } {
+  const disk = folderOrigin(dirname(stackFile), (file) => shownFrom(options.shownFrom, file));
+  let files: ConfigFile[] = [];
+  const origin: Origin = {
+    ...disk,
+    locate: (path, inner) =>
+      inner?.file === undefined
+        ? holderOf(files, path)?.locate(path, inner)
+        : { ...inner, file: shownFrom(options.shownFrom, inner.file) },
+    directory: (path) => holderOf(files, path)?.directory ?? disk.directory(path),
+  };
+  const report = new TracingReport(origin);
+  let isReadable = true;
+  const budget = configBudget();
+  // A file that many others include is read once.
+  const layers = new Map<string, Layer>();
+  let opened = 0;
+
+  const load = (path: string, trail: string[]): Layer => {
+    const isStackFile = trail.length === 0;
+    const text = (isStackFile ? options.text : undefined) ?? disk.read(path);
+    const file = new ConfigFile(path, text ?? "", shownFrom(options.shownFrom, path), report, !isStackFile);
+    isReadable &&= file.config !== undefined;
+    const actual = (isStackFile ? options.values : undefined) ?? file.config ?? {};
+    const stop = (at: Path, message: string): never => {
+      report.add(text === undefined ? { path: formatPath(at), message } : file.problem(at, message));
+      throw report.failure();
+    };
+    const count = (value: Value, at: Path): void => {
+      try {
+        budget.countAll(value, []);
+      } catch (error) {
+        if (!(error instanceof LimitError)) throw error;
+        stop(error.at.length > 0 ? error.at : at, error.reason);
+      }
+    };
+    for (const [key, value] of Object.entries(actual)) count({ [key]: value }, [key]);
+    const { include, extensions, ...written } = vetted(file.config ?? {}, actual, [], {
+      file,
+      report,
+      isStackFile,
+    }) as ValueMap;
+
+    const fail = (at: Path, message: string): [] => {
+      report.add(text === undefined ? { path: formatPath(at), message } : file.problem(at, message));
+      isReadable = false;
+      return [];
+    };
+    const layerOf = (match: string, at: Path): Layer => {
+      const known = layers.get(match);
+      if (known) count(known.config, at);
+      else if (trail.length >= LIMITS.includeDepth) stop(at, pastLimit("includeDepth"));
+      else if (++opened > LIMITS.includedFiles) stop(at, pastLimit("includedFiles"));
+      const layer = known ?? load(match, [...trail, path]);
+      layers.set(match, layer);
+      return layer;
+    };
+    for (const { item, at } of itemsOf(extensions, "extensions")) {
+      if (typeof item === "string") extensionFaults(item, file.directory).forEach((fault) => fail(at, fault));
+      else if (item !== INVALID) fail(at, "is no path; write the path of a module, or the name of a package");
+    }
+    const included = itemsOf(include, "include").flatMap(({ item: pattern, at }) => {
+      if (typeof pattern !== "string") return pattern === INVALID ? [] : fail(at, "is no path; write a path or a glob");
+      const matches = disk.glob(pattern, file.directory).filter((match) => match !== path || !pattern.includes("*"));
+      if (matches.length === 0) return fail(at, `no file matches ${pattern}; paths start at the file that holds them`);
+      return matches.flatMap((match) => {
+        const cycle = [...trail, path, match];
+        if (cycle.indexOf(match) === cycle.length - 1) return [layerOf(match, at)];
+        return fail(
+          at,
+          `includes itself: ${cycle
+            .slice(cycle.indexOf(match))
+            .map((one) => basename(one))
+            .join(" -> ")}; remove one of these`,
+        );
+      });
+    });
+    const below = sideBySide(included, report);
+    // An empty section overrides nothing.
+    const given = Object.fromEntries(
+      Object.entries(written).filter(([key, value]) => !(key in below.config) || (value !== null && value !== "")),
+    );
+    return { config: merge(below.config, given), files: [...(text === undefined ? [] : [file]), ...below.files] };
+  };
+
+  const top = load(stackFile, []);
+  files = top.files;
+  // With a file missing, most of what planning would say is untrue.
+  if (!isReadable) report.throwIfFailed();
+  return { config: top.config, origin, report };
+}
+
+/** For a key that takes one item or a list. */
+function itemsOf(value: Value, key: string): { item: Value; at: Path }[] {
+  if (value === undefined || value === null || value === "") return [];
+  return Array.isArray(value) ? value.map((item, index) => ({ item, at: [key, index] })) : [{ item: value, at: [key] }];
+}
+
+function extensionFaults(written: string, directory: string): string[] {
+  const { loadExtension } = createRequire(__filename)("./extensions") as typeof import("./extensions");
+  return loadExtension(written, directory);
+}

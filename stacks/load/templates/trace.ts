@@ -1,0 +1,103 @@
+// From a key of the filled-in config back to where it was written: in a stack's files, or in a template.
+import {
+  formatPath,
+  Report,
+  type InnerPosition,
+  type Origin,
+  type Path,
+  type Problem,
+} from "../../../components/core/config/problems";
+import { isMap, valueAt, type Value, type ValueMap } from "../../../components/core/config/values";
+import { unbound, wholeParam } from "./substitute";
+import type { Template } from "./template";
+
+/** A workload or secret that a template made. */
+export interface Made {
+  template: Template;
+  /** Its place in the template. */
+  from: Path;
+  /** The workload that uses the template, as it was written. */
+  use: { path: Path; config: ValueMap };
+  /** The keys that it took from there. */
+  taken: ValueMap;
+}
+
+const USERS_KEYS = ["template", "params", "forEach"];
+
+export class TracingReport extends Report {
+  /** By section and key. */
+  readonly made = new Map<string, Made>();
+  /** By folder: a built-in module that is read in place of a copy that the project lacks. */
+  readonly standIns = new Map<string, string>();
+  readonly traced: Origin;
+
+  constructor(written: Origin) {
+    super(written);
+    this.traced = {
+      ...written,
+      locate: (path, inner) => {
+        if (inner?.file !== undefined) return written.locate(path, inner);
+        const { at, made } = this.trace(path);
+        if (!made) return written.locate(at, inner);
+        // Nobody can edit a built-in template, so what it cannot do is said where it is used.
+        return made.template.builtIn
+          ? written.locate([...made.use.path, "template"])
+          : made.template.file.locate(at, inner);
+      },
+      directory: (path) => {
+        const { at, made } = this.trace(path);
+        return made?.template.directory ?? written.directory(at);
+      },
+      glob: (pattern, directory) => written.glob(pattern, this.standIns.get(directory) ?? directory),
+    };
+    this.origin = this.traced;
+  }
+
+  override error(path: Path, message: string, inner?: InnerPosition): void {
+    this.add(this.tracedProblem(path, message, inner));
+  }
+
+  override warn(path: Path, message: string): void {
+    this.addWarning(this.tracedProblem(path, message));
+  }
+
+  errorIn({ file }: Template, path: Path, message: string): void {
+    this.add(file.problem(path, unbound(message)));
+  }
+
+  private tracedProblem(path: Path, message: string, inner?: InnerPosition): Problem {
+    const { at, made } = this.trace(path);
+    const shown = made?.template.builtIn ? [...made.use.path, ...path.slice(2)] : at;
+    return { ...this.origin?.locate(path, inner), path: formatPath(shown), message: unbound(message) };
+  }
+
+  /** With `made`, `at` is a path in its template. */
+  private trace(path: Path): { at: Path; made?: Made } {
+    const made = this.made.get(path.slice(0, 2).join("/"));
+    if (!made) return { at: path };
+    const { template, from, use, taken } = made;
+    const rest = path.slice(2);
+    const body = valueAt(template.file.config, from);
+    const isMain = from[0] === "main";
+    if (isMain && USERS_KEYS.includes(String(rest[0]))) return { at: [...use.path, ...rest] };
+
+    // The user's dependencies come first in the joined list.
+    const theirs = Array.isArray(taken.dependsOn) ? taken.dependsOn.length : 0;
+    if (rest[0] === "dependsOn" && typeof rest[1] === "number" && rest[1] >= theirs)
+      return { at: [...from, "dependsOn", rest[1] - theirs], made };
+
+    const [inUse, inTemplate] = [depthIn(taken, rest), depthIn(body, rest)];
+    const replaces = inUse > 0 && !isMap(valueAt(taken, rest.slice(0, inUse)));
+    if (replaces || inUse > inTemplate || (isMain && inUse === inTemplate)) return { at: [...use.path, ...rest] };
+    const param = wholeParam(valueAt(body, rest.slice(0, inTemplate)));
+    if (param !== undefined && valueAt(use.config, ["params", param]) !== undefined)
+      return { at: [...use.path, "params", param, ...rest.slice(inTemplate)] };
+    return { at: [...from, ...rest], made };
+  }
+}
+
+/** How much of a path is there. */
+function depthIn(value: Value, path: Path): number {
+  const missing = path.findIndex((_, index) => valueAt(value, path.slice(0, index + 1)) === undefined);
+  return missing < 0 ? path.length : missing;
+}
