@@ -28,6 +28,12 @@ module.exports = {
       { path: "node_modules/@pulumi/", dependencyTypesNot: ["type-only"] },
     ),
     error(
+      "no-pulumi-internals-elsewhere",
+      // The sandbox's stand-ins for Pulumi's own programs serve the provider protocol.
+      { pathNot: "^(components/pulumi/internals|cli/sandbox/standalone)/" },
+      { path: "node_modules/@pulumi/[^/]+/(?!(index|automation/index)\\.(d\\.ts|js)$)" },
+    ),
+    error(
       "no-files-or-network-in-core",
       { path: "^components/core/" },
       { dependencyTypes: ["core"], pathNot: "^(node:)?(crypto|path)$" },

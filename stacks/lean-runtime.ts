@@ -1,37 +1,4 @@
-// Turns off debugging aids of the Pulumi SDK that cost more than all else it does for a resource. Import it first, and
-// only in a program that has its process to itself. SLIPWAY_DEBUG=1 leaves them on.
-/* eslint-disable @typescript-eslint/no-require-imports -- an import gives a copy, which cannot be changed */
-import { createRequire, Module } from "node:module";
-import type * as log from "@pulumi/pulumi/log";
+// Import this first in a program, to make the Pulumi SDK quicker. SLIPWAY_DEBUG=1 keeps its stack traces and debug log.
+import { turnOffDebugAids } from "../components/pulumi/internals/debug-aids";
 
-if (!process.env.SLIPWAY_DEBUG) {
-  // The SDK takes a stack trace for each of its promises, and formats it through source maps.
-  Error.stackTraceLimit = 0;
-  // It lifts that limit for each resource, to store in the state where in Slipway's code it was made.
-  Error.prepareStackTrace = (error) => String(error);
-
-  // Each of these messages is a call to the engine, one after another, with or without `--debug`.
-  const done = Promise.resolve();
-  Reflect.set(require("@pulumi/pulumi/log") as typeof log, "debug", () => done);
-
-  // These bring TypeScript and most of npm, and serve only to serialise functions.
-  ["./runtime/closure/createClosure", "@npmcli/arborist"].forEach(loadOnFirstUse);
-}
-
-function loadOnFirstUse(name: string): void {
-  const fromSdk = createRequire(require.resolve("@pulumi/pulumi"));
-  let path: string;
-  try {
-    path = fromSdk.resolve(name);
-  } catch {
-    // A later SDK may do without it.
-    return;
-  }
-  const get = (_: object, member: string): unknown => {
-    if (member === "__esModule") return true;
-    if (fromSdk.cache[path] === standIn) Reflect.deleteProperty(fromSdk.cache, path);
-    return (fromSdk(path) as Record<string, unknown>)[member];
-  };
-  const standIn = Object.assign(new Module(path), { exports: new Proxy({}, { get }), loaded: true });
-  fromSdk.cache[path] ??= standIn;
-}
+if (!process.env.SLIPWAY_DEBUG) turnOffDebugAids();

@@ -4,14 +4,12 @@ import { INVALID, isMap, mapValues, placeholders, type Value, type ValueMap } fr
 import { STACK_PLATFORM } from "../components/core/plan/names";
 import type { PlatformArgs } from "../components/library/args";
 import { Platform, type PlatformOptions } from "../components/platform";
+import { isConfigSecret } from "../components/pulumi/internals/runtime";
 import { makeGate } from "./gate/register";
 import { findProject, loadConfig, stackFileOf } from "./load";
 import type { LoadedConfig } from "./load/config";
 import { PREFIX, withoutPrefix } from "./load/config-file";
 import { isSecretData, misplacedSecure, sealed } from "./load/scalars";
-
-// It is the only sign that a key holds a secret, but the SDK leaves it out of its types.
-const { isConfigSecret } = pulumi.runtime as unknown as { isConfigSecret(key: string): boolean };
 
 /** Deploys the current stack's config, and gives its outputs. */
 export function runStack(): Record<string, unknown> {

@@ -1,12 +1,12 @@
 // The way to a cluster, for the provider and for our own reads alike.
 import { spawnSync } from "node:child_process";
 import type { ProviderArgs } from "@pulumi/kubernetes";
-import * as pulumi from "@pulumi/pulumi";
-import { MockMonitor } from "@pulumi/pulumi/runtime/mocks";
+import type * as pulumi from "@pulumi/pulumi";
 import { failWith, type Origin } from "../core/config/problems";
 import type { KubeContext } from "../core/plan/types";
 import { IN_CLUSTER, kubeconfigPath, reach, reachCloud, type Reached } from "../kube/reach";
 import { registered, settled } from "./internals/outputs";
+import { isMocked } from "./internals/runtime";
 
 export interface Connection {
   providerArgs: Pick<ProviderArgs, "kubeconfig" | "context" | "clusterIdentifier">;
@@ -51,8 +51,4 @@ export function requirePlugin(
   const error: NodeJS.ErrnoException | undefined = spawnSync(command, ["--version"], { stdio: "ignore" }).error;
   if (error?.code === "ENOENT")
     failWith(origin, ["cluster"], `is reached through ${command}, which is not on the PATH; ${installHint}`);
-}
-
-function isMocked(): boolean {
-  return pulumi.runtime.getMonitor() instanceof MockMonitor;
 }

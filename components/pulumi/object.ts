@@ -1,12 +1,12 @@
 // Registers one Kubernetes object.
-import { getVersion } from "@pulumi/kubernetes/utilities";
 import * as pulumi from "@pulumi/pulumi";
 import { groupOf, kindOf } from "../core/plan/names";
 import type { ObjectRef, ObjectStep } from "../core/plan/types";
 import type { MergedHooks } from "../core/plugins/hooks";
 import type { Live, LiveMetadata } from "../core/plugins/live";
 import { resourceName, URN } from "../kube/ownership";
-import { holdBack, urnOf } from "./internals/outputs";
+import { childUrn, holdBack } from "./internals/outputs";
+import { kubernetesVersion } from "./internals/runtime";
 import type { KubernetesManifest } from "./manifest";
 import { waitingFor, type WaitSettings } from "./object-wait";
 
@@ -25,7 +25,7 @@ export class KubernetesObject extends pulumi.CustomResource {
 
   constructor(name: string, manifest: KubernetesManifest, annotations: object, opts: pulumi.CustomResourceOptions) {
     const inputs = { status: undefined, ...manifest, metadata: { ...manifest.metadata, annotations } };
-    super(typeToken(manifest), name, inputs, { ...opts, version: getVersion() });
+    super(typeToken(manifest), name, inputs, { ...opts, version: kubernetesVersion() });
     this.#manifest = manifest;
     this.#hasSecretStatus = opts.additionalSecretOutputs?.includes("status") ?? false;
   }
@@ -50,12 +50,6 @@ export class KubernetesObject extends pulumi.CustomResource {
 
 function typeToken({ apiVersion, kind }: Pick<ObjectRef, "apiVersion" | "kind">): string {
   return `kubernetes:${groupOf(apiVersion) ? apiVersion : `core/${apiVersion}`}:${kind}`;
-}
-
-/** As `pulumi.createUrn`, which takes a dozen outputs to do it. */
-async function childUrn(parent: pulumi.Resource, type: string, name: string): Promise<string> {
-  const urn = await urnOf(parent);
-  return `${urn.slice(0, urn.lastIndexOf("::"))}$${type}::${name}`;
 }
 
 interface Placement {

@@ -10,6 +10,7 @@ import { survey as surveyCluster } from "../kube/survey";
 import { runAfterApply, withOwner } from "./after-apply";
 import { createResource, isLookUp, lookUp } from "./cloud";
 import { registered, settled, urnOf } from "./internals/outputs";
+import { keepRunningUntil } from "./internals/runtime";
 import type { KubernetesManifest } from "./manifest";
 import { isOthers, registerObject, released, type KubernetesObject } from "./object";
 import { waitForObject, waitingFor } from "./object-wait";
@@ -95,7 +96,7 @@ export class Registrar {
 
     const waiter = prepared?.then(() => this.waiter()) ?? this.waiter();
     const ready = waitForObject(resource, step, { ...slot, waiter, earlier: live });
-    if (waiting === "last") void ready.finally(pulumi.runtime.rpcKeepAlive());
+    if (waiting === "last") keepRunningUntil(ready);
     else resource.showOnce(ready);
     return [resource];
   }

@@ -1,12 +1,12 @@
 // Has the provider run Helm and kustomize, for the objects that only they can name.
 import { realpath, writeFile } from "node:fs/promises";
 import { isAbsolute, join, relative } from "node:path";
-import { getVersion } from "@pulumi/kubernetes/utilities";
 import * as pulumi from "@pulumi/pulumi";
 import { merge, stableJson, type ValueMap } from "../core/config/values";
 import { postRender } from "../core/plan/post-render";
 import type { ChartSource, ChartStep, KustomizeStep, Manifest, ReleaseStep } from "../core/plan/types";
 import { inTemporaryFolder } from "../kube/temporary-folder";
+import { kubernetesVersion } from "./internals/runtime";
 import type { KubernetesManifest } from "./manifest";
 
 export function chartArgs(chart: ChartSource): { chart: string; version?: string; repositoryOpts?: { repo: string } } {
@@ -21,7 +21,7 @@ async function invoke(
   args: pulumi.Inputs,
   provider?: pulumi.ProviderResource,
 ): Promise<KubernetesManifest[]> {
-  const answer = (await pulumi.runtime.invoke(token, args, { provider, version: getVersion() })) as
+  const answer = (await pulumi.runtime.invoke(token, args, { provider, version: kubernetesVersion() })) as
     { result?: KubernetesManifest[] } | undefined;
   return answer?.result ?? [];
 }

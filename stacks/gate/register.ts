@@ -3,11 +3,9 @@
 import { existsSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { delimiter, dirname, join } from "node:path";
-import * as pulumi from "@pulumi/pulumi";
 import { GATE } from "../../components/core/plan/names";
 import type { MakeGate } from "../../components/platform";
-
-const PLUGIN = "pulumi-resource-pulumi-nodejs";
+import { DYNAMIC_PLUGIN, dynamicResource } from "../../components/pulumi/internals/dynamic-resource";
 
 /** Stored in users' state, so it only calls the installed package. It loads nothing until it is deleted. */
 const STUB = `exports.handler = () => ({
@@ -23,20 +21,9 @@ const STUB = `exports.handler = () => ({
   },
 });`;
 
-class Plugin extends pulumi.ProviderResource {}
-class Gate extends pulumi.CustomResource {}
-
 export const makeGate: MakeGate = (inputs, { parent, dependsOn }) => {
   if (!canRun()) return undefined;
-  const name = `${inputs.platform}/${GATE}`;
-  // A stack may have turned default providers off.
-  const provider = new Plugin("pulumi-nodejs", name, {}, { parent });
-  return new Gate(
-    "pulumi-nodejs:dynamic:Resource",
-    name,
-    { ...inputs, __provider: STUB },
-    { parent, provider, dependsOn },
-  );
+  return dynamicResource(`${inputs.platform}/${GATE}`, STUB, inputs, { parent, dependsOn });
 };
 
 /** A stack that deploys without the plugin, or without finding this package by name, must still deploy. */
@@ -46,7 +33,7 @@ function canRun(): boolean {
   const homes = [...folders, ...(cli ? [dirname(realpathSync(cli))] : [])];
   const packages = [process.cwd(), process.env.SLIPWAY_PACKAGE || process.cwd()];
   return (
-    homes.some((folder) => existsSync(join(folder, PLUGIN))) &&
+    homes.some((folder) => existsSync(join(folder, DYNAMIC_PLUGIN))) &&
     resolves("@pulumi/pulumi", process.cwd()) &&
     packages.some((folder) => resolves("slipway/gate", folder))
   );

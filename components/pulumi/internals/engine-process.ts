@@ -14,12 +14,17 @@ interface Process {
   args: string[];
 }
 
+/** The address at which the engine serves this program. */
+export function engineAddress(): string | undefined {
+  return getStore().settings.options.engineAddr;
+}
+
 /**
  * The `pulumi` that started this program: it gave its own address to the process that it started. Undefined for an
  * inline program, and on Windows, where a signal would kill it.
  */
 export function engineProcess(): number | undefined {
-  const address = getStore().settings.options.engineAddr;
+  const address = engineAddress();
   if (!address || process.platform === "win32") return undefined;
   for (let child = describe(process.pid); child;) {
     const parent = describe(child.parent);

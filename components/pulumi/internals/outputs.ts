@@ -1,3 +1,4 @@
+// Reads outputs and URNs as promises, which the SDK does not offer. test/unit/pulumi-internals.test.ts holds this.
 import * as pulumi from "@pulumi/pulumi";
 
 /**
@@ -31,4 +32,10 @@ export async function registered(
 /** Has whatever depends on a resource wait for `gate` too. The SDK learns that a resource is done from its URN. */
 export function holdBack(resource: pulumi.Resource, gate: Promise<unknown>): void {
   Object.assign(resource, { urn: resource.urn.apply((urn) => gate.then(() => urn)) });
+}
+
+/** The URN that a child will have. `pulumi.createUrn` gives the same, but takes a dozen outputs to do it. */
+export async function childUrn(parent: pulumi.Resource, type: string, name: string): Promise<string> {
+  const urn = await urnOf(parent);
+  return `${urn.slice(0, urn.lastIndexOf("::"))}$${type}::${name}`;
 }

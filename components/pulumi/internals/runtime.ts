@@ -1,0 +1,22 @@
+// Parts of the SDKs that they have but do not document. test/unit/pulumi-internals.test.ts holds each of them.
+import { getVersion } from "@pulumi/kubernetes/utilities";
+import * as pulumi from "@pulumi/pulumi";
+import { MockMonitor } from "@pulumi/pulumi/runtime/mocks";
+
+/** The version of the Kubernetes plugin that the SDK's own classes ask for. */
+export const kubernetesVersion: () => string = getVersion;
+
+/** Whether the program runs under `pulumi.runtime.setMocks`, where there is no cluster. */
+export function isMocked(): boolean {
+  return pulumi.runtime.getMonitor() instanceof MockMonitor;
+}
+
+/** Keeps the program from ending before `work` has. A failure of `work` fails the program. */
+export function keepRunningUntil(work: Promise<unknown>): void {
+  void work.finally(pulumi.runtime.rpcKeepAlive());
+}
+
+/** Whether a config key holds a `secure:` value anywhere inside it. */
+export function isConfigSecret(key: string): boolean {
+  return (pulumi.runtime as unknown as { isConfigSecret(key: string): boolean }).isConfigSecret(key);
+}
