@@ -1,6 +1,5 @@
 // The few calls to a cluster that Pulumi's provider cannot make for us.
-import { request as requestHttp } from "node:http";
-import { request as requestHttps, type RequestOptions } from "node:https";
+import type { RequestOptions } from "node:https";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Json } from "../core/config/values";
@@ -14,6 +13,7 @@ import type {
   PatchFormat,
   ServedKind,
 } from "../core/plugins/live";
+import { reasonOf, sendRequest } from "./http";
 
 /** One field that the API server objects to. */
 export interface Cause {
@@ -30,6 +30,11 @@ interface Call {
   body?: unknown;
 }
 
+interface Page<Item> {
+  metadata?: { continue?: string };
+  items: Item[] | null;
+}
+
 export class ApiError extends Error {
   constructor(
     message: string,
@@ -41,6 +46,8 @@ export class ApiError extends Error {
 }
 
 const MOST_CALLS_AT_ONCE = 16;
+/** As many objects as kubectl asks for at a time. */
+const PAGE_SIZE = "500";
 const TIMEOUT_MS = 30_000;
 const METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
 
@@ -64,17 +71,13 @@ export class ClusterApi implements HookApi {
 
   /** The metadata of every object of one kind, in one namespace or in all. */
   async list(collection: Collection, query?: Call["query"]): Promise<LiveMetadata[]> {
-    const path = await this.pathOf(collection);
-    const list = path
-      ? await this.call<{ items: LiveObject[] | null }>(path, { headers: { accept: METADATA_ONLY }, query })
-      : undefined;
-    return list?.items?.map((item) => item.metadata) ?? [];
+    const items = await this.listAll<LiveObject>(collection, { headers: { accept: METADATA_ONLY }, query });
+    return items.map((item) => item.metadata);
   }
 
   /** Whole objects, where `list` gives only their metadata. */
-  async listWhole<Item = LiveObject>(collection: Collection, query?: Call["query"]): Promise<Item[]> {
-    const path = await this.pathOf(collection);
-    return (path ? (await this.call<{ items: Item[] | null }>(path, { query }))?.items : undefined) ?? [];
+  listWhole<Item = LiveObject>(collection: Collection, query?: Call["query"]): Promise<Item[]> {
+    return this.listAll<Item>(collection, { query });
   }
 
   async get<Live extends LiveObject = LiveObject>(ref: ObjectRef): Promise<Live | undefined> {
@@ -119,7 +122,7 @@ export class ClusterApi implements HookApi {
     return path ? this.call<LiveObject>(path, { method: "POST", headers, query, body }) : undefined;
   }
 
-  /** It does not wait. Another object that has taken the name since is refused. */
+  /** Does not wait for the object to go. With `uid`, it fails rather than delete a newer object of the same name. */
   async delete(ref: ObjectRef, uid?: string): Promise<void> {
     const path = await this.pathOf(ref);
     const body = { propagationPolicy: "Background", preconditions: { uid } };
@@ -128,7 +131,7 @@ export class ClusterApi implements HookApi {
     if (path) await this.call(`${path}/${encodeURIComponent(ref.name)}`, { method: "DELETE", headers, body });
   }
 
-  /** The names of the API groups that it serves, but for the core one. */
+  /** The names of the cluster's API groups, except the core group. */
   async groups(): Promise<string[]> {
     return (await this.call<{ groups: { name: string }[] }>("/apis"))?.groups.map(({ name }) => name) ?? [];
   }
@@ -149,7 +152,7 @@ export class ClusterApi implements HookApi {
     return undefined;
   }
 
-  /** Whether its controller reports on it, through a `status` subresource. */
+  /** Whether the kind has a `status` subresource, through which a controller reports. */
   async hasStatus(collection: Collection): Promise<boolean> {
     const served = await this.kind(collection);
     const group = await this.discovered.get(collection.apiVersion);
@@ -172,7 +175,28 @@ export class ClusterApi implements HookApi {
     return served && `${groupPath(collection.apiVersion)}${scope}/${served.name}`;
   }
 
-  /** A few at a time, and a read once more if the server sheds load. */
+  private async listAll<Item>(collection: Collection, call: Call): Promise<Item[]> {
+    const path = await this.pathOf(collection);
+    if (!path) return [];
+    const items: Item[] = [];
+    let token: string | undefined;
+    try {
+      do {
+        const query = { ...call.query, limit: PAGE_SIZE, ...(token && { continue: token }) };
+        const page = await this.call<Page<Item>>(path, { ...call, query });
+        items.push(...(page?.items ?? []));
+        token = page?.metadata?.continue;
+      } while (token);
+      return items;
+    } catch (error) {
+      if (!(error instanceof ApiError && error.status === 410)) throw error;
+      // The server has dropped the snapshot that the pages came from. Like Go's pager, ask for all in one answer, which
+      // is consistent and cannot expire.
+      return (await this.call<Page<Item>>(path, call))?.items ?? [];
+    }
+  }
+
+  /** Makes a few calls at a time, and repeats a read once if the server sheds load. */
   private async call<Result>(path: string, call: Call = {}): Promise<Result | undefined> {
     if (this.free > 0) this.free--;
     else await new Promise<void>((go) => this.queue.push(go));
@@ -205,17 +229,12 @@ export class ClusterApi implements HookApi {
     let body: string;
     try {
       await this.authorize(options);
-      body = await new Promise<string>((resolve, reject) => {
-        const request = (url.protocol === "http:" ? requestHttp : requestHttps)(url, options, (response) => {
-          status = response.statusCode;
-          this.skew = Date.parse(response.headers.date ?? "") - Date.now() || 0;
-          resolve(text(response));
-        });
-        request.on("error", reject).end(sent === undefined ? undefined : JSON.stringify(sent));
-      });
+      const response = await sendRequest(url, options, sent === undefined ? undefined : JSON.stringify(sent));
+      status = response.statusCode;
+      this.skew = Date.parse(response.headers.date ?? "") - Date.now() || 0;
+      body = await text(response);
     } catch (error) {
-      const { name, message, code } = error as NodeJS.ErrnoException;
-      throw new ApiError(name === "AbortError" ? `no answer in ${TIMEOUT_MS / 1000} s` : message || (code ?? name));
+      throw new ApiError(reasonOf(error, TIMEOUT_MS));
     }
     if (status === 404) return undefined;
     if (isText && (status === 200 || status === 204)) return body as Result;

@@ -2,12 +2,21 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
-import type { KubeConfig } from "@kubernetes/client-node" with { "resolution-mode": "import" };
 import { ConfigError, suggest, type Origin } from "../core/config/problems";
 import { coreRef } from "../core/plan/names";
 import type { KubeContext } from "../core/plan/types";
+import { accessTo } from "./access";
 import { ApiError, ClusterApi } from "./api";
-import { simpleAccess, type Access } from "./simple-kubeconfig";
+import {
+  contextNames,
+  KubeconfigError,
+  parseKubeconfig,
+  readDefaultKubeconfig,
+  readKubeconfig,
+  selectContext,
+  stringifyContext,
+  type Selected,
+} from "./kubeconfig";
 
 export const SANDBOX_CONTEXT = "slipway-sandbox";
 export const POD_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -40,123 +49,127 @@ export function kubeconfigPath({ kubeconfig: given }: KubeContext, origin: Origi
     : resolve(origin.directory(["cluster", "kubeconfig"]), given);
 }
 
-async function newKubeConfig(): Promise<KubeConfig> {
-  // The package's entry loads a client for every API, which doubles the time.
-  return new (await import("@kubernetes/client-node/dist/config.js")).KubeConfig();
-}
-
-type Wanted = Pick<KubeContext, "context" | "inCluster">;
-type Fail = (key: string, message: string) => never;
-
-const SANDBOX_FIX = 'run `slipway sandbox up`, then `eval "$(slipway sandbox env)"`';
-
-export async function reach(spec: Wanted, path: string | undefined, fail: Fail): Promise<Reached> {
-  const { context = "", inCluster } = spec;
-  const file = path?.replace(/^~(?=\/)/, () => homedir());
-  const simple = inCluster ? undefined : await simpleAccess(file ?? defaultKubeconfig(), context);
-  const access = simple ?? (await anyAccess(spec, path, file, fail));
-
-  const key = inCluster ? "inCluster" : "context";
-  if (context === SANDBOX_CONTEXT && !access.server.startsWith("https://127.0.0.1:"))
-    fail(key, `points at ${access.server}, which is not the sandbox; ${SANDBOX_FIX}`);
-  const fix =
-    context === SANDBOX_CONTEXT
-      ? SANDBOX_FIX
-      : "check that `kubectl get namespace kube-system` works with this context";
-  return { ...(await identify(access, (message) => fail(key, message), fix)), isSandbox: context === SANDBOX_CONTEXT };
-}
-
-/** What the provider's inputs say of the way to its cluster. */
+/** The provider's inputs that lead to its cluster. */
 export interface StoredAccess {
+  /** The text of a kubeconfig, or its path. Empty or missing for kubectl's default files. */
   kubeconfig?: string;
+  /** By default, the kubeconfig's current context. */
   context?: string;
 }
 
-/** For an operation that does not run the program. Throws a `ConfigError` if the cluster is out of reach. */
-export function reachStored({ kubeconfig = "", context }: StoredAccess): Promise<Reached> {
-  const fail = (path: string, message: string): never => {
-    throw new ConfigError([{ path, message }]);
-  };
-  const failAt: Fail = (key, message) => fail(`cluster.${key}`, message);
-  if (context !== undefined) return reach({ context }, kubeconfig || undefined, failAt);
-  if (kubeconfig === IN_CLUSTER) return reach({ inCluster: true }, undefined, failAt);
-  return reachCloud(kubeconfig, (message) => fail("cluster", message));
-}
+/** `key` is the setting at fault: `kubeconfig`, `context` or `inCluster`. */
+type Fail = (key: string, message: string) => never;
 
-/** Several files in the variable make no file's name, and so go to the library, which merges them. */
-function defaultKubeconfig(): string {
-  // eslint-disable-next-line no-restricted-properties -- the provider and the client library look there too
-  return process.env.KUBECONFIG || resolve(homedir(), ".kube", "config");
-}
+const SANDBOX_FIX = 'run `slipway sandbox up`, then `eval "$(slipway sandbox env)"`';
+const CONTEXT_FIX = "check that `kubectl get namespace kube-system` works with this context";
+const CLOUD_FIX =
+  "check that you are logged in to its cloud, that its command-line tool is installed, and that this address is let in";
 
-async function anyAccess(
-  { context = "", inCluster }: Wanted,
+/** Reaches the cluster that a stack's config names. It never uses the kubeconfig's current context. */
+export async function reach(
+  { context = "", inCluster }: Pick<KubeContext, "context" | "inCluster">,
   path: string | undefined,
-  file: string | undefined,
   fail: Fail,
-): Promise<Access> {
-  const config = await newKubeConfig();
-  if (inCluster && !existsSync(`${POD_ACCOUNT}/token`))
-    fail("inCluster", "is true, but this is no pod with an account's token; name a `context`");
-  if (file !== undefined && !existsSync(file))
+): Promise<Reached> {
+  if (inCluster) {
+    if (!existsSync(`${POD_ACCOUNT}/token`))
+      fail("inCluster", "is true, but this is no pod with an account's token; name a `context`");
+    return identify(select({ kubeconfig: IN_CLUSTER }, fail), (_, message) => fail("inCluster", message), CONTEXT_FIX);
+  }
+  if (path !== undefined && !existsSync(expandHome(path)))
     fail("kubeconfig", `there is no file ${path}; paths start at the file that holds them`);
-  try {
-    if (inCluster) config.loadFromCluster();
-    else if (file === undefined) config.loadFromDefault();
-    else config.loadFromFile(file);
-  } catch (error) {
-    // A parser's message may quote the file, and the file holds credentials.
-    const { message } = error as Error;
-    const cause = /^(Duplicate|ENOENT|EACCES|\w+\[\d+\])/.test(message) ? message : "it is not a valid kubeconfig";
-    fail("kubeconfig", `cannot be read: ${cause}; give the path of one good file`);
-  }
-
-  if (!inCluster) {
-    const names = config
-      .getContexts()
-      .map(({ name }) => name)
-      .filter((name) => name !== "loaded-context");
-    const fix =
-      context === SANDBOX_CONTEXT ? SANDBOX_FIX : suggest(context, names, "check `kubectl config get-contexts`");
-    if (!names.includes(context))
-      fail("context", `there is no context "${context}" in ${path ?? "your kubeconfig"}; ${fix}`);
-    config.setCurrentContext(context);
-  }
-  if (!config.getCurrentCluster())
-    fail(inCluster ? "inCluster" : "context", "names a cluster that the kubeconfig lacks; add it there");
-  return accessOf(config);
+  return identify(select({ kubeconfig: path, context }, fail), fail, CONTEXT_FIX);
 }
 
-function accessOf(config: KubeConfig): Access {
-  return {
-    server: config.getCurrentCluster()?.server ?? "",
-    authorize: (options) => config.applyToHTTPSOptions(options),
-  };
+/** Reaches the cluster that a provider with these inputs would. `fail` is also told which input is at fault. */
+export async function reachKubeconfig(
+  { kubeconfig, context }: StoredAccess,
+  fail: (message: string, key: string) => never,
+): Promise<Reached> {
+  const failAt: Fail = (key, message) => fail(message, context ? key : "kubeconfig");
+  return identify(select({ kubeconfig, context: context || undefined }, failAt), failAt, CONTEXT_FIX);
 }
 
 /** With the kubeconfig that Slipway writes for a cloud's cluster. */
 export async function reachCloud(kubeconfig: string, fail: (message: string) => never): Promise<Reached> {
-  const config = await newKubeConfig();
-  config.loadFromString(kubeconfig);
-  const fix =
-    "check that you are logged in to its cloud, that its command-line tool is installed, and that this address is let in";
-  return identify(accessOf(config), fail, fix);
+  const failAt: Fail = (_, message) => fail(message);
+  return identify(select({ kubeconfig }, failAt), failAt, CLOUD_FIX);
 }
 
-async function identify(
-  { server, authorize }: Access,
-  fail: (message: string) => never,
-  fix: string,
-): Promise<Reached> {
-  const api = new ClusterApi(server, authorize);
+/** For an operation that does not run the program. Throws a `ConfigError` if the cluster is out of reach. */
+export function reachStored({ kubeconfig = "", context }: StoredAccess): Promise<Reached> {
+  if (kubeconfig === IN_CLUSTER) return reach({ inCluster: true }, undefined, throwAt);
+  if (context && !isText(kubeconfig)) return reach({ context }, kubeconfig || undefined, throwAt);
+  if (context || !isText(kubeconfig))
+    return reachKubeconfig({ kubeconfig, context }, (message, key) => throwAt(key, message));
+  return reachCloud(kubeconfig, (message) => {
+    throw new ConfigError([{ path: "cluster", message }]);
+  });
+}
+
+/** A kubeconfig with only the one context, as its current one. Rejects with a `ConfigError` if there is none such. */
+export async function exportKubeconfig({ kubeconfig, context }: StoredAccess): Promise<string> {
+  return stringifyContext(select({ kubeconfig, context: context || undefined }, throwAt));
+}
+
+function throwAt(key: string, message: string): never {
+  throw new ConfigError([{ path: `cluster.${key}`, message }]);
+}
+
+function expandHome(path: string): string {
+  return path.replace(/^~(?=\/)/, () => homedir());
+}
+
+function isText(kubeconfig: string): boolean {
+  return /^\s*\{|\n/.test(kubeconfig);
+}
+
+function select({ kubeconfig = "", context }: StoredAccess, fail: Fail): Selected {
+  const path = isText(kubeconfig) ? "" : kubeconfig;
+  // The value is not quoted, as it may be a secret, such as a kubeconfig in base64.
+  if (path && !existsSync(expandHome(path)))
+    fail("kubeconfig", "is neither the text of a kubeconfig nor the path of a file; give one of those");
+  let config;
   try {
-    const uid = (await api.get(coreRef("Namespace", undefined, "kube-system")))?.metadata.uid;
-    return {
-      api,
-      uid: uid ?? fail(`${server} has no namespace kube-system, so it is no Kubernetes cluster; check the address`),
-    };
+    config = path
+      ? readKubeconfig(expandHome(path))
+      : kubeconfig
+        ? parseKubeconfig(kubeconfig)
+        : readDefaultKubeconfig();
   } catch (error) {
-    if (!(error instanceof ApiError)) throw error;
-    return fail(`cannot reach ${server}: ${error.message}; ${fix}`);
+    return failUnreadable(error, fail);
   }
+
+  const where = path || "your kubeconfig";
+  const name =
+    context ?? (config["current-context"] || fail("context", `${where} has no current context; name a \`context\``));
+  const names = contextNames(config);
+  if (!names.includes(name)) {
+    const fix = name === SANDBOX_CONTEXT ? SANDBOX_FIX : suggest(name, names, "check `kubectl config get-contexts`");
+    fail("context", `there is no context "${name}" in ${where}; ${fix}`);
+  }
+  return selectContext(config, name) ?? fail("context", "names a cluster that the kubeconfig lacks; add it there");
+}
+
+function failUnreadable(error: unknown, fail: Fail): never {
+  if (!(error instanceof KubeconfigError)) throw error;
+  return fail("kubeconfig", `cannot be read: ${error.message}; check it with \`kubectl config view\``);
+}
+
+async function identify(selected: Selected, fail: Fail, fix: string): Promise<Reached> {
+  const { server, proxy, authorize } = await accessTo(selected).catch((error: unknown) => failUnreadable(error, fail));
+  const isSandbox = selected.name === SANDBOX_CONTEXT;
+  if (isSandbox && !server.startsWith("https://127.0.0.1:"))
+    fail("context", `points at ${server}, which is not the sandbox; ${SANDBOX_FIX}`);
+
+  const api = new ClusterApi(server, authorize);
+  const system = await api.get(coreRef("Namespace", undefined, "kube-system")).catch((error: unknown) => {
+    if (!(error instanceof ApiError)) throw error;
+    const route = proxy ? `${server} through the proxy ${proxy}` : server;
+    return fail("context", `cannot reach ${route}: ${error.message}; ${isSandbox ? SANDBOX_FIX : fix}`);
+  });
+  const uid =
+    system?.metadata.uid ??
+    fail("context", `${server} has no namespace kube-system, so it is no Kubernetes cluster; check the address`);
+  return { api, uid, isSandbox };
 }
