@@ -1,5 +1,5 @@
-// `Platform` for programs in other languages. Its schema is written out, as Pulumi's inference refuses unions, and
-// would compile our sources on every deployment.
+// Serves `Platform` to programs in other languages. The schema is written by hand, because Pulumi's inference refuses
+// unions and would compile our sources on every deployment.
 import * as pulumi from "@pulumi/pulumi";
 import { ConfigError, Platform } from "../components";
 import { catalog } from "../components/catalog";
@@ -24,7 +24,7 @@ const schema = {
     [PLATFORM]: {
       isComponent: true,
       description: "A cluster and all that runs on it.",
-      // Keys decide which resources exist, so a map is plain. Its values may be outputs.
+      // A map's keys decide which resources exist, so the map cannot be an Output. Its values can.
       inputProperties: Object.fromEntries(
         configKeys(catalog).map((key) => [
           key,
@@ -53,7 +53,7 @@ export const componentProvider: pulumi.provider.Provider = {
   },
 };
 
-/** Pulumi hands over a whole argument as one output when a literal in it is secret. */
+/** Unwraps a section that arrived as one Output, which Pulumi does when any literal in it is secret. */
 async function asPlain(key: string, section: unknown): Promise<unknown> {
   if (!pulumi.Output.isInstance(section)) return section;
   const fail = (message: string): never => {
@@ -66,7 +66,7 @@ async function asPlain(key: string, section: unknown): Promise<unknown> {
   return isMap(value) ? mapValues(value, withSecretData) : value;
 }
 
-/** Nothing shows which value was the secret, so none is searched for references. */
+/** Marks all of a secret's `data` as secret, because Pulumi does not say which value was. None is expanded. */
 function withSecretData(secret: unknown): unknown {
   if (!isMap(secret) || !isMap(secret.data)) return secret;
   return { ...secret, data: mapValues(secret.data, (item) => (typeof item === "string" ? pulumi.secret(item) : item)) };

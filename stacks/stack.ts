@@ -1,4 +1,4 @@
-// From the config that Pulumi hands a program to a Platform.
+// Builds a Platform from the stack config that Pulumi passes to the program.
 import * as pulumi from "@pulumi/pulumi";
 import { INVALID, isMap, mapValues, placeholders, type Value, type ValueMap } from "../components/core/config/values";
 import { STACK_PLATFORM } from "../components/core/plan/names";
@@ -9,9 +9,9 @@ import { makeGate } from "./gate/register";
 import { findProject, loadConfig, stackFileOf } from "./load";
 import type { LoadedConfig } from "./load/config";
 import { PREFIX, withoutPrefix } from "./load/config-file";
-import { isSecretData, misplacedSecure, sealed } from "./load/scalars";
+import { asSecret, isSecretData, misplacedSecure } from "./load/scalars";
 
-/** Deploys the current stack's config, and gives its outputs. */
+/** Deploys the current stack's config and returns the stack's outputs. */
 export function runStack(): Record<string, unknown> {
   const { directory = process.cwd(), stackDirectory = directory } = findProject(process.cwd()) ?? {};
   const values = mapValues(withoutPrefix(pulumi.runtime.allConfig()), fromPulumi);
@@ -20,12 +20,12 @@ export function runStack(): Record<string, unknown> {
     values,
   });
 
-  // Pulumi flags only a whole key as secret. Where no file showed which leaf is, any of them may be.
+  // Pulumi flags only a top-level key as secret. If the stack file did not show which leaf is, treat all as secret.
   for (const key of Object.keys(values).filter(
     (key) => isConfigSecret(PREFIX + key) && placeholders(config[key]).length === 0,
   )) {
     if (key !== "secrets") report.error([key], misplacedSecure(["KEY"]));
-    config[key] = key === "secrets" ? sealAll(config[key], [key]) : INVALID;
+    config[key] = key === "secrets" ? markAllSecret(config[key], [key]) : INVALID;
   }
 
   return deployConfig({ config, origin, report });
@@ -47,7 +47,7 @@ export function outputsOf({ outputs, workloads }: Platform): Record<string, unkn
   return { ...outputs, workloads };
 }
 
-/** Pulumi passes a map or a list as JSON, and anything else as it is. */
+/** Pulumi passes a map or a list as JSON, and any other value as plain text. */
 function fromPulumi(text: string): Value {
   try {
     return /^[[{]/.test(text) ? (JSON.parse(text) as ValueMap) : text;
@@ -56,7 +56,7 @@ function fromPulumi(text: string): Value {
   }
 }
 
-function sealAll(value: Value, path: string[]): Value {
-  if (isMap(value)) return mapValues(value, (item, key) => sealAll(item, [...path, key]));
-  return isSecretData(path) && typeof value === "string" ? sealed(value, path) : value;
+function markAllSecret(value: Value, path: string[]): Value {
+  if (isMap(value)) return mapValues(value, (item, key) => markAllSecret(item, [...path, key]));
+  return isSecretData(path) && typeof value === "string" ? asSecret(value, path) : value;
 }

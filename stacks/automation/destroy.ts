@@ -1,16 +1,16 @@
-// Removes what a stack deployed. The program does not run for that, so the checks that it would make are here.
+// Removes what a stack deployed. `pulumi destroy` does not run the program, so the program's checks are repeated here.
 import { ConfigError } from "../../components/core/config/problems";
 import { GUARD, stackLabel } from "../../components/core/plan/names";
 import { PIN } from "../../components/kube/pinned";
-import { MANY } from "./passes";
+import { BULK_THRESHOLD } from "./passes";
 import type { Probe } from "./probe";
 import { probeStoredCluster, refresh, requireStoredCluster } from "./same-cluster";
 import { checkNames, inSession, shortName, type Session } from "./session";
-import { isGate, isRelease, nameIn, needsRecord, objectOf, ownedObjectOf } from "./state";
+import { isGate, isRelease, nameIn, needsCheckpoint, objectOf, ownedObjectOf } from "./state";
 import type { Result, StackOptions } from "./types";
-import { strays } from "./unrecorded";
+import { findOrphans } from "./orphans";
 
-/** A stack that does not exist is destroyed already. */
+/** Destroying a stack that does not exist succeeds and does nothing. */
 export async function destroyStack(options: StackOptions): Promise<Result> {
   checkNames(options);
   const label = stackLabel({ project: options.project, stack: shortName(options.stack) });
@@ -19,17 +19,20 @@ export async function destroyStack(options: StackOptions): Promise<Result> {
     await requireStoredCluster(session);
     requireGuard(session);
     if (session.state.mayBeStale) await requireOwnObjects(session, label);
-    // Helm fails to uninstall a release that is gone.
+    // A killed run may already have removed a release, and Helm fails to uninstall one that is gone.
     if (session.state.pending.some(({ type, resource }) => type === "deleting" && isRelease(resource)))
       await refresh(session);
-    // Pulumi refuses a protected stack, at its first step.
-    const isLeft = session.state.isProtected || (await destroyPlain(session, label));
+    // A protected stack goes straight to Pulumi, which refuses it before it deletes anything.
+    const isLeft = session.state.isProtected || (await deleteObjects(session, label));
     if (isLeft) await session.operate(["destroy"]);
     return {};
   });
 }
 
-/** The guard is made last, so a deployment that stopped early may have left protected resources without it. */
+/**
+ * Refuses to destroy protected resources when the guard is missing. The guard is the protected marker resource that
+ * stops a `destroy` at its first step. It is created last, so a deployment that stopped early may lack it.
+ */
 function requireGuard({ state }: Session): void {
   if (state.stash(GUARD)?.protect) return;
   const problems = state.resources
@@ -38,37 +41,44 @@ function requireGuard({ state }: Session): void {
   if (problems.length > 0) throw new ConfigError(problems);
 }
 
-/** Pulumi deletes by name, and another may have taken the name of what an interrupted `destroy` deleted. */
+/**
+ * Refuses if an object in the state now belongs to someone else. Pulumi deletes by name, and another stack may have
+ * reused the name of an object that an interrupted `destroy` deleted.
+ */
 async function requireOwnObjects(session: Session, label: string): Promise<void> {
   const stored = session.state.resources.flatMap((resource) => {
     const ref = ownedObjectOf(resource);
     return ref ? [{ ...ref, urn: resource.urn }] : [];
   });
-  await ask(session, { label, stored });
+  await runActions(session, { label, stored });
 }
 
-async function ask(session: Session, errand: Probe["errand"]): Promise<void> {
-  const answer = await probeStoredCluster(session, errand);
+async function runActions(session: Session, actions: Probe["actions"]): Promise<void> {
+  const answer = await probeStoredCluster(session, actions);
   if (answer && "problems" in answer) throw new ConfigError(answer.problems);
 }
 
-/** Deletes the strays, and plain objects without checkpoints if they are many. False if that leaves nothing. */
-async function destroyPlain(session: Session, label: string): Promise<boolean> {
+/**
+ * Prunes the orphans of a killed run. If the stack has many Kubernetes objects, also deletes those without checkpoints,
+ * which is quicker. Returns whether anything is left for an ordinary `destroy`.
+ */
+async function deleteObjects(session: Session, label: string): Promise<boolean> {
   const { state } = session;
-  const objects = strays(state);
+  const objects = findOrphans(state);
   const plain = state.resources.filter((resource) => objectOf(resource));
-  const isQuick = plain.length >= MANY && (await session.rewritesState());
+  const isQuick = plain.length >= BULK_THRESHOLD && (await session.rewritesState());
   if (objects.length === 0 && !isQuick) return true;
 
-  // This meets the lock of any other run. It also tells a later `deploy` that the state may list what is gone.
+  // Deleting the gate and the guard first fails if another run holds the lock. If this run is then killed, the next
+  // `deploy` sees that the guard is gone and refreshes.
   const first = [...state.resources.filter(isGate), state.stash(GUARD) ?? []].flat();
   if (first.length > 0) await session.operate(["destroy", ...first.flatMap(({ urn }) => ["--target", urn])]);
-  if (objects.length > 0) await ask(session, { label, strays: objects });
+  if (objects.length > 0) await runActions(session, { label, orphans: objects });
   if (!isQuick) return true;
 
-  // Pulumi also spares all that these depend on.
-  const recorded = state.resources.filter(needsRecord);
+  // Releases and cloud resources are left for a `destroy` with checkpoints. `--exclude` also spares their dependencies.
+  const recorded = state.resources.filter(needsCheckpoint);
   const spared = recorded.length > 0 ? [...recorded, state.stash(PIN) ?? []].flat() : [];
-  await session.operate(["destroy", ...spared.flatMap(({ urn }) => ["--exclude", urn])], { isRecorded: false });
+  await session.operate(["destroy", ...spared.flatMap(({ urn }) => ["--exclude", urn])], { checkpoints: false });
   return spared.length > 0;
 }

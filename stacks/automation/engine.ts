@@ -32,7 +32,7 @@ export class Engine {
   readonly env: Env;
 
   constructor(
-    /** Holds Pulumi.yaml. */
+    /** The folder that holds Pulumi.yaml. */
     readonly folder: string,
     env: Env = {},
     private readonly signal?: AbortSignal,
@@ -40,7 +40,7 @@ export class Engine {
     this.env = { ...process.env, PULUMI_SKIP_UPDATE_CHECK: "true", ...env };
   }
 
-  /** Gives what the command prints. */
+  /** Runs `pulumi` with these arguments and returns its standard output. */
   async call(args: string[], env: Env = {}): Promise<string> {
     this.signal?.throwIfAborted();
     const child = spawn("pulumi", ["--non-interactive", "--color", "never", ...args], {
@@ -48,7 +48,7 @@ export class Engine {
       env: { ...this.env, ...env },
       stdio: ["ignore", "pipe", "pipe"],
     });
-    // One interrupt lets the steps in progress end, and the state be saved.
+    // After a single SIGINT, Pulumi finishes the steps in progress and saves the state.
     const interrupt = (): void => void child.kill("SIGINT");
     this.signal?.addEventListener("abort", interrupt);
     try {
@@ -67,13 +67,13 @@ export class Engine {
     }
   }
 
-  /** An `up`, `preview`, `refresh` or `destroy`. */
+  /** Runs `up`, `preview`, `refresh` or `destroy`, and passes each engine event to `onEvent`. */
   async operate([operation = "", ...args]: string[], { onEvent, env }: Run): Promise<void> {
     const path = join(this.folder, "events");
     const log = await open(path, "w+");
     const flags = ["--event-log", path, "--exec-kind", "auto.local", "--suppress-outputs", "--suppress-progress"];
-    const unasked = operation === "preview" ? [] : ["--yes", "--skip-preview"];
-    const ended = this.call([operation, ...flags, ...unasked, ...args], { ...env, PULUMI_DEBUG_COMMANDS: "true" });
+    const noPrompt = operation === "preview" ? [] : ["--yes", "--skip-preview"];
+    const ended = this.call([operation, ...flags, ...noPrompt, ...args], { ...env, PULUMI_DEBUG_COMMANDS: "true" });
     const isOver = ended.then(
       () => true,
       () => true,

@@ -9,7 +9,7 @@ export class StackLockedError extends Error {
   }
 }
 
-/** Pulumi, a cloud or the cluster refused something. What was done before is in the stack's state. */
+/** Pulumi, a cloud or the cluster refused something. The stack's state records the steps that succeeded. */
 export class DeploymentError extends Error {
   override readonly name = "DeploymentError";
 

@@ -7,7 +7,7 @@ export { ConfigError, type Problem } from "../../components/core/config/problems
 export { CancelledError, DeploymentError, StackLockedError } from "./errors";
 export type * from "./types";
 
-/** Says what `deploy` would change. */
+/** Reports what `deploy` would change. */
 export async function preview(options: DeployOptions): Promise<Result> {
   return previewJob(await jobOf(options), options);
 }
@@ -17,12 +17,12 @@ export async function deploy(options: DeployOptions): Promise<DeployResult> {
   return deployJob(await jobOf(options), options);
 }
 
-/** Compares the cluster itself with this config, and changes nothing. */
+/** Compares the live cluster with this config, and changes nothing. */
 export async function drift(options: Omit<DeployOptions, "refresh">): Promise<DriftResult> {
   return driftJob(await jobOf(options), options);
 }
 
-/** Removes what a stack deployed, but for namespaces and CRDs. It needs no config, and ignores one. */
+/** Removes what a stack deployed, except namespaces and CRDs. A `config` is not needed, and is ignored if given. */
 export async function destroy(options: StackOptions & Partial<DeployOptions>): Promise<Result> {
   return destroyStack(options);
 }

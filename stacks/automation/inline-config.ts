@@ -1,4 +1,4 @@
-// A caller's config as a job.
+// Turns the `config` that a caller passes to `deploy` or `preview` into a job.
 import { createRequire } from "node:module";
 import { join, resolve } from "node:path";
 import { ConfigError, formatPath, type Path } from "../../components/core/config/problems";
@@ -13,7 +13,7 @@ import {
 } from "../../components/core/config/values";
 import { loadConfig } from "../load";
 import type { LoadedConfig } from "../load/config";
-import { isSecretData, sealed } from "../load/scalars";
+import { isSecretData, asSecret } from "../load/scalars";
 import type { Job } from "./job";
 import type { DeployOptions } from "./types";
 
@@ -31,7 +31,7 @@ export async function jobOf({ config: given, directory = process.cwd(), register
   const values = new Map<unknown, unknown>();
   const secrets: Path[] = [];
   for (const placeholder of placeholders(config)) {
-    // Most configs hold no output, and need not wait for the SDK to load.
+    // The import is lazy because most configs hold no Output, and the Pulumi SDK is slow to load.
     const { revealed } = await import("../../components/pulumi/internals/outputs.js");
     const { value, isSecret } = await revealed(placeholder.input);
     values.set(placeholder, value);
@@ -52,13 +52,13 @@ export async function jobOf({ config: given, directory = process.cwd(), register
 }
 
 export function load({ config, directory, secrets }: Input): LoadedConfig {
-  const seal = (value: Value, path: Path): Value => {
+  const markSecrets = (value: Value, path: Path): Value => {
     if (isMap(value))
       return path[0] === "secrets" || path.length === 0
-        ? mapValues(value, (item, key) => seal(item, [...path, key]))
+        ? mapValues(value, (item, key) => markSecrets(item, [...path, key]))
         : value;
-    return isSecretData(path) && secrets.includes(formatPath(path)) ? sealed(value, path) : value;
+    return isSecretData(path) && secrets.includes(formatPath(path)) ? asSecret(value, path) : value;
   };
-  // No file has this name, so the values stand alone and what they include is found from `directory`.
-  return loadConfig(join(directory, "(config)"), { shownFrom: directory, values: seal(config, []) as ValueMap });
+  // No file is named "(config)", so only `values` is read, and its includes are resolved from `directory`.
+  return loadConfig(join(directory, "(config)"), { shownFrom: directory, values: markSecrets(config, []) as ValueMap });
 }

@@ -1,5 +1,6 @@
-// Hands a config to the program, and its outputs back. The environment holds only 128 KiB, and a command line is
-// public, so both go through files, encrypted with a key that never reaches the disk.
+// Passes a config from the caller to the Pulumi program, and the outputs back. Both travel in files, because an
+// environment variable holds only 128 KiB and other users can read a command line. The files are encrypted with a key
+// that is never written to disk.
 import { createCipheriv, createDecipheriv, randomBytes } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
@@ -7,18 +8,18 @@ import { join } from "node:path";
 import type { LoadedConfig } from "../load/config";
 import type { Pass } from "./passes";
 import type { DeployResult } from "./types";
-import type { Unrecorded } from "./unrecorded";
+import type { InventoryEntry } from "./orphans";
 
-/** What a program deploys. It is plain data, so that the caller and the program come to the same config. */
+/** Describes the config to deploy as plain data, from which the caller and the program each load the same config. */
 export interface Job {
-  /** A module whose `load(input)` gives the config. */
+  /** The path of a module whose `load(input)` returns the config. */
   loader: string;
   input: unknown;
   register: string[];
 }
 
-interface Letters {
-  task: { job: Job; stack: string; strays?: Unrecorded[]; pass?: Pass & { run: string } };
+interface Contents {
+  task: { job: Job; stack: string; orphans?: InventoryEntry[]; pass?: Pass & { run: string } };
   outputs: Pick<DeployResult, "outputs" | "secretOutputs">;
 }
 
@@ -32,37 +33,37 @@ export function loadJob({ loader, input, register }: Job): LoadedConfig {
   return (loadModule(loader) as { load(input: unknown): LoadedConfig }).load(input);
 }
 
-export class Mailbox {
+export class JobFiles {
   constructor(
     readonly folder: string,
     private readonly key: Buffer = randomBytes(32),
   ) {}
 
-  /** The one that the caller of this program made. */
-  static inherited(): Mailbox {
+  /** In the program, opens the files of the caller that started it. */
+  static fromEnv(): JobFiles {
     const { folder, key } = JSON.parse(process.env[VARIABLE] ?? "") as { folder: string; key: string };
-    return new Mailbox(folder, Buffer.from(key, "hex"));
+    return new JobFiles(folder, Buffer.from(key, "hex"));
   }
 
-  /** What a program needs to inherit it. */
+  /** The environment variable from which `fromEnv` gets the folder and the key. */
   get env(): Record<string, string> {
     return { [VARIABLE]: JSON.stringify({ folder: this.folder, key: this.key.toString("hex") }) };
   }
 
-  put<Name extends keyof Letters>(name: Name, letter: Letters[Name]): void {
+  write<Name extends keyof Contents>(name: Name, content: Contents[Name]): void {
     const counter = randomBytes(COUNTER_BYTES);
-    const sealed = createCipheriv(CIPHER, this.key, counter).update(JSON.stringify(letter));
-    writeFileSync(join(this.folder, name), Buffer.concat([counter, sealed]));
+    const encrypted = createCipheriv(CIPHER, this.key, counter).update(JSON.stringify(content));
+    writeFileSync(join(this.folder, name), Buffer.concat([counter, encrypted]));
   }
 
-  take<Name extends keyof Letters>(name: Name): Letters[Name] {
+  read<Name extends keyof Contents>(name: Name): Contents[Name] {
     const file = readFileSync(join(this.folder, name));
     const decipher = createDecipheriv(CIPHER, this.key, file.subarray(0, COUNTER_BYTES));
-    return JSON.parse(decipher.update(file.subarray(COUNTER_BYTES)).toString()) as Letters[Name];
+    return JSON.parse(decipher.update(file.subarray(COUNTER_BYTES)).toString()) as Contents[Name];
   }
 }
 
-/** Where the program leaves what only the cluster could show to be wrong. */
+/** The file in which the program reports a `ConfigError` to its caller, such as one found against the live cluster. */
 export function problemsFile(folder: string): string {
   return join(folder, "problems.json");
 }

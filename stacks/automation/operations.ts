@@ -1,4 +1,4 @@
-// The operations that run the program.
+// `preview`, `drift` and `deploy`: the operations that run the Pulumi program.
 import { randomUUID } from "node:crypto";
 import { catalog } from "../../components/catalog";
 import { GUARD, releaseRef, STACK_PLATFORM } from "../../components/core/plan/names";
@@ -9,13 +9,13 @@ import { loadJob, type Job } from "./job";
 import { passesFor } from "./passes";
 import { refresh, requireStoredCluster } from "./same-cluster";
 import { checkNames, inSession, shortName, type Session } from "./session";
-import { nameIn, needsRecord } from "./state";
+import { nameIn, needsCheckpoint } from "./state";
 import type { DeployResult, DriftResult, Result, StackOptions } from "./types";
-import { strays } from "./unrecorded";
+import { findOrphans } from "./orphans";
 
 type JobOptions = StackOptions & { refresh?: boolean };
 
-/** Throws a `ConfigError` for all that is wrong, before Pulumi starts. */
+/** Plans a job without starting Pulumi. Throws a `ConfigError` that lists every problem. */
 export function planJob(job: Job, { project, stack }: Pick<StackOptions, "project" | "stack">): Plan {
   const { config, origin, report } = loadJob(job);
   return makePlan(config, {
@@ -32,7 +32,7 @@ export async function previewJob(job: Job, options: JobOptions): Promise<Result>
   return inSession(options, async (session) => {
     await session.readOrCreate();
     if (options.refresh) await requireStoredCluster(session);
-    session.mailbox.put("task", { job, stack: session.stack });
+    session.jobFiles.write("task", { job, stack: session.stack });
     await session.operate(["preview", ...(options.refresh ? ["--refresh"] : [])]);
     return {};
   });
@@ -49,47 +49,57 @@ export async function deployJob(job: Job, options: JobOptions): Promise<DeployRe
   return inSession(options, async (session) => {
     await session.readOrCreate();
     const isStale = session.state.mayBeStale;
-    // A refresh uses the old way to the cluster, and this deployment may bring a new one.
+    // A refresh uses the kubeconfig in the state, which may no longer work. In that case, refresh after the update.
     const isRefreshed = (options.refresh || isStale) && (await refresh(session, { mayFail: !options.refresh }));
     if (options.refresh && !isRefreshed)
       session.progress.warn("The stored settings do not reach the cluster, so nothing was refreshed.");
     await update(session, job, plan);
     if (isStale && !isRefreshed && (await session.read()) && (await refresh(session))) await update(session, job, plan);
-    await forgetPending(session, plan);
-    return session.mailbox.take("outputs");
+    await clearPendingCreates(session, plan);
+    return session.jobFiles.read("outputs");
   });
 }
 
 async function update(session: Session, job: Job, plan: Plan): Promise<void> {
-  const { mailbox, stack, state } = session;
+  const { jobFiles, stack, state } = session;
   if (state.isProtected) {
-    // Without a preview, Pulumi deletes until it meets a protected resource.
-    mailbox.put("task", { job, stack });
+    // Preview first: otherwise Pulumi deletes other resources before it reaches a protected one and stops.
+    jobFiles.write("task", { job, stack });
     await session.operate(["preview"], { reports: "errors" });
   }
   const passes = passesFor(plan, state);
   const run = randomUUID();
   for (const [index, pass] of (passes.length > 0 && (await session.rewritesState()) ? passes : [undefined]).entries()) {
-    mailbox.put("task", { job, stack, pass: pass && { ...pass, run }, strays: index > 0 ? [] : strays(state, plan) });
+    jobFiles.write("task", {
+      job,
+      stack,
+      pass: pass && { ...pass, run },
+      orphans: index > 0 ? [] : findOrphans(state, plan),
+    });
     await session.operate(["up"], pass);
   }
 }
 
-/** Pulumi warns of a killed run's creations for ever. That is of use only while one may be there without a record. */
-async function forgetPending(session: Session, { units }: Plan): Promise<void> {
+/**
+ * Clears the pending creates of a killed run, about which Pulumi would otherwise warn for ever. They are kept while one
+ * of them may be a release or cloud resource that exists but is missing from the state.
+ */
+async function clearPendingCreates(session: Session, { units }: Plan): Promise<void> {
   const releases = units
     .flatMap(({ steps }) => steps)
     .flatMap((step) =>
       step.type === "release" ? [resourceName(STACK_PLATFORM, releaseRef(step.namespace, step.name))] : [],
     );
   const created = session.state.pending.filter(({ type }) => type === "creating");
-  const isSettled = created.every(({ resource }) => !needsRecord(resource) || releases.includes(nameIn(resource.urn)));
+  const isSettled = created.every(
+    ({ resource }) => !needsCheckpoint(resource) || releases.includes(nameIn(resource.urn)),
+  );
   if (created.length === 0 || !isSettled) return;
   const onlyGuard = ["--target", `**::${STACK_PLATFORM}/${GUARD}`];
   await session.operate(["refresh", "--clear-pending-creates", ...onlyGuard], { reports: "errors" });
 }
 
-/** The stacks of a project that hold any resource. */
+/** Lists the stacks of a project that hold at least one resource. */
 export async function stacksInUse(project: string): Promise<string[]> {
   const { stacks } = await inSession({ project, stack: project }, async ({ engine }) => ({
     stacks: JSON.parse(await engine.call(["stack", "ls", "--json"])) as { name: string; resourceCount?: number }[],

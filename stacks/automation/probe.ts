@@ -1,17 +1,18 @@
-// Reaches a cluster by a provider's stored settings. It is a program, so that it has the call's own environment.
+// Connects to a cluster with the provider settings in a stack's state. It runs as a child process, so that KUBECONFIG
+// and credential plugins see the `env` that the caller gave.
 import { text } from "node:stream/consumers";
 import { ConfigError, type Problem } from "../../components/core/config/problems";
 import { describeObject, STACK_LABEL } from "../../components/core/plan/names";
 import type { ObjectRef } from "../../components/core/plan/types";
 import { ApiError, type ClusterApi } from "../../components/kube/api";
 import { reachStored, type StoredAccess } from "../../components/kube/reach";
-import { sweep, type Unrecorded } from "./unrecorded";
+import { prune, type InventoryEntry } from "./orphans";
 
 type Stored = ObjectRef & { urn: string };
 
 export interface Probe extends StoredAccess {
-  /** Once an earlier probe has shown the cluster to be the right one: objects to delete, or to check the owner of. */
-  errand?: { label: string; strays?: Unrecorded[]; stored?: Stored[] };
+  /** Orphans to prune, or objects whose owner to check. Set it only after a probe has confirmed the cluster's UID. */
+  actions?: { label: string; orphans?: InventoryEntry[]; stored?: Stored[] };
 }
 
 export type Probed = { server: string; uid: string } | { problems: readonly Problem[] };
@@ -33,11 +34,11 @@ async function requireOwn(api: ClusterApi, label: string, stored: Stored[]): Pro
   if (problems.flat().length > 0) throw new ConfigError(problems.flat());
 }
 
-async function probe({ errand, ...access }: Probe): Promise<Probed> {
+async function probe({ actions, ...access }: Probe): Promise<Probed> {
   try {
     const { api, uid } = await reachStored(access);
-    if (errand?.stored) await requireOwn(api, errand.label, errand.stored);
-    if (errand?.strays) await sweep(api, errand.label, errand.strays);
+    if (actions?.stored) await requireOwn(api, actions.label, actions.stored);
+    if (actions?.orphans) await prune(api, actions.label, actions.orphans);
     return { server: api.server, uid };
   } catch (error) {
     if (error instanceof ApiError) return { problems: [{ path: "cluster", message: `${error.message}; try again` }] };

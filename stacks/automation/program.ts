@@ -1,4 +1,5 @@
-// The program behind each call. In a process of its own, one stack's failure cannot reach another's, or the caller.
+// The Pulumi program behind `deploy` and `preview`. It runs in its own process, so that one stack's failure cannot
+// affect another stack or the caller.
 import "../lean-runtime";
 import { writeFileSync } from "node:fs";
 import * as pulumi from "@pulumi/pulumi";
@@ -8,61 +9,61 @@ import type { Platform } from "../../components/platform";
 import { revealed, urnOf } from "../../components/pulumi/internals/outputs";
 import { newPlatform, outputsOf } from "../stack";
 import { Engine } from "./engine";
-import { loadJob, Mailbox, problemsFile } from "./job";
+import { loadJob, JobFiles, problemsFile } from "./job";
 import { unitsOf } from "./passes";
 import { State } from "./state";
-import { NOTICE, noticeFor, noticeIn, sweep, type Notice } from "./unrecorded";
+import { INVENTORY, inventoryFor, inventoryIn, prune, type Inventory } from "./orphans";
 
-const mailbox = Mailbox.inherited();
-const { job, stack, pass, strays = [] } = mailbox.take("task");
+const jobFiles = JobFiles.fromEnv();
+const { job, stack, pass, orphans = [] } = jobFiles.read("task");
 
 process.on("uncaughtExceptionMonitor", keepProblems).on("unhandledRejection", keepProblems);
 
 function keepProblems(error: unknown): void {
-  if (error instanceof ConfigError) writeFileSync(problemsFile(mailbox.folder), JSON.stringify(error.problems));
+  if (error instanceof ConfigError) writeFileSync(problemsFile(jobFiles.folder), JSON.stringify(error.problems));
 }
 
 async function run(): Promise<Record<string, unknown>> {
-  // The engine holds the lock now. What the caller read before that may be out of date.
-  const reading = pass && State.read(new Engine(mailbox.folder), stack);
+  // Read the state again now that the engine holds the lock, because the caller's copy may be out of date.
+  const reading = pass && State.read(new Engine(jobFiles.folder), stack);
   const loaded = loadJob(job);
   const state = await reading;
-  if (pass && state && !pass.isRecorded && noticeIn(state)?.run !== pass.run)
+  if (pass && state && !pass.checkpoints && inventoryIn(state)?.run !== pass.run)
     throw new pulumi.RunError("Another operation changed the stack between the passes of this one; run it again.");
 
-  let notice: Notice | undefined;
+  let inventory: Inventory | undefined;
   const platform = newPlatform(loaded, (plan) => {
     if (!pass || !state || pass.makes === "all") return undefined;
-    notice = noticeFor(plan, state, pass.run);
+    inventory = inventoryFor(plan, state, pass.run);
     return unitsOf(pass, plan, state);
   });
-  const swept = sweepFor(platform);
-  if (notice) {
-    // The notice before this one is the only record of the strays.
-    const dependsOn = swept.then<pulumi.Resource[], never>(() => []);
-    new pulumi.Stash(`${STACK_PLATFORM}/${NOTICE}`, { input: JSON.stringify(notice) }, { dependsOn });
+  const pruned = pruneOrphans(platform);
+  if (inventory) {
+    // The previous inventory is the only record of the orphans, so it is overwritten only after they are pruned.
+    const dependsOn = pruned.then<pulumi.Resource[], never>(() => []);
+    new pulumi.Stash(`${STACK_PLATFORM}/${INVENTORY}`, { input: JSON.stringify(inventory) }, { dependsOn });
   }
-  if (!pulumi.runtime.isDryRun()) void handBack(platform);
+  if (!pulumi.runtime.isDryRun()) void writeOutputs(platform);
   return outputsOf(platform);
 }
 
-/** Ends once the cluster has passed every check and the strays are gone, which is before Pulumi deletes anything. */
-async function sweepFor(platform: Platform): Promise<void> {
+/** Prunes the orphans once the cluster has passed every check. This finishes before Pulumi deletes anything. */
+async function pruneOrphans(platform: Platform): Promise<void> {
   const { deployment } = platform.cluster;
   await Promise.all([urnOf(platform), deployment.pinned]);
-  if (strays.length === 0) return;
-  // Only a chart or kustomize can tell that it makes one of them now.
+  if (orphans.length === 0) return;
+  // A chart or a kustomization may now include one of the orphans, which is known only after it is rendered.
   await platform.ready;
-  const unwanted = strays.filter((stray) => !deployment.makes(objectId(stray)));
+  const unwanted = orphans.filter((orphan) => !deployment.makes(objectId(orphan)));
   const reached = await deployment.target.reached;
-  if (reached) await sweep(reached.api, deployment.target.label, unwanted);
+  if (reached) await prune(reached.api, deployment.target.label, unwanted);
 }
 
-async function handBack({ outputs, workloads }: Platform): Promise<void> {
+async function writeOutputs({ outputs, workloads }: Platform): Promise<void> {
   const entries = await Promise.all(
     Object.entries(outputs).map(async ([key, output]) => ({ key, ...(await revealed(output)) })),
   );
-  mailbox.put("outputs", {
+  jobFiles.write("outputs", {
     outputs: { ...Object.fromEntries(entries.map(({ key, value }) => [key, value])), workloads },
     secretOutputs: entries.flatMap(({ key, isSecret }) => (isSecret ? [key] : [])).sort(),
   });

@@ -1,8 +1,8 @@
-// Pulumi's engine events, reduced to what a caller acts on.
+// Reduces Pulumi's engine events to the progress events and the result that a caller sees.
 import type { EngineEvent, StepEventMetadata } from "@pulumi/pulumi/automation";
 import { STACK_PLATFORM } from "../../components/core/plan/names";
 import type { Changes, Operation, ProgressEvent, ResourceChange, Result } from "./types";
-import { NOTICE } from "./unrecorded";
+import { INVENTORY } from "./orphans";
 
 const OPERATIONS: Partial<Record<string, Operation>> = {
   create: "create",
@@ -19,12 +19,12 @@ export class Progress {
     warnings: [],
   };
   readonly errors: string[] = [];
-  /** What the caller's listener threw first. It is thrown at the end, so that Pulumi is not left half-way. */
+  /** The first error that the caller's listener threw. It is rethrown at the end, so that Pulumi can finish. */
   listenerFault?: { error: unknown };
 
   private readonly warned = new Set<string>();
-  /** What the engine did to the notice of unrecorded objects, which is none of the caller's resources. */
-  private noticeOperation?: string;
+  /** The engine's operation on the inventory (see orphans.ts). That is bookkeeping, so it is left out of the counts. */
+  private inventoryOperation?: string;
 
   constructor(private readonly listener?: (event: ProgressEvent) => void) {}
 
@@ -53,7 +53,7 @@ export class Progress {
     this.emit({ event: diagnosticEvent.severity, message });
   };
 
-  /** For a run that only prepares the one that counts. */
+  /** Reports errors only. It is for a preparatory run, such as a refresh, whose steps are not part of the result. */
   readonly onErrors = (event: EngineEvent): void => {
     if (event.diagnosticEvent?.severity === "error") this.onEvent(event);
   };
@@ -65,20 +65,20 @@ export class Progress {
 
   private count(counts: Partial<Record<string, number>>): void {
     const { changes } = this.result;
-    // What an earlier pass changed is the same to this one.
+    // This pass reports as `same` the resources that an earlier pass changed, so they must not be counted twice.
     const changedBefore = changes.create + changes.update + changes.replace;
     changes.same = 0;
     for (const [operation, count = 0] of Object.entries(counts)) {
       const key: keyof Changes | undefined = operation === "same" ? "same" : OPERATIONS[operation];
-      if (key) changes[key] += count - (operation === this.noticeOperation ? 1 : 0);
+      if (key) changes[key] += count - (operation === this.inventoryOperation ? 1 : 0);
     }
     changes.same = Math.max(0, changes.same - changedBefore);
-    this.noticeOperation = undefined;
+    this.inventoryOperation = undefined;
   }
 
   private step(event: "started" | "finished" | "failed", step?: StepEventMetadata): void {
-    if (step?.urn.endsWith(`::${STACK_PLATFORM}/${NOTICE}`)) {
-      if (step.op !== "refresh") this.noticeOperation = step.op;
+    if (step?.urn.endsWith(`::${STACK_PLATFORM}/${INVENTORY}`)) {
+      if (step.op !== "refresh") this.inventoryOperation = step.op;
       return;
     }
     const operation = step && OPERATIONS[step.op];

@@ -1,5 +1,6 @@
-// A refresh and a destroy use the provider in the state without running the program, so its own check never happens.
-// On another cluster the first would forget every object, and the second delete those of the same names.
+// Checks that the provider in the state still points at the stack's cluster. `refresh` and `destroy` do not run the
+// program, so they skip its check. On another cluster, `refresh` would drop every object from the state, and `destroy`
+// would delete objects that have the same names.
 import { execFile } from "node:child_process";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -11,7 +12,7 @@ import type { Probe, Probed } from "./probe";
 import type { Session } from "./session";
 import { nameIn, State, type StoredResource } from "./state";
 
-/** Throws for another cluster, and gives the problems of one that the stored settings no longer reach. */
+/** Throws if the stored settings lead to a different cluster. Returns the problems if they reach no cluster. */
 async function checkStoredCluster(session: Session): Promise<readonly Problem[]> {
   const pin = session.state.stash(PIN);
   const found = pin && pin.outputs?.output !== MADE_HERE ? await probeStoredCluster(session) : undefined;
@@ -29,13 +30,13 @@ export async function requireStoredCluster(session: Session): Promise<void> {
     throw new ConfigError(problems.map(({ path, message }) => ({ path, message: `${message}; ${moved}` })));
 }
 
-/** Brings the state in line with the cluster. False if the stored settings do not reach it. */
+/** Runs `pulumi refresh`. Returns false if the stored settings do not reach the cluster. */
 export async function refresh(session: Session, { mayFail = false } = {}): Promise<boolean> {
   if (session.state.resources.length === 0) return true;
   if ((await checkStoredCluster(session)).length > 0) return false;
   try {
-    // It changes nothing but the state, so a kill loses nothing.
-    await session.operate(["refresh"], { isRecorded: false, reports: mayFail ? "nothing" : "errors" });
+    // A refresh changes only the state, so it is safe to skip checkpoints.
+    await session.operate(["refresh"], { checkpoints: false, reports: mayFail ? "nothing" : "errors" });
   } catch (error) {
     if (mayFail && error instanceof EngineError && !error.isLocked) return false;
     throw error;
@@ -43,8 +44,8 @@ export async function refresh(session: Session, { mayFail = false } = {}): Promi
   return session.read();
 }
 
-/** Undefined if the state has no provider. */
-export async function probeStoredCluster(session: Session, errand?: Probe["errand"]): Promise<Probed | undefined> {
+/** Runs probe.ts with the stored provider's settings. Returns undefined if the state has no provider. */
+export async function probeStoredCluster(session: Session, actions?: Probe["actions"]): Promise<Probed | undefined> {
   const { engine, stack, state, signal } = session;
   let provider = providerIn(state);
   if (!provider) return undefined;
@@ -55,7 +56,7 @@ export async function probeStoredCluster(session: Session, errand?: Probe["erran
     const value = provider?.inputs?.[key];
     return typeof value === "object" ? (JSON.parse(value.plaintext ?? '""') as string) : value;
   };
-  const probe: Probe = { kubeconfig: stored("kubeconfig"), context: stored("context"), errand };
+  const probe: Probe = { kubeconfig: stored("kubeconfig"), context: stored("context"), actions };
   const running = promisify(execFile)(process.execPath, [join(__dirname, "probe.js")], { env: engine.env, signal });
   running.child.stdin?.on("error", () => {}).end(JSON.stringify(probe));
   return JSON.parse((await running).stdout) as Probed;

@@ -1,4 +1,4 @@
-// One call's hold on a stack: a temporary project, the engine, and what it has reported.
+// What one call of `deploy`, `preview` or `destroy` works with: a temporary Pulumi project, the engine and its events.
 import { existsSync, readFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
@@ -6,19 +6,22 @@ import { ConfigError, type Problem } from "../../components/core/config/problems
 import { inTemporaryFolder } from "../../components/kube/temporary-folder";
 import { Engine, EngineError } from "./engine";
 import { CancelledError, DeploymentError, StackLockedError } from "./errors";
-import { Mailbox, problemsFile } from "./job";
+import { JobFiles, problemsFile } from "./job";
 import { Progress } from "./progress";
 import { State } from "./state";
 import type { Result, StackOptions } from "./types";
 
 export const shortName = (stack: string): string => stack.replace(/^.*\//, "");
 
-/** Without checkpoints the provider's own limit, 50 calls a second, is what a run waits for. The API server has its own. */
+/**
+ * Without checkpoints, the provider's limit of 50 requests a second is the bottleneck. It is safe to raise, because the
+ * API server throttles clients itself.
+ */
 const UNTHROTTLED = { PULUMI_K8S_CLIENT_QPS: "500", PULUMI_K8S_CLIENT_BURST: "1000", PULUMI_PARALLEL: "32" };
 
-interface Manner {
-  isRecorded?: boolean;
-  /** What only prepares a call's work counts for nothing in its result. */
+interface OperateOptions {
+  checkpoints?: boolean;
+  /** Which events reach the caller. A preparatory run, such as a refresh, reports only its errors or nothing. */
   reports?: "all" | "errors" | "nothing";
 }
 
@@ -26,9 +29,9 @@ export class Session {
   readonly stack: string;
   readonly signal?: AbortSignal;
   readonly engine: Engine;
-  readonly mailbox: Mailbox;
+  readonly jobFiles: JobFiles;
   readonly progress: Progress;
-  /** As last read. */
+  /** The state as of the last `read()`. */
   state = new State();
 
   constructor(
@@ -38,21 +41,21 @@ export class Session {
     const { stack, backend, env, signal, onEvent } = options;
     this.stack = stack;
     this.signal = signal;
-    this.mailbox = new Mailbox(folder);
+    this.jobFiles = new JobFiles(folder);
     this.progress = new Progress(onEvent);
     const variables = {
-      // The engine spends a fifth of its time collecting garbage.
+      // At Go's default, the engine spends a fifth of its time collecting garbage.
       GOGC: process.env.GOGC ?? "300",
-      // The stack file is new each time, so it names no secrets provider.
+      // The temporary stack file names no secrets provider, so Pulumi must use the one in the state.
       PULUMI_FALLBACK_TO_STATE_SECRETS_MANAGER: "true",
       ...env,
       ...(backend !== undefined && { PULUMI_BACKEND_URL: backend }),
-      ...this.mailbox.env,
+      ...this.jobFiles.env,
     };
     this.engine = new Engine(folder, variables, signal);
   }
 
-  /** Reads the state. False if there is no such stack. */
+  /** Reads the state. Returns false if the stack does not exist. */
   async read(): Promise<boolean> {
     try {
       this.state = await State.read(this.engine, this.stack);
@@ -68,12 +71,12 @@ export class Session {
     const { secretsProvider } = this.options;
     const provider = secretsProvider === undefined ? [] : ["--secrets-provider", secretsProvider];
     await this.engine.call(["stack", "init", this.stack, "--no-select", ...provider]).catch(async (error: unknown) => {
-      // Another call was quicker.
+      // A concurrent call may have just created the stack.
       if (!(error instanceof EngineError && /already exists/.test(error.message) && (await this.read()))) throw error;
     });
   }
 
-  /** Pulumi Cloud keeps a journal, which costs the same for each step. */
+  /** Whether each checkpoint rewrites the whole state. File and bucket backends do; Pulumi Cloud keeps a journal. */
   async rewritesState(): Promise<boolean> {
     const url =
       this.engine.env.PULUMI_BACKEND_URL ||
@@ -81,9 +84,9 @@ export class Session {
     return !/^https?:/.test(url);
   }
 
-  operate(args: string[], { isRecorded = true, reports = "all" }: Manner = {}): Promise<void> {
+  operate(args: string[], { checkpoints = true, reports = "all" }: OperateOptions = {}): Promise<void> {
     const { progress, engine } = this;
-    const env = isRecorded ? {} : { ...UNTHROTTLED, ...engine.env, PULUMI_SKIP_CHECKPOINTS: "true" };
+    const env = checkpoints ? {} : { ...UNTHROTTLED, ...engine.env, PULUMI_SKIP_CHECKPOINTS: "true" };
     const onEvent = { all: progress.onEvent, errors: progress.onErrors, nothing: () => {} }[reports];
     return engine.operate([...args, "--stack", this.stack], { onEvent, env });
   }
@@ -99,7 +102,7 @@ export async function inSession<Extra>(
     try {
       const runtime = { name: "nodejs", options: { typescript: false } };
       const main = join(__dirname, "program.js");
-      // JSON is YAML, and leaves no doubt about what is text.
+      // JSON is valid YAML, and its quotes keep text such as "1.30" from being read as a number.
       await writeFile(join(folder, "Pulumi.yaml"), JSON.stringify({ name: project, runtime, main }));
       await writeFile(join(folder, `Pulumi.${shortName(stack)}.yaml`), JSON.stringify({ config: pulumiConfig }));
       const extra = await work(session);

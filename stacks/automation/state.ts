@@ -1,4 +1,4 @@
-// What a stack's exported state says.
+// Reads the output of `pulumi stack export`.
 
 import { GATE, GUARD, objectId, STACK_PLATFORM } from "../../components/core/plan/names";
 import type { ObjectRef } from "../../components/core/plan/types";
@@ -22,9 +22,9 @@ interface Deployment {
 
 export class State {
   readonly resources: StoredResource[];
-  /** What was under way when a run was killed. */
+  /** The operations that were in progress when a run was killed. */
   readonly pending: NonNullable<Deployment["pending_operations"]>;
-  /** The ids of its Kubernetes objects. */
+  /** The ids of the Kubernetes objects in the state. */
   readonly objects: ReadonlySet<string>;
 
   constructor({ resources = [], pending_operations: pending = [] }: Deployment = {}) {
@@ -38,7 +38,7 @@ export class State {
     return new State((JSON.parse(exported) as { deployment?: Deployment | null }).deployment ?? {});
   }
 
-  /** One of the platform's own Stashes. */
+  /** Finds one of the platform's bookkeeping resources by name, such as the guard or the pinned cluster UID. */
   stash(name: string): StoredResource | undefined {
     return this.resources.find(({ urn }) => nameIn(urn) === `${STACK_PLATFORM}/${name}`);
   }
@@ -47,7 +47,10 @@ export class State {
     return this.resources.some(({ protect }) => protect);
   }
 
-  /** Whether it may list objects that a killed run has deleted or changed. A `destroy` deletes the guard first. */
+  /**
+   * Whether the state may list objects that a killed run has deleted or changed. `destroy` first deletes the guard, a
+   * marker resource, so a missing guard is the sign of an interrupted `destroy`.
+   */
   get mayBeStale(): boolean {
     return this.objects.size > 0 && (!this.stash(GUARD) || this.pending.some(({ type }) => type !== "creating"));
   }
@@ -57,7 +60,10 @@ export function nameIn(urn: string): string {
   return urn.split("::").slice(3).join("::");
 }
 
-/** From the URN, as any input may be encrypted. A Helm release is no object. */
+/**
+ * The Kubernetes object behind a resource, or undefined for anything else, such as a Helm release. The name is read
+ * from the URN, because any input may be encrypted.
+ */
 export function objectOf({ urn, type }: StoredResource): ObjectRef | undefined {
   const [, apiVersion, kind] = /^kubernetes:(?!helm\.sh\/)(?:core\/)?(.+):(\w+)$/.exec(type) ?? [];
   if (!apiVersion || !kind) return undefined;
@@ -65,7 +71,7 @@ export function objectOf({ urn, type }: StoredResource): ObjectRef | undefined {
   return { apiVersion, kind, namespace, name };
 }
 
-/** Namespaces and CRDs are nobody's, and Pulumi is told to retain them. */
+/** Like `objectOf`, but skips retained objects, such as namespaces and CRDs, which no stack owns. */
 export function ownedObjectOf(resource: StoredResource): ObjectRef | undefined {
   return resource.retainOnDelete ? undefined : objectOf(resource);
 }
@@ -78,7 +84,10 @@ export function isRelease({ type }: StoredResource): boolean {
   return type === "kubernetes:helm.sh/v3:Release";
 }
 
-/** Whether it stands for something that could not be found again by name and label: a release, or a cloud's. */
-export function needsRecord(resource: StoredResource): boolean {
+/**
+ * Whether only the state can find this resource again, as for a Helm release or a cloud resource. A Kubernetes object
+ * can be found by its name and label.
+ */
+export function needsCheckpoint(resource: StoredResource): boolean {
   return resource.custom === true && !objectOf(resource) && !/^(pulumi|pulumi-nodejs|random):/.test(resource.type);
 }

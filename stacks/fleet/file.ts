@@ -1,4 +1,4 @@
-// A fleet file: many apps on many clusters.
+// Reads and validates a fleet file, which says which apps run on which clusters.
 import { dirname, resolve } from "node:path";
 import { LineCounter, visit } from "yaml";
 import { z } from "zod";
@@ -45,7 +45,7 @@ export type Member = z.output<typeof memberSchema> & { key: string; apps: { key:
 
 export interface Fleet extends Pick<z.output<typeof fleetSchema>, "name" | "parallel" | "maxFailures"> {
   file: string;
-  /** By wave, then by key. */
+  /** Sorted by wave, then by key. */
   members: Member[];
   locate(path: Path): Position;
   report: Report;

@@ -1,4 +1,4 @@
-// One cluster of a fleet as a stack's config.
+// Turns one cluster of a fleet into the config of a stack.
 import { dirname, join } from "node:path";
 import { catalog } from "../../components/catalog";
 import { LIMITS, pastLimit } from "../../components/core/config/limits";
@@ -32,7 +32,7 @@ export function load({ file, key, base }: Input): LoadedConfig {
   return loadMember(fleet, member, base);
 }
 
-/** What a stack file of its own would hold. */
+/** The config that this cluster would have if it had a stack file of its own. */
 export function valuesOf({ key, cluster, labels, vars, apps }: Member): ValueMap {
   const include = apps.map(({ file }) => file);
   return { cluster: merge(cluster, { alias: key, labels }), vars, include };
@@ -53,7 +53,7 @@ function loadMember(fleet: Fleet, member: Member, base: string): LoadedConfig {
   return { ...loaded, origin };
 }
 
-/** Plans each of these, and throws what is wrong with any. A fault that only some have names them. */
+/** Plans each cluster, and throws all their problems at once. A problem that only some clusters have names them. */
 export function planMembers(fleet: Fleet, members = fleet.members): { plans: Map<string, Plan>; warnings: Problem[] } {
   const plans = new Map<string, Plan>();
   const faults = new Map<string, { problem: Problem; keys: string[] }>();

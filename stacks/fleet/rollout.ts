@@ -11,7 +11,7 @@ export type FleetOperation = "preview" | "up" | "drift" | "destroy";
 
 export interface ClusterReport {
   cluster: string;
-  /** A cluster that is no longer in the file has none. */
+  /** Undefined for a cluster that is no longer in the fleet file. */
   wave?: number;
   state: "waiting" | "running" | "done" | "drifted" | "failed" | "skipped";
   /** The resource being worked on. */
@@ -30,9 +30,9 @@ export interface FleetReport {
 
 interface RolloutOptions {
   only?: string[];
-  /** Starts no more clusters. */
+  /** Once aborted, no more clusters are started. */
   stop?: AbortSignal;
-  /** Also cancels those in progress. */
+  /** Like `stop`, but also cancels the clusters in progress. */
   signal?: AbortSignal;
   /** Called before the first cluster is touched. */
   onWarnings?(warnings: Problem[]): void;
@@ -45,7 +45,7 @@ export async function runFleet(
   { only, stop, signal, onWarnings, onProgress }: RolloutOptions,
 ): Promise<FleetReport> {
   const members = fleet.members.filter(({ key }) => only?.includes(key) ?? true);
-  // A broken app must not keep anyone from taking it down.
+  // `destroy` skips validation, so that an app with broken config can still be removed.
   const { warnings } = operation === "destroy" ? { warnings: [] } : planMembers(fleet, members);
   onWarnings?.(warnings);
 
@@ -90,18 +90,18 @@ export async function runFleet(
     return row.state !== "failed";
   };
 
-  // What changes nothing needs no waves, and is worth seeing for every cluster.
+  // `preview` and `drift` change nothing, so they ignore waves and failures, and report on every cluster.
   const changes = operation === "up" || operation === "destroy";
   const waves = [...new Set(clusters.map(({ wave }) => wave))].map((wave) =>
     clusters.filter((row) => row.wave === wave),
   );
   const order = !changes ? [clusters] : operation === "destroy" ? waves.reverse() : waves;
-  const pace = {
+  const limits = {
     parallel: fleet.parallel,
     maxFailures: changes ? fleet.maxFailures : Infinity,
     signal: AbortSignal.any([stop ?? [], signal ?? []].flat()),
   };
-  for (const row of await inWaves(order, pace, work)) update(row, { state: "skipped" });
+  for (const row of await inWaves(order, limits, work)) update(row, { state: "skipped" });
   return { clusters, dropped: dropped.filter((key) => !only?.includes(key)), warnings };
 }
 

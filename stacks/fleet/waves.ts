@@ -1,14 +1,14 @@
-export interface Pace {
+export interface WaveLimits {
   parallel: number;
-  /** Per wave. After one more, nothing else is started. */
+  /** The failures that one wave tolerates. After one more, nothing else is started. */
   maxFailures: number;
   signal?: AbortSignal;
 }
 
-/** Runs each wave after the one before. `work` says whether it succeeded. Gives the items that were never started. */
+/** Runs the waves in order. `work` returns whether an item succeeded. Returns the items that were never started. */
 export async function inWaves<Item>(
   waves: Item[][],
-  { parallel, maxFailures, signal }: Pace,
+  { parallel, maxFailures, signal }: WaveLimits,
   work: (item: Item) => Promise<boolean>,
 ): Promise<Item[]> {
   for (const [index, wave] of waves.entries()) {

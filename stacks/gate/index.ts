@@ -1,4 +1,5 @@
-// `slipway/gate`: what a stack's gate calls before anything else is destroyed. Stored state names it, so it must stay.
+// The export `slipway/gate`, which refuses a `destroy` while others still use an operator that this stack installed.
+// Users' state refers to it by that name (see register.ts), so the export must stay.
 import { catalog } from "../../components/catalog";
 import { ConfigError, PlainError } from "../../components/core/config/problems";
 import { ApiError } from "../../components/kube/api";
@@ -11,7 +12,7 @@ interface Inputs extends StoredAccess {
 }
 
 export async function beforeDestroy(inputs: Inputs): Promise<void> {
-  // A cluster that is out of reach is the provider's to report, or to forget if the user has told it to.
+  // Leave an unreachable cluster to the provider, which reports it or, with `deleteUnreachable`, forgets its objects.
   const reached = await reachStored(inputs).catch((error: unknown) => {
     if (!(error instanceof ConfigError)) throw error;
   });
@@ -27,6 +28,6 @@ export async function beforeDestroy(inputs: Inputs): Promise<void> {
 }
 
 function refusal(message: string): Error {
-  // The SDK prints the stack beside the message.
+  // Pulumi would print the stack trace beside the message.
   return Object.assign(new PlainError(message), { stack: "" });
 }

@@ -1,5 +1,5 @@
-// Plain `pulumi destroy` does not run the program. It does call a dynamic resource's `delete`, which may refuse, and it
-// deletes a resource before all that it depends on.
+// Registers the gate: a dynamic resource whose `delete` can refuse a `destroy`. Plain `pulumi destroy` does not run the
+// program, but it does call that `delete`. The gate depends on every other resource, so it is deleted first.
 import { existsSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { delimiter, dirname, join } from "node:path";
@@ -7,7 +7,7 @@ import { GATE } from "../../components/core/plan/names";
 import type { MakeGate } from "../../components/platform";
 import { DYNAMIC_PLUGIN, dynamicResource } from "../../components/pulumi/internals/dynamic-resource";
 
-/** Stored in users' state, so it only calls the installed package. It loads nothing until it is deleted. */
+/** The dynamic provider's code. It is stored in users' state, so it only calls the installed package, on delete. */
 const STUB = `exports.handler = () => ({
   create: async (outs) => ({ id: "gate", outs }),
   update: async (id, olds, outs) => ({ outs }),
@@ -26,7 +26,7 @@ export const makeGate: MakeGate = (inputs, { parent, dependsOn }) => {
   return dynamicResource(`${inputs.platform}/${GATE}`, STUB, inputs, { parent, dependsOn });
 };
 
-/** A stack that deploys without the plugin, or without finding this package by name, must still deploy. */
+/** Whether the dynamic provider's plugin and this package can be found. If not, the stack deploys without a gate. */
 function canRun(): boolean {
   const folders = (process.env.PATH ?? "").split(delimiter);
   const cli = folders.map((folder) => join(folder, "pulumi")).find((path) => existsSync(path));

@@ -27,7 +27,7 @@ export const PREFIX = "slipway:";
 const STACK_FILE_KEYS = ["config", "encryptionsalt", "secretsprovider", "encryptedkey", "environment"];
 
 export class ConfigFile {
-  /** Without the prefix. Undefined if the file cannot be read as config. */
+  /** The `slipway:` keys, without that prefix. Undefined if the file cannot be read as config. */
   readonly config?: values.ValueMap;
   readonly directory: string;
   protected readonly document: Document;
@@ -36,10 +36,10 @@ export class ConfigFile {
   constructor(
     readonly file: string,
     private readonly text: string,
-    /** The file as messages name it. */
+    /** The path that messages show for this file. */
     readonly shown: string,
     private readonly report: Report,
-    /** Pulumi never reads an included file, so it can hold nothing for other programs. */
+    /** Pulumi never reads an included file, so keys such as `aws:region` are refused there. */
     private readonly isIncluded = false,
   ) {
     this.directory = dirname(file);
@@ -47,7 +47,7 @@ export class ConfigFile {
     this.config = this.read();
   }
 
-  /** The key that `path` names or, if it is not in this file, its nearest parent that is. */
+  /** Finds the key at `path` or, if this file lacks it, its nearest parent. */
   find(path: Path): Found {
     const steps = this.stepsTo(path);
     const found = findIn(this.document, steps);
@@ -66,14 +66,14 @@ export class ConfigFile {
     return { ...this.locate(path), path: formatPath(path), message };
   }
 
-  /** The scalar as it was written. */
+  /** The YAML node of the scalar at `path`, which keeps its original spelling. */
   scalarAt(path: Path): Scalar | undefined {
     const { depth, node } = this.find(path);
     const target = resolved(node);
     return depth === path.length && isScalar(target) ? target : undefined;
   }
 
-  /** Whether a key at the top of the file may be there only for other keys to refer to. */
+  /** Whether a top-level key defines YAML anchors, as in `base: &base ...`. Such a key is allowed though unknown. */
   holdsAnchors(key: string): boolean {
     const pair = pairsOf(this.document.contents).get(key);
     return /(^|\s)&\S/.test(this.text.slice(startOf(pair?.key), rangeOf(pair?.value)?.[1]));
@@ -134,7 +134,7 @@ export class ConfigFile {
   }
 }
 
-/** A file whose keys start at its top: a template, or values for one. */
+/** A file without the `config:` wrapper and the `slipway:` prefix: a template, or values for one. */
 export class DataFile extends ConfigFile {
   protected override stepsTo(path: Path): Path {
     return path;
@@ -153,7 +153,7 @@ export function withoutPrefix<T>(config: Record<string, T>): Record<string, T> {
   return Object.fromEntries(ours.map(([key, value]) => [key.slice(PREFIX.length), value]));
 }
 
-/** A path from `base` if the file is inside it, and else the whole path. */
+/** The path for messages: relative to `base`, or absolute if it would start with `../../`. */
 export function shownFrom(base: string, file: string): string {
   const path = relative(base, file);
   return path.startsWith("../../") ? file : path;

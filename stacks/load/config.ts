@@ -4,6 +4,6 @@ import type { ValueMap } from "../../components/core/config/values";
 export interface LoadedConfig {
   config: ValueMap;
   origin: Origin;
-  /** Holds what is wrong in the files, to be thrown with what is wrong in their values. */
+  /** The problems found while loading. Planning adds its own, so that all are thrown together. */
   report: Report;
 }

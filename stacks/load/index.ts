@@ -21,7 +21,7 @@ import { folderOrigin, folderWith } from "../../components/files";
 import type { LoadedConfig } from "./config";
 import { ConfigFile, shownFrom } from "./config-file";
 import { holderOf, sideBySide, type Layer } from "./layers";
-import { vetted } from "./scalars";
+import { checkScalars } from "./scalars";
 import { TracingReport } from "./templates/trace";
 
 /** In the `config` of a rendered project, which lies apart from the project that it came from. */
@@ -128,7 +128,7 @@ export function loadFiles(stackFile: string, options: LoadOptions): LoadedConfig
       }
     };
     for (const [key, value] of Object.entries(actual)) count({ [key]: value }, [key]);
-    const { include, extensions, ...written } = vetted(file.config ?? {}, actual, [], {
+    const { include, extensions, ...written } = checkScalars(file.config ?? {}, actual, [], {
       file,
       report,
       isStackFile,

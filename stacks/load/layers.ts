@@ -1,4 +1,4 @@
-// Files that are included side by side, and which of them holds a key.
+// Merges files that the same file includes, and finds the file that sets a key.
 import type { Path, Report } from "../../components/core/config/problems";
 import {
   INVALID,
@@ -13,13 +13,13 @@ import type { ConfigFile } from "./config-file";
 
 export interface Layer {
   config: ValueMap;
-  /** Strongest first. */
+  /** In order of precedence, highest first. */
   files: ConfigFile[];
 }
 
 const indexes = new WeakMap<ConfigFile[], Map<string, ConfigFile[]>>();
 
-/** By section, and by section and key: the files that have it. */
+/** Maps each section (`workloads`) and each of its keys (`workloads/db`) to the files that set it. */
 function indexOf(files: ConfigFile[]): Map<string, ConfigFile[]> {
   const known = indexes.get(files);
   if (known) return known;
@@ -37,7 +37,7 @@ function indexOf(files: ConfigFile[]): Map<string, ConfigFile[]> {
   return index;
 }
 
-/** The strongest file that has this key or, failing that, the most of its path. */
+/** The file that sets this key or, failing that, its deepest parent. On a tie, the higher precedence wins. */
 export function holderOf(files: ConfigFile[], path: Path): ConfigFile | undefined {
   const index = indexOf(files);
   const holders = index.get(path.slice(0, 2).join("/"));
@@ -48,19 +48,19 @@ export function holderOf(files: ConfigFile[], path: Path): ConfigFile | undefine
 
 export function sideBySide(layers: Layer[], report: Report): Layer {
   const files = layers.flatMap((layer) => layer.files);
-  // Who overrides a file that several include depends on the order of joining.
+  // If several layers include the same file, the order of merging matters, so they are merged from left to right.
   const isShared = new Set(files).size < files.length;
   return isShared ? layers.reduce((left, right) => beside(left, right, report)) : byHalves(layers, report);
 }
 
-/** One at a time would copy the first file's keys once for each other file. */
+/** Merges by halves, because merging one at a time would copy the first file's keys once for each other file. */
 function byHalves(layers: Layer[], report: Report): Layer {
   if (layers.length <= 1) return layers[0] ?? { config: {}, files: [] };
   const half = Math.ceil(layers.length / 2);
   return beside(byHalves(layers.slice(0, half), report), byHalves(layers.slice(half), report), report);
 }
 
-/** Joins two files of which neither overrides the other. */
+/** Merges two layers of equal precedence, and reports each key that they set differently. */
 function beside(left: Layer, right: Layer, report: Report): Layer {
   const [inLeft, inRight] = [new Set<unknown>(left.files), new Set<unknown>(right.files)];
   const join = (a: Value, b: Value, path: Path): Value => {
@@ -70,7 +70,7 @@ function beside(left: Layer, right: Layer, report: Report): Layer {
     if (isUnset(b) || a === INVALID) return a ?? b ?? null;
     if (isUnset(a) || b === INVALID || stableJson(a) === stableJson(b)) return b;
 
-    // A file that both include yields to the side that overrides it.
+    // If one value comes from a file that both sides include, the other side has overridden it and wins.
     const [ours, theirs] = [holderOf(left.files, path), holderOf(right.files, path)];
     if (inLeft.has(theirs) !== inRight.has(ours)) return inLeft.has(theirs) ? a : b;
     const { file, line } = ours?.locate(path) ?? {};

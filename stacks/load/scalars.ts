@@ -1,4 +1,5 @@
-// What a file shows and Pulumi's values no longer do: which leaves are `secure:`, and which YAML has altered.
+// Checks scalars against their spelling in the file. The values that Pulumi passes to a program no longer show which
+// were `secure:`, nor which YAML has altered (`1.30` arrives as 1.3).
 import { formatPath, type Path, type Report } from "../../components/core/config/problems";
 import { INVALID, isMap, mapValues, secretInput, type Deferred, type Value } from "../../components/core/config/values";
 import { lostSpelling } from "../../components/core/config/yaml";
@@ -16,8 +17,8 @@ export function isSecretData(path: Path): boolean {
   return path[0] === "secrets" && path[2] === "data" && path.length === 4;
 }
 
-/** A value that is secret, and in which nothing is expanded. */
-export function sealed(value: Value, path: Path): Deferred {
+/** Marks a value as secret. References such as `${vars.x}` are not expanded inside it. */
+export function asSecret(value: Value, path: Path): Deferred {
   return secretInput(String(value), path);
 }
 
@@ -34,10 +35,11 @@ interface Reading {
 }
 
 /**
- * Walks `written`, the file's own value, and gives `actual`, which is Pulumi's where Pulumi runs. Each `secure:` leaf
- * comes back sealed, and each refused value as invalid, so that no later message repeats it.
+ * Compares `written`, the value in the file, with `actual`, the value that Pulumi passed (the same value outside
+ * Pulumi). Returns `actual` with each `secure:` leaf marked as secret, and with each refused value replaced by
+ * `INVALID`, so that no later message repeats it.
  */
-export function vetted(written: Value, actual: Value, path: Path, reading: Reading): Value {
+export function checkScalars(written: Value, actual: Value, path: Path, reading: Reading): Value {
   const { file, report, isStackFile } = reading;
   const refuse = (message: string): Value => {
     report.add(file.problem(path, message));
@@ -46,13 +48,13 @@ export function vetted(written: Value, actual: Value, path: Path, reading: Readi
   if (isSecure(written)) {
     if (!isStackFile)
       return refuse("only the stack's own file can hold `secure:`, as each stack has its own key; set it there");
-    return isSecretData(path) ? sealed(actual, path) : refuse(misplacedSecure(path));
+    return isSecretData(path) ? asSecret(actual, path) : refuse(misplacedSecure(path));
   }
   if (Array.isArray(written) && Array.isArray(actual)) {
-    return actual.map((item, index) => vetted(written[index], item, [...path, index], reading));
+    return actual.map((item, index) => checkScalars(written[index], item, [...path, index], reading));
   }
   if (isMap(written) && isMap(actual)) {
-    const inner = (item: Value, key: string): Value => vetted(written[key], item, [...path, key], reading);
+    const inner = (item: Value, key: string): Value => checkScalars(written[key], item, [...path, key], reading);
     for (const key of Object.keys(written).filter((key) => /^\d/.test(key))) {
       const source = (file.find([...path, key]).key as { source?: string } | undefined)?.source;
       if (source !== undefined && source !== key)
@@ -78,7 +80,7 @@ export function vetted(written: Value, actual: Value, path: Path, reading: Readi
   const plain = /^[-+]?0[0-7]+$/.test(source) ? parseInt(source, 8) : Number(source.replaceAll("_", ""));
   const isExact = Number.isFinite(plain) && Math.abs(plain) <= Number.MAX_SAFE_INTEGER;
   const message = `${source} is read as ${isExact ? plain : "a rounded number"}; write "${source}" for text${isExact ? `, or ${plain} for the number` : ""}`;
-  // 0.50 is the number that was meant, unless the place suggests text.
+  // A number such as 0.50 loses only a zero, so it gets a warning, unless its key suggests text, as `version` does.
   if (!isExact || !/^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$/.test(source) || suggestsText(path)) return refuse(message);
   report.addWarning(file.problem(path, message));
   return actual;

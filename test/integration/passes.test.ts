@@ -3,7 +3,7 @@ import { chmodSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { deploy, destroy } from "../../stacks/automation";
 import { DeploymentError } from "../../stacks/automation/errors";
-import { MANY } from "../../stacks/automation/passes";
+import { BULK_THRESHOLD } from "../../stacks/automation/passes";
 import { run, useCluster } from "../support/cluster";
 import { folderOf } from "../support/plan";
 import { SANDBOX } from "../support/stack";
@@ -12,7 +12,7 @@ const secrets = (from: number, to: number, data) =>
   Object.fromEntries(
     Array.from({ length: to - from }, (_, index) => [`login-${from + index}`, { namespaces: ["apps"], data }]),
   );
-const GENERATED = secrets(0, MANY, { word: { generate: {} } });
+const GENERATED = secrets(0, BULK_THRESHOLD, { word: { generate: {} } });
 
 describe("a large deployment through slipway/automation", function () {
   const cluster = useCluster(this);
@@ -41,20 +41,26 @@ describe("a large deployment through slipway/automation", function () {
         "$real" stack import --stack large --file '${folder}/state'; exit 1
       fi;; esac`);
   }
-  const ALL = 3 * MANY + 7;
+  const ALL = 3 * BULK_THRESHOLD + 7;
   let first;
 
   it("keeps many generated passwords when the record of their Secrets is lost", async () => {
     await assert.rejects(deploy(on({}, await forgetful("up", 1))), DeploymentError);
     first = await live();
-    assert.equal(first.length, MANY);
+    assert.equal(first.length, BULK_THRESHOLD);
 
     const events = [];
     const { changes, resources } = await deploy({ ...on(), onEvent: (event) => events.push(event) });
     assert.deepEqual(await live(), first);
     // The Secrets and their namespace are new. Each has a component and a password, and the platform six resources.
-    assert.deepEqual(changes, { create: MANY + 1, update: 0, replace: 0, delete: 0, same: 2 * MANY + 6 });
-    assert.equal(resources.length, MANY + 1);
+    assert.deepEqual(changes, {
+      create: BULK_THRESHOLD + 1,
+      update: 0,
+      replace: 0,
+      delete: 0,
+      same: 2 * BULK_THRESHOLD + 6,
+    });
+    assert.equal(resources.length, BULK_THRESHOLD + 1);
     assert.doesNotMatch(JSON.stringify(events), /unrecorded/);
   });
 
@@ -73,7 +79,10 @@ describe("a large deployment through slipway/automation", function () {
     const between = await withHook(
       `case "$PULUMI_SKIP_CHECKPOINTS $*" in true*" up "*) "$real" state delete --yes --stack large '${urn}';; esac`,
     );
-    await assert.rejects(deploy(on(secrets(MANY, 2 * MANY, { word: "x" }), between)), /between the passes/);
+    await assert.rejects(
+      deploy(on(secrets(BULK_THRESHOLD, 2 * BULK_THRESHOLD, { word: "x" }), between)),
+      /between the passes/,
+    );
     assert.deepEqual(await live(), first);
   });
 

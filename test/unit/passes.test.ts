@@ -2,12 +2,12 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { resourceName } from "../../components/kube/ownership";
 import { objectId, refOf } from "../../components/core/plan/names";
-import { MANY, passesFor, unitsOf } from "../../stacks/automation/passes";
-import { needsRecord, objectOf, State } from "../../stacks/automation/state";
-import { NOTICE, noticeFor, strays, sweep } from "../../stacks/automation/unrecorded";
+import { BULK_THRESHOLD, passesFor, unitsOf } from "../../stacks/automation/passes";
+import { needsCheckpoint, objectOf, State } from "../../stacks/automation/state";
+import { INVENTORY, inventoryFor, findOrphans, prune } from "../../stacks/automation/orphans";
 import { planOf, stepsOf } from "../support/plan";
 
-const VALUES = { makes: "values", isRecorded: true } as const;
+const VALUES = { makes: "values", checkpoints: true } as const;
 const resource = (type, name, more = {}) => ({ urn: `urn:pulumi:unit::test::${type}::${name}`, type, ...more });
 
 function storedStep({ manifest, namespace, name }) {
@@ -29,14 +29,14 @@ const settings = (name, more = {}) => ({
   ...more,
 });
 const chart = (more = {}) => ({ type: "helm", chart: "oci://example.com/a", version: "1.0.0", ...more });
-const many = (make, count = MANY) =>
+const many = (make, count = BULK_THRESHOLD) =>
   Object.fromEntries(Array.from({ length: count }, (_, index) => [`n${index}`, make(`n${index}`)]));
 const keysOf = (units) => units.map(({ key, steps }) => (steps.length > 0 ? key : `(${key})`));
 
 describe("the passes of a large deployment", () => {
   it("takes one ordinary pass for a few new objects, or when anything is to be deleted", () => {
     const plan = planOf({ workloads: many(settings) });
-    assert.deepEqual(passesFor(plan, new State()), [VALUES, { makes: "all", isRecorded: false }]);
+    assert.deepEqual(passesFor(plan, new State()), [VALUES, { makes: "all", checkpoints: false }]);
     assert.deepEqual(passesFor(plan, new State({ resources: stored(plan.units.slice(0, 2)) })), []);
     const removed = resource("slipway:index:Manifests", "slipway/manifests/apps/old");
     const renamed = stored(planOf({ workloads: { n0: settings("old") } }).units);
@@ -60,13 +60,13 @@ describe("the passes of a large deployment", () => {
     const plan = planOf({ secrets: many(() => ({ namespaces: ["apps"], data: { a: { generate: {} }, b: "x" } })) });
     const passes = passesFor(plan, new State());
     assert.deepEqual(
-      passes.map(({ makes, isRecorded }) => `${makes} ${isRecorded}`),
+      passes.map(({ makes, checkpoints }) => `${makes} ${checkpoints}`),
       ["core true", "values false", "all false"],
     );
     assert.deepEqual(unitsOf(passes[0], plan, new State()), []);
     assert.deepEqual(
       unitsOf(passes[1], plan, new State()).map(({ steps, secretValues }) => [steps, Object.keys(secretValues)]),
-      Array(MANY).fill([[], ["a"]]),
+      Array(BULK_THRESHOLD).fill([[], ["a"]]),
     );
   });
 
@@ -88,7 +88,7 @@ describe("the passes of a large deployment", () => {
       const there = plan.units.filter(({ key }) => list[Number(key.slice(1))]?.isThere);
 
       for (const makes of ["core", "values"] as const) {
-        const units = unitsOf({ makes, isRecorded: true }, plan, new State({ resources: stored(there) }));
+        const units = unitsOf({ makes, checkpoints: true }, plan, new State({ resources: stored(there) }));
         const made = new Set(stepsOf({ units }).map(({ id }) => id));
         const wanted = [
           ...stepsOf({ units: there }).map(({ id }) => id),
@@ -107,14 +107,14 @@ describe("the passes of a large deployment", () => {
 
 describe("what a killed run may have left", () => {
   const plan = planOf({ workloads: { a: settings("a"), b: settings("b", { dependsOn: ["a"] }), c: settings("c") } });
-  const notice = (of) =>
-    resource("pulumi:index:Stash", `slipway/${NOTICE}`, {
-      inputs: { input: JSON.stringify(noticeFor(of, new State(), "run")) },
+  const inventory = (of) =>
+    resource("pulumi:index:Stash", `slipway/${INVENTORY}`, {
+      inputs: { input: JSON.stringify(inventoryFor(of, new State(), "run")) },
     });
 
-  it("is what its notice lists, but for what is recorded or still wanted", () => {
-    const state = new State({ resources: [notice(plan), ...stored(plan.units.filter(({ key }) => key === "c"))] });
-    const found = (wanted?) => strays(state, wanted).map(({ name, depth }) => `${name} ${depth}`);
+  it("is what its inventory lists, but for what is recorded or still wanted", () => {
+    const state = new State({ resources: [inventory(plan), ...stored(plan.units.filter(({ key }) => key === "c"))] });
+    const found = (wanted?) => findOrphans(state, wanted).map(({ name, depth }) => `${name} ${depth}`);
     assert.deepEqual(found(), ["a 1", "b 2"]);
     assert.deepEqual(found(planOf({ workloads: { a: settings("a") } })), ["b 2"]);
   });
@@ -126,7 +126,7 @@ describe("what a killed run may have left", () => {
       { type: "creating", resource: a },
       { type: "updating", resource: b },
     ];
-    assert.deepEqual(strays(new State({ pending_operations })).map(objectId), ["ConfigMap/apps/a"]);
+    assert.deepEqual(findOrphans(new State({ pending_operations })).map(objectId), ["ConfigMap/apps/a"]);
   });
 
   /** Objects that are gone on the second look after their deletion, as with a finalizer. */
@@ -141,7 +141,7 @@ describe("what a killed run may have left", () => {
     };
     return { events, get, delete: async ({ name }) => void (looks.set(name, 0), events.push(`delete ${name}`)) };
   }
-  const stray = (name, depth, protect?) => ({
+  const orphan = (name, depth, protect?) => ({
     apiVersion: "v1",
     kind: "ConfigMap",
     namespace: "apps",
@@ -152,19 +152,19 @@ describe("what a killed run may have left", () => {
 
   it("is deleted after what depends on it is gone, and only if the stack made it", async () => {
     const api = clusterOf({ a: ["ours"], b: ["ours"], theirs: ["theirs"], copied: ["ours", "a"] });
-    await sweep(api, "ours", [
-      stray("a", 0),
-      stray("b", 1),
-      stray("theirs", 1),
-      stray("copied", 1),
-      stray("unmade", 1, true),
+    await prune(api, "ours", [
+      orphan("a", 0),
+      orphan("b", 1),
+      orphan("theirs", 1),
+      orphan("copied", 1),
+      orphan("unmade", 1, true),
     ]);
     assert.deepEqual(api.events, ["delete b", "gone b", "delete a", "gone a"]);
   });
 
   it("is all kept if any of it is protected", async () => {
     const api = clusterOf({ a: ["ours"], b: ["ours"] });
-    await assert.rejects(sweep(api, "ours", [stray("a", 0, true), stray("b", 1)]), /ConfigMap apps\/a is protected/);
+    await assert.rejects(prune(api, "ours", [orphan("a", 0, true), orphan("b", 1)]), /ConfigMap apps\/a is protected/);
     assert.deepEqual(api.events, []);
   });
 
@@ -173,7 +173,7 @@ describe("what a killed run may have left", () => {
     assert.equal(objectId(objectOf(role)), "ClusterRole.rbac.authorization.k8s.io/a::b");
     const types = [role.type, "kubernetes:helm.sh/v3:Release", "aws:s3/bucket:Bucket", "pulumi:index:Stash"];
     assert.deepEqual(
-      types.map((type) => needsRecord(resource(type, "slipway/Kind/name", { custom: true }))),
+      types.map((type) => needsCheckpoint(resource(type, "slipway/Kind/name", { custom: true }))),
       [false, true, true, false],
     );
   });

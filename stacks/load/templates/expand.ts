@@ -20,11 +20,11 @@ import { readSpec } from "../../../components/core/planner/read-spec";
 import { bucketName } from "../../../components/core/spec/bucket";
 import type { LoadedConfig } from "../config";
 import { paramValues } from "./params";
-import { bound, escaped, PARAMS_VAR, withoutUnset } from "./substitute";
+import { bindParams, escaped, PARAMS_VAR, withoutUnset } from "./substitute";
 import { SELF, Templates, type Places, type Template } from "./template";
 import type { Made, TracingReport } from "./trace";
 
-/** The settings that hold for all of a template's workloads, and not for the main one alone. */
+/** The settings that apply to all of a template's workloads. Other settings apply only to the main one. */
 const SHARED_KEYS = ["namespace", "dependsOn", "protect", "wait", "adopt", "labels"];
 const SILENT = { error: (): void => {} };
 
@@ -70,7 +70,7 @@ class Expansion {
       secrets: Object.fromEntries(this.sections.secrets),
       vars: { ...mapAt(this.config.vars), [PARAMS_VAR]: escaped(this.params) },
     };
-    // A section that is no map stays, for planning to refuse.
+    // A section that is not a map is left as it is, so that planning reports it.
     const valid = Object.entries(added).filter(([key]) => isMap(this.config[key] || {}));
     return { ...this.config, ...Object.fromEntries(valid) };
   }
@@ -95,7 +95,10 @@ class Expansion {
     }
   }
 
-  /** Each item, and a `forEach` of that item alone, with which the user's own settings are expanded later. */
+  /**
+   * Lists the items of `forEach`. Each comes with a one-item `forEach`, so that planning can later expand `${each.key}`
+   * in the user's own settings.
+   */
   private itemsOf({ config, path }: Use): { each?: Scope["each"]; forEach?: Value }[] {
     if (config.forEach === undefined) return [{}];
     const at = [...path, "forEach"];
@@ -125,7 +128,7 @@ class Expansion {
   private fill(key: string, template: Template, use: Use, scope: Scope, forEach: Value): void {
     const { report } = this;
     const taken = pick(use.config, (name) => !["template", "params", "forEach"].includes(name));
-    // Planning expands these again, and reports their faults.
+    // Errors are ignored here because planning expands these settings again and reports them.
     const setting = (name: string): Value => expand(taken[name], [...use.path, name], scope, SILENT);
     report.made.set(`workloads/${key}`, { template, from: ["main"], use, taken });
     if (setting("enabled") === false)
@@ -138,7 +141,7 @@ class Expansion {
     scope.budget.countAll(values, at);
     const filled = (body: ValueMap): ValueMap => {
       scope.budget.countAll(body, use.path);
-      return bound(withoutUnset(body, template.params, values), key);
+      return bindParams(withoutUnset(body, template.params, values), key);
     };
     const inner = this.withParams;
 
@@ -155,7 +158,7 @@ class Expansion {
         const from = [section, pattern];
         const errors = { error: (_: Path, message: string) => report.errorIn(template, from, message) };
         const repeats = section === "workloads" && body.forEach !== undefined;
-        const made = repeats ? bound(pattern, key) : expandKey(bound(pattern, key), from, inner, errors);
+        const made = repeats ? bindParams(pattern, key) : expandKey(bindParams(pattern, key), from, inner, errors);
         if (made === undefined) continue;
         if (this.sections[section].has(made)) {
           const fix = "rename one, or put ${params.workload.name} in the template's key";
@@ -173,7 +176,7 @@ class Expansion {
     }
   }
 
-  /** The variables that `variablesFrom` is known to give. */
+  /** The names of the variables that `variablesFrom` is known to supply. */
   private supplied(variablesFrom: Value): string[] {
     return (Array.isArray(variablesFrom) ? variablesFrom : []).filter(isMap).flatMap(({ keys, secret }) => {
       const known = keys ?? valueAt(this.config.secrets, [String(secret), "data"]);
@@ -200,7 +203,9 @@ function pick(map: ValueMap, wanted: (key: string) => boolean): ValueMap {
   return Object.fromEntries(Object.entries(map).filter(([key]) => wanted(key)));
 }
 
-/** The user's settings over the template's, whose own order must still hold. */
+/**
+ * Merges the user's settings over the template's. The two `dependsOn` lists are joined, as the template needs its own.
+ */
 function joined(body: ValueMap, settings: ValueMap): ValueMap {
   const [theirs, ours] = [settings.dependsOn, body.dependsOn];
   return {
@@ -209,14 +214,14 @@ function joined(body: ValueMap, settings: ValueMap): ValueMap {
   };
 }
 
-/** Templates make secrets too, so it is left to planning to say which do not exist. */
+/** Accepts every secret name. Templates are still adding secrets, so only planning can tell which do not exist. */
 class AnyName extends Set<string> {
   override has(): boolean {
     return true;
   }
 }
 
-/** What references mean in this config. Planning reports the faults of the sections read here. */
+/** Builds the scope in which references are expanded. Errors in these sections are left for planning to report. */
 function scopeOf(config: ValueMap): Scope {
   const scope = baseScope(mapAt(config.vars), [], SILENT);
   scope.secretNames = new AnyName();

@@ -59,7 +59,7 @@ function isPattern(pattern: string): boolean {
   }
 }
 
-/** The value as this type, however it was quoted. Undefined if it is not one. */
+/** Converts a value to this type, as in "3" to 3. Returns undefined if it cannot be converted. */
 export function typed(type: keyof typeof NOUNS, value: Value): Value {
   if (type === "list") return Array.isArray(value) ? value : undefined;
   if (type === "map") return isMap(value) ? value : undefined;
@@ -70,7 +70,7 @@ export function typed(type: keyof typeof NOUNS, value: Value): Value {
   return NUMBER.test(text) && Math.abs(Number(text)) <= Number.MAX_SAFE_INTEGER ? Number(text) : undefined;
 }
 
-/** The value in its parameter's type, or an invalid one once its fault is reported. */
+/** Converts and validates a parameter's value. On a problem, reports it and returns `INVALID`. */
 export function checked(param: Param, given: Value, path: Path, report: Pick<Report, "error">): Value {
   const refuse = (message: string, at = path): Deferred => {
     report.error(at, message);
@@ -111,7 +111,7 @@ function itemFault({ allowed, pattern }: Param, item: Value): string | undefined
   return `"${text}" is not valid; make it match ${pattern}`;
 }
 
-/** The value of each parameter that has one. `supplied` are those that a Secret or ConfigMap is known to give. */
+/** Resolves each parameter to its given value or default. `supplied` names those that `variablesFrom` provides. */
 export function paramValues(params: Params, given: ValueMap, supplied: string[], path: Path, report: Report): ValueMap {
   const names = Object.keys(params);
   const meant = new Set<string>();

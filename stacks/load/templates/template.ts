@@ -1,4 +1,4 @@
-// Finds a template, and holds it to its schema.
+// Finds a template and validates it.
 import { basename, dirname, join, resolve } from "node:path";
 import { z } from "zod";
 import { anyMap, matching } from "../../../components/core/config/fields";
@@ -8,10 +8,10 @@ import { baseScope, expand } from "../../../components/core/config/references";
 import { isMap, isPlain, mapValues, type ValueMap } from "../../../components/core/config/values";
 import { folderWith } from "../../../components/files";
 import { DataFile, shownFrom } from "../config-file";
-import { vetted } from "../scalars";
+import { checkScalars } from "../scalars";
 import { checked, paramSchema, type Params } from "./params";
 
-// The compiler copies neither YAML nor HCL, so they are read from the package's source folder.
+// tsc does not copy YAML or HCL into dist/, so built-in templates are read from the package's source folder.
 export const BUILT_IN = join(folderWith("package.json", __dirname) ?? ".", "stacks", "templates", "built-in");
 
 /** The parameter that every template has: the `key`, `name` and `namespace` of the workload that uses it. */
@@ -33,10 +33,10 @@ export const templateSchema = z.strictObject({
 
 export interface Template extends z.output<typeof templateSchema> {
   file: DataFile;
-  /** The folder that its relative paths start at. For a built-in one, that is the user's project. */
+  /** The base of the template's relative paths. For a built-in template, this is the user's project. */
   directory: string;
   builtIn: boolean;
-  /** A built-in template's module, and where the project's copy belongs. */
+  /** A built-in template's Terraform module, and the folder in the user's project that `slipway add` copies it to. */
   module?: { source: string; copy: string };
 }
 
@@ -56,7 +56,7 @@ export class Templates {
     private readonly report: Report,
   ) {}
 
-  /** Files by name. The project's hide the built-in ones. */
+  /** Maps each template's name to its file. A project's template hides a built-in one of the same name. */
   named(): Map<string, string> {
     const files = [BUILT_IN, join(this.places.home, "templates")].flatMap((folder) =>
       this.origin.glob("*.{yaml,yml}", folder),
@@ -64,7 +64,7 @@ export class Templates {
     return new Map(files.map((file) => [basename(file).replace(/\.ya?ml$/, ""), resolve(file)]));
   }
 
-  /** By name, or by a path from `directory`. Undefined once a fault is reported. */
+  /** Finds a template by name, or by a path from `directory`. Returns undefined after reporting a problem. */
   find(name: string, directory: string, fail: (message: string) => void): Template | undefined {
     const isPath = /\/|\.ya?ml$/.test(name);
     const file = isPath ? resolve(directory, name) : (this.byName ??= this.named()).get(name);
@@ -92,7 +92,7 @@ export class Templates {
       ([key]) => key in templateSchema.shape || !file.holdsAnchors(key),
     );
     const written = Object.fromEntries(entries);
-    const content = vetted(written, written, [], { file, report: this.report, isStackFile: false });
+    const content = checkScalars(written, written, [], { file, report: this.report, isStackFile: false });
     const template = parse(templateSchema, content, [], errors);
     if (!template) return undefined;
 

@@ -1,4 +1,4 @@
-// From a key of the filled-in config back to where it was written: in a stack's files, or in a template.
+// Traces a key of the expanded config back to where it was written, in a stack file or a template, for error messages.
 import {
   formatPath,
   Report,
@@ -8,26 +8,26 @@ import {
   type Problem,
 } from "../../../components/core/config/problems";
 import { isMap, valueAt, type Value, type ValueMap } from "../../../components/core/config/values";
-import { unbound, wholeParam } from "./substitute";
+import { unbindParams, wholeParam } from "./substitute";
 import type { Template } from "./template";
 
 /** A workload or secret that a template made. */
 export interface Made {
   template: Template;
-  /** Its place in the template. */
+  /** Its path in the template, such as `["main"]`. */
   from: Path;
   /** The workload that uses the template, as it was written. */
   use: { path: Path; config: ValueMap };
-  /** The keys that it took from there. */
+  /** The settings that it took from `use`. */
   taken: ValueMap;
 }
 
 const USERS_KEYS = ["template", "params", "forEach"];
 
 export class TracingReport extends Report {
-  /** By section and key. */
+  /** Keyed by section and key, such as `workloads/db`. */
   readonly made = new Map<string, Made>();
-  /** By folder: a built-in module that is read in place of a copy that the project lacks. */
+  /** Maps a module folder that the project lacks to the built-in module that is read in its place. */
   readonly standIns = new Map<string, string>();
   readonly traced: Origin;
 
@@ -39,7 +39,7 @@ export class TracingReport extends Report {
         if (inner?.file !== undefined) return written.locate(path, inner);
         const { at, made } = this.trace(path);
         if (!made) return written.locate(at, inner);
-        // Nobody can edit a built-in template, so what it cannot do is said where it is used.
+        // Users cannot edit a built-in template, so its problems are reported at the workload that uses it.
         return made.template.builtIn
           ? written.locate([...made.use.path, "template"])
           : made.template.file.locate(at, inner);
@@ -62,16 +62,16 @@ export class TracingReport extends Report {
   }
 
   errorIn({ file }: Template, path: Path, message: string): void {
-    this.add(file.problem(path, unbound(message)));
+    this.add(file.problem(path, unbindParams(message)));
   }
 
   private tracedProblem(path: Path, message: string, inner?: InnerPosition): Problem {
     const { at, made } = this.trace(path);
     const shown = made?.template.builtIn ? [...made.use.path, ...path.slice(2)] : at;
-    return { ...this.origin?.locate(path, inner), path: formatPath(shown), message: unbound(message) };
+    return { ...this.origin?.locate(path, inner), path: formatPath(shown), message: unbindParams(message) };
   }
 
-  /** With `made`, `at` is a path in its template. */
+  /** Returns where a key was written. If `made` is set, `at` is a path in its template, and otherwise in the config. */
   private trace(path: Path): { at: Path; made?: Made } {
     const made = this.made.get(path.slice(0, 2).join("/"));
     if (!made) return { at: path };
@@ -96,7 +96,7 @@ export class TracingReport extends Report {
   }
 }
 
-/** How much of a path is there. */
+/** Counts how many leading keys of `path` exist in `value`. */
 function depthIn(value: Value, path: Path): number {
   const missing = path.findIndex((_, index) => valueAt(value, path.slice(0, index + 1)) === undefined);
   return missing < 0 ? path.length : missing;
