@@ -1,4 +1,4 @@
-// Makes a clone runnable. Plain JavaScript, since it runs before anything is installed or compiled.
+// Installs and compiles a fresh clone. It is plain JavaScript because it runs before anything is compiled.
 const { spawnSync } = require("node:child_process");
 const { statSync } = require("node:fs");
 const { join } = require("node:path");

@@ -27,7 +27,7 @@ const program = new Command("slipway")
   .description("Runs the workloads that a Pulumi stack's config lists. Deploy with `pulumi up`.")
   .version((load("../../package.json") as { version: string }).version);
 
-// Only help, and the hint for a misspelt command, need the code of every command.
+// Load only the command that is called. Help, and the hint for a misspelt command, need all of them.
 const called = process.argv[2] ?? "";
 for (const [name, command] of Object.entries(COMMANDS))
   if (name === called || !Object.hasOwn(COMMANDS, called)) program.addCommand(command());
@@ -38,7 +38,7 @@ function throwOnWrongCall(command: Command): void {
 }
 throwOnWrongCall(program);
 
-// As in `slipway render | head`.
+// A closed pipe, as in `slipway render | head`, is not an error.
 process.stdout.on("error", (error: NodeJS.ErrnoException) => process.exit(error.code === "EPIPE" ? 0 : 1));
 
 program.parseAsync().catch((error: unknown) => {

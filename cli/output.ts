@@ -15,7 +15,7 @@ export function printJson(value: unknown): void {
   console.log(JSON.stringify(value, null, 2));
 }
 
-/** Prints a user's fault as its message, and ours with its stack. */
+/** Prints only the message of an error that the user can fix, and the stack trace of any other. */
 export function reportFailure(error: unknown): void {
   const isUsers = [ConfigError, DeploymentError, SandboxError].some((type) => error instanceof type);
   const { code, path, message } = error as NodeJS.ErrnoException;

@@ -33,3 +33,12 @@ export function targetFile(command: Command): string {
         : "check the path";
   return command.error(`error: there is no file ${file}; ${fix}`);
 }
+
+/** The arguments that point another command at the same stack and cluster, quoted for a shell. */
+export function sameTarget(command: Command, file: string): string {
+  const given = command.opts<Partial<Record<string, string>>>();
+  const flags = ["context", "kubeconfig"].flatMap((flag) => (given[flag] ? [`--${flag}`, given[flag]] : []));
+  return [file, ...flags]
+    .map((word) => (/^[\w@:./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
+    .join(" ");
+}

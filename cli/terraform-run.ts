@@ -11,7 +11,7 @@ import { examine } from "../components/kube/readiness/examine";
 import { redactorFor, type Redact } from "../components/kube/readiness/redact";
 import { Snapshot } from "../components/kube/readiness/snapshot";
 
-/** The run, or why this stack may not act on it. */
+/** Returns the live run, or a message if it is not deployed or belongs to another stack. */
 export async function ownRun<Run extends Live>(api: ClusterApi, ref: ObjectRef, label: string): Promise<Run | string> {
   const run = await api.get<Run>(ref);
   if (!run) return `${describeObject(ref)} is not deployed; run \`pulumi up\``;
@@ -19,7 +19,7 @@ export async function ownRun<Run extends Live>(api: ClusterApi, ref: ObjectRef, 
   return `${describeObject(ref)} is not this stack's; check the stack and the cluster`;
 }
 
-/** Also hides each variable that `up` has copied for the run, as those share one JSON file in their Secret. */
+/** Hides the namespace's Secrets, and also each value inside the `variables.json` that `up` wrote for the run. */
 export async function redactorOfRun(api: ClusterApi, { namespace = "", name }: ObjectRef): Promise<Redact> {
   const copied = (await api.get(coreRef("Secret", namespace, `${name}-inputs`)))?.data?.["variables.json"];
   return redactorFor(api, namespace, copied ? textsIn(JSON.parse(Buffer.from(copied, "base64").toString())) : []);
@@ -30,7 +30,7 @@ function textsIn(value: Json): string[] {
   return value !== null && typeof value === "object" ? Object.values(value).flatMap(textsIn) : [];
 }
 
-/** How the run is, as `status` says it. Undefined if it is not deployed. */
+/** The run's state and its cause, as `slipway status` reports them. Undefined if the run is not deployed. */
 export async function stateOfRun(
   api: ClusterApi,
   ref: ObjectRef,

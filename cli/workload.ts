@@ -8,7 +8,7 @@ import { withClusterOptions } from "./cluster";
 import { interruptible } from "./signals";
 import { targetCommand, targetFile } from "./target";
 
-// A timer that is set any longer fires at once.
+// `setTimeout` fires at once if its delay is longer than this.
 const LONGEST_WAIT_MS = 2 ** 31 - 1;
 
 export function workloadCommand(verb: string): Command {
@@ -19,7 +19,7 @@ export function workloadCommand(verb: string): Command {
   return withClusterOptions(command);
 }
 
-/** What follows the name is a target like any other command's. */
+/** Plans the stack that the arguments after the workload's name select. */
 export function targetOf(command: Command): { file: string; plan: Plan } {
   command.args.shift();
   const file = targetFile(command);
@@ -30,7 +30,10 @@ export function runOf({ steps }: Unit): ObjectStep | undefined {
   return steps.filter((step) => step.type === "object").find(({ manifest }) => manifest.kind === "Terraform");
 }
 
-/** The run of the workload `name`, if it `fits`. `kind` says in words which workloads do. */
+/**
+ * Finds the Terraform run of the workload `name`, or exits with a usage error. `fits` limits which runs are accepted,
+ * and `kind` describes those in the error.
+ */
 export function runNamed(
   command: Command,
   { units }: Plan,
@@ -57,8 +60,8 @@ export function asDuration(text: string): string {
   return text;
 }
 
-/** Runs `wait` with a signal for Ctrl-C and for `--timeout`, or else the run's own `timeout`. */
-export function limited<Result>(
+/** Runs `wait` with a signal that aborts on Ctrl-C or after `--timeout`, which defaults to the run's own `timeout`. */
+export function withTimeout<Result>(
   { timeoutSeconds = 1800 }: ObjectStep,
   timeout: string | undefined,
   wait: (signal: AbortSignal) => Promise<Result>,

@@ -5,7 +5,7 @@ import type { UnitStatus } from "../../components/kube/status";
 import { planFile } from "../../stacks/load";
 import { clusterOf, withClusterOptions } from "../cluster";
 import { printJson, styled, table } from "../output";
-import { targetCommand, targetFile } from "../target";
+import { sameTarget, targetCommand, targetFile } from "../target";
 
 const COLORS = { ready: "green", waiting: "yellow", failed: "red", unknown: "yellow", cloud: "gray" } as const;
 const LONGEST_CAUSE = 400;
@@ -25,41 +25,32 @@ export function statusCommand(): Command {
         api,
         (verb, workload) => `slipway ${verb} ${workload} ${sameTarget(command, file)}`,
       );
-      if (json) printJson({ ready: !items.some(isDoubtful), items });
+      if (json) printJson({ ready: !items.some(needsAttention), items });
       else console.log(describeStatus(items));
       if (items.some(({ state }) => state === "failed")) process.exitCode = 1;
     });
 }
 
-/** The arguments that lead another command to this stack and cluster. */
-export function sameTarget(command: Command, file: string): string {
-  const given = command.opts<Partial<Record<string, string>>>();
-  const flags = ["context", "kubeconfig"].flatMap((flag) => (given[flag] ? [`--${flag}`, given[flag]] : []));
-  return [file, ...flags]
-    .map((word) => (/^[\w@:./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`))
-    .join(" ");
-}
-
-function isDoubtful({ state }: UnitStatus): boolean {
+function needsAttention({ state }: UnitStatus): boolean {
   return state !== "ready" && state !== "cloud";
 }
 
 export function describeStatus(all: UnitStatus[]): string {
-  const items = all.filter((item) => item.kind === "workload" || item.kind === "operator" || isDoubtful(item));
+  const items = all.filter((item) => item.kind === "workload" || item.kind === "operator" || needsAttention(item));
   if (items.length === 0) return "The stack has no workloads.";
   const rows = items.flatMap(({ kind, name, state, object, cause, next, lines = [] }) => [
     [state, kind, name, oneLine([object, cause].filter(Boolean).join(": "))],
     ...lines.map((line) => ["", "", "", `| ${line}`]),
     ...(next ? [["", "", "", `next: ${oneLine(next)}`]] : []),
   ]);
-  // Coloured last, since the codes would count as width.
+  // Colour is added after the layout, because escape codes would count towards a column's width.
   return table([["STATE", "KIND", "NAME", "CAUSE"], ...rows]).replace(
     /(?<=^ {2})(ready|waiting|failed|unknown|cloud)/gm,
     (state) => styled(COLORS[state as UnitStatus["state"]], state, process.stdout),
   );
 }
 
-/** A controller's message may be a whole coloured log. */
+/** Shortens a controller's message, which may be a whole log with colour codes, to one line. */
 function oneLine(text: string): string {
   const line = stripVTControlCharacters(text)
     .replace(/[\s\p{Cc}│╷╵]+/gu, " ")

@@ -68,7 +68,7 @@ export function application(step: ReleaseStep, { identity, layer, repository, no
       project: "default",
       source: { ...chartSource(chart, repository, notes), helm },
       destination: { server: "https://kubernetes.default.svc", namespace },
-      // Nothing can mark a chart's CRDs, so an operator's chart is not pruned at all.
+      // Argo CD gives no way to annotate a chart's CRDs against pruning, so an operator's chart is never pruned.
       syncPolicy: {
         automated: { prune: layer.unit.kind !== "operator" && !step.protect, selfHeal: true },
         syncOptions: SYNC_OPTIONS,
@@ -79,14 +79,14 @@ export function application(step: ReleaseStep, { identity, layer, repository, no
 
 function chartSource(chart: ChartSource, repository: Repository, notes: Notes): ValueMap {
   if ("path" in chart) return { ...gitSource(repository, notes), path: posix.normalize(chart.inProject) };
-  // With the scheme, Argo CD takes the address for one artifact and not for a registry of charts.
+  // With `oci://`, Argo CD would treat the address as one artifact instead of a registry of charts.
   return { repoURL: chart.repository?.replace("oci://", ""), chart: chart.name, targetRevision: chart.version ?? "*" };
 }
 
 export function argoAnnotations(layer: Layer, marks: { apiVersion: string; keep: boolean; wait: boolean }): ValueMap {
   const options = [
     ...SYNC_OPTIONS,
-    // Its CRD may come from a chart, which the dry run before the first wave cannot know.
+    // A custom resource's CRD may come from a chart, and so not exist yet when Argo CD does its dry run.
     ...(groupOf(marks.apiVersion).includes(".") ? ["SkipDryRunOnMissingResource=true"] : []),
     ...(marks.keep ? ["Prune=false", "Delete=false"] : []),
   ];

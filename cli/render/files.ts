@@ -7,7 +7,7 @@ import type { Manifest } from "../../components/core/plan/types";
 import { folderWith } from "../../components/files";
 import type { Notes } from "./notes";
 
-/** Text by path from the top of the folder, with forward slashes. */
+/** Maps each file's path, from the top of the folder and with forward slashes, to its text. */
 export type Files = Map<string, string>;
 
 export const KUSTOMIZATION = "kustomization.yaml";
@@ -31,7 +31,7 @@ export function annotationPatch(kind: string, annotations: ValueMap): ValueMap {
   };
 }
 
-/** Two objects never share a file, even where the disk ignores case. */
+/** Names an object's file. A hash is added where needed to keep names unique, even on a disk that ignores case. */
 export function fileOf(object: Manifest): string {
   const id = objectId(refOf(object));
   const plain = id.replace(/^[^/]*/, (kind) => kind.toLowerCase()).replaceAll("/", "_");
@@ -47,7 +47,7 @@ export function pathFrom(start: string, target: string): string {
   return relative(start, target).split(sep).join("/") || ".";
 }
 
-/** Where a folder is in its Git checkout, which is how a cluster finds it. */
+/** The folder's path from the root of its Git checkout, which is the path that Flux or Argo CD must be given. */
 export function pathInRepository(folder: string, notes: Notes): string {
   const root = folderWith(".git", resolve(folder));
   if (root === undefined)

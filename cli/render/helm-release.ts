@@ -1,4 +1,4 @@
-// A Helm release as Flux's objects.
+// Renders a Helm release as a Flux HelmRelease and its source.
 import { derive, toJson } from "../../components/core/config/derive";
 import {
   Deferred,
@@ -59,7 +59,7 @@ export function helmRelease(step: ReleaseStep, labels: ValueMap, notes: Notes): 
 
 function chartSource(chart: ChartSource, metadata: Manifest["metadata"]): { objects: Manifest[]; reference: ValueMap } {
   if ("path" in chart) {
-    // Otherwise Flux overlooks an edit that leaves the chart's version as it is.
+    // Without `Revision`, Flux ignores an edit that does not change the chart's version.
     return {
       objects: [],
       reference: { chart: chart.inProject, sourceRef: FLUX_SOURCE, reconcileStrategy: "Revision" },
@@ -79,9 +79,9 @@ function chartSource(chart: ChartSource, metadata: Manifest["metadata"]): { obje
 
 interface Split {
   values?: ValueMap;
-  /** Values that are exactly one key of an object beside the release. */
+  /** The values that are exactly one key of a Secret or ConfigMap in the release's namespace. */
   valuesFrom: ValueMap[];
-  /** The other values that hold a secret. A list goes whole, as Helm replaces one list with another. */
+  /** The other values that hold a secret. A list is moved here whole, because Helm does not merge lists. */
   hidden?: ValueMap;
 }
 

@@ -1,4 +1,4 @@
-// A plan as Kubernetes objects, for review or for another tool to apply.
+// Renders a plan as Kubernetes objects, for review or for another tool to apply.
 import type { Json } from "../../components/core/config/values";
 import type { Plan } from "../../components/core/plan/types";
 import { Notes, type Remarks } from "./notes";

@@ -4,7 +4,7 @@ import type { Plan, Step, Unit } from "../../components/core/plan/types";
 
 /** The steps of one stage of one unit. */
 export interface Layer {
-  /** It holds no position in the order: a tool would delete an object that moved to another layer. */
+  /** The key does not encode the layer's position, because a tool would prune an object that moved to another layer. */
   key: string;
   unit: Unit;
   steps: Step[];
@@ -13,7 +13,7 @@ export interface Layer {
   depth: number;
 }
 
-/** Each layer comes after those that it follows. */
+/** Returns the layers in dependency order. */
 export function layersOf(plan: Plan): Layer[] {
   const layers = new Map<string, Layer>();
   const layerOfStep = new Map<string, Layer>();
@@ -35,7 +35,10 @@ export function layersOf(plan: Plan): Layer[] {
   return [...layers.values()];
 }
 
-/** The parts with dots between, as an object's name that also fits in a label, where both tools put it. */
+/**
+ * Joins the parts with dots into a valid object name. It has at most 63 characters, because Flux and Argo CD both copy
+ * the name into a label.
+ */
 export function safeName(...parts: string[]): string {
   const plain = parts.join(".");
   if (plain.length <= 63 && plain.split(".").every((part) => /^[a-z0-9]([-a-z0-9]*[a-z0-9])?$/.test(part)))

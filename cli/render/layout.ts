@@ -1,4 +1,4 @@
-// The folder of a stack: a folder for each layer, and at the top what applies them in order.
+// Lays out a rendered stack: a folder for each layer and, at the top, the objects that apply them in order.
 import { isAbsolute, join, posix } from "node:path";
 import { unlessEmpty, type ValueMap } from "../../components/core/config/values";
 import { STACK_LABEL, stackLabel } from "../../components/core/plan/names";
@@ -7,12 +7,12 @@ import { annotationPatch, fileOf, kustomization, KUSTOMIZATION, nested, pathFrom
 import { FLUX_SOURCE, INTERVAL } from "./helm-release";
 import { safeName, type Layer } from "./layers";
 import type { Notes } from "./notes";
-import { marksOf, renderLayers, type RenderedLayer, type RenderOptions } from "./objects";
+import { annotationsFor, renderLayers, type RenderedLayer, type RenderOptions } from "./objects";
 import { healthOf, readyWhen } from "./readiness";
 
 export type FolderOptions = RenderOptions & { out: string };
 
-/** `path` is where `out` is in its repository. */
+/** `path` is the path of `out` from the root of its Git repository. */
 export function stackFiles(plan: Plan, options: FolderOptions, path: string, notes: Notes): Files {
   const layers = renderLayers(plan, options, notes);
   if (options.tool === "flux")
@@ -67,7 +67,9 @@ function overlayFiles(step: KustomizeStep, layer: Layer, { tool, out }: FolderOp
   const folder = join(out, layer.key, step.name);
   const first = typeof base !== "string" ? "base.yaml" : isAbsolute(base) ? pathFrom(folder, base) : base;
   const marks = [".*", "Namespace", "CustomResourceDefinition"].flatMap((kind) => {
-    const annotations = unlessEmpty(marksOf(tool, layer, step, { apiVersion: "v1", kind, metadata: { name: "" } }));
+    const annotations = unlessEmpty(
+      annotationsFor(tool, layer, step, { apiVersion: "v1", kind, metadata: { name: "" } }),
+    );
     return annotations ? [annotationPatch(kind, annotations)] : [];
   });
   const patches = [overlay.patches ?? [], marks].flat();
@@ -81,7 +83,7 @@ export function fluxKustomizations(
   notes: Notes,
 ): Manifest[] {
   const nameOf = ({ key }: Layer): string => safeName(identity.project, identity.stack, key);
-  // Who follows a layer that is left out follows what that one follows.
+  // An empty layer gets no Kustomization, so its dependents depend on its dependencies instead.
   const standsFor = new Map<Layer, string[]>();
   return layers.flatMap((layer) => {
     const after = [...new Set(layer.after.flatMap((before) => standsFor.get(before) ?? []))].sort();

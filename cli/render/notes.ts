@@ -1,9 +1,9 @@
 export interface Remarks {
-  /** What is left out or stood in for. */
+  /** Messages about what was left out or replaced by a stand-in. */
   notes: string[];
   /** The notes that name a made-up value, which would be applied as if it were real. */
   standIns: string[];
-  /** The files of the Secrets that the config has, but whose values are not known here. */
+  /** The file names of the Secrets that were left out because their values are not known at render time. */
   unreadSecrets: string[];
 }
 

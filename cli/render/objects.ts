@@ -1,4 +1,4 @@
-// Turns each step into the objects that stand for it.
+// Turns each step of a plan into the Kubernetes objects that Flux or Argo CD would apply.
 import { formatPath, Report, type Origin } from "../../components/core/config/problems";
 import { isSecret, placeholders, type Json, type ValueMap } from "../../components/core/config/values";
 import { describeObject, refOf, STACK_LABEL, stackLabel } from "../../components/core/plan/names";
@@ -17,7 +17,7 @@ export type Tool = "flux" | "argocd";
 
 export interface RenderOptions {
   tool: Tool;
-  /** The folder that the objects are for. Without it they are for reading. */
+  /** The folder that the objects will be written to. Without it, they are only printed for review. */
   out?: string;
   /** Encrypts Secrets, in place of leaving them out. */
   sops?: boolean;
@@ -29,13 +29,13 @@ export interface RenderOptions {
 export interface Entry {
   step: Step;
   object: Manifest & Json;
-  /** The config keys whose values are made up in it. */
+  /** The config keys whose values are stand-ins in this object. */
   standIns: string[];
 }
 
 export type RenderedLayer = Layer & { entries: Entry[] };
 
-/** Throws a `ConfigError` with all that the tool cannot honour. */
+/** Throws a `ConfigError` that lists every setting that the tool cannot honour. */
 export function renderLayers(plan: Plan, options: RenderOptions, notes: Notes): RenderedLayer[] {
   const renderer = new Renderer(plan, options, notes);
   const layers = layersOf(plan).map((layer) => Object.assign(layer, { entries: renderer.entriesOf(layer) }));
@@ -43,8 +43,8 @@ export function renderLayers(plan: Plan, options: RenderOptions, notes: Notes): 
   return layers;
 }
 
-/** What tells the tool an object's place in the order, and whether it may delete it. */
-export function marksOf(tool: Tool, layer: Layer, step: Step, object: Manifest): ValueMap {
+/** The annotations that tell Flux or Argo CD when to apply an object, and whether it may prune it. */
+export function annotationsFor(tool: Tool, layer: Layer, step: Step, object: Manifest): ValueMap {
   const ownership = step.type === "object" ? step.ownership : "owned";
   const keep = step.protect || ownership !== "owned" || /^(Namespace|CustomResourceDefinition)$/.test(object.kind);
   if (tool === "argocd") return argoAnnotations(layer, { apiVersion: object.apiVersion, keep, wait: step.wait });
@@ -79,13 +79,13 @@ class Renderer {
     if (isFlux && out === undefined && layer.steps.some(({ type }) => type === "release"))
       this.notes.add("The HelmRelease flux is for reading; on a cluster that runs Flux it could remove controllers.");
     if (isFlux && out !== undefined) {
-      // A release of source-controller alone would remove the controllers that apply it.
+      // Our Flux release may hold only source-controller, so applying it would remove the controllers that apply it.
       this.notes.add("Flux itself is left out, as it must be there to apply the folder.");
       return [];
     }
     return layer.steps.flatMap((step) =>
       this.manifestsOf(step, layer).flatMap((manifest) => {
-        const marks = tool === "argocd" || out !== undefined ? marksOf(tool, layer, step, manifest) : {};
+        const marks = tool === "argocd" || out !== undefined ? annotationsFor(tool, layer, step, manifest) : {};
         return this.finish(withMetadata(manifest, "annotations", marks), step, layer);
       }),
     );
@@ -114,7 +114,7 @@ class Renderer {
           ? helmRelease(step, this.labels, notes)
           : [application(step, { identity: this.plan.identity, layer, repository, notes, report })];
       case "kustomize":
-        // A folder holds the kustomization itself.
+        // With `--out`, `overlayFiles` in layout.ts writes the kustomization itself.
         if (out !== undefined) return [];
         if (typeof step.base === "string") {
           notes.add(
@@ -129,12 +129,12 @@ class Renderer {
   }
 
   private finish(manifest: Manifest, step: Step, layer: Layer): Entry[] {
-    const isSealed =
+    const hasSecretValues =
       manifest.kind === "Secret" && manifest.apiVersion === "v1" && placeholders(manifest.data).length > 0;
-    const data = isSealed ? this.dataOf(manifest) : undefined;
-    if (isSealed && data === undefined) return [];
+    const data = hasSecretValues ? this.dataOf(manifest) : undefined;
+    if (hasSecretValues && data === undefined) return [];
 
-    const open = isSealed ? { ...manifest, data: undefined } : manifest;
+    const open = hasSecretValues ? { ...manifest, data: undefined } : manifest;
     const unknown = placeholders(open).filter((one) => one.source.type !== "revision" && !isSecret(one));
     for (const placeholder of unknown) {
       this.notes.standIn(
@@ -142,13 +142,13 @@ class Renderer {
       );
     }
     let object = this.standIns.fill(open) as Manifest;
-    if (isSealed)
+    if (hasSecretValues)
       object = encrypt({ ...object, data }, this.options.out ?? ".", `${layer.key}/${fileOf(object)}`, this.notes);
     const standIns = [...new Set(unknown.map(({ path }) => formatPath(path)))];
     return [{ step, object: object as Entry["object"], standIns }];
   }
 
-  /** Undefined leaves the Secret out: applying it without all its values would remove the rest. */
+  /** Returns a Secret's data, or undefined to leave the Secret out. Applying part of it would remove the other keys. */
   private dataOf(secret: Manifest): Json | undefined {
     const { sops, secure } = this.options;
     const found = sops ? reveal(secret.data, this.plan, secure) : { unknown: "secret values" };

@@ -1,4 +1,4 @@
-// What `pulumi up` waits for, as the health checks of a Flux Kustomization.
+// Translates what `pulumi up` waits for into the health checks of a Flux Kustomization.
 import { unlessEmpty, type ValueMap } from "../../components/core/config/values";
 import { describeObject, groupOf, refOf } from "../../components/core/plan/names";
 import type { Manifest } from "../../components/core/plan/types";
@@ -31,7 +31,7 @@ export function healthOf({ steps, entries }: RenderedLayer, notes: Notes): Value
     const isRelease = entry.step.type === "release" && object.kind === HELM_RELEASE.kind;
     if (ready !== undefined || isRelease || KNOWN_TO_FLUX.test(kind)) checked.push(object);
   }
-  // Only kustomize knows what its objects are.
+  // The plan does not list a kustomization's objects, so Flux must wait for all that it applies.
   const wait = steps.some((step) => step.type === "kustomize" && step.wait);
   if (checked.length === 0 && !wait) return {};
 
@@ -43,7 +43,7 @@ export function healthOf({ steps, entries }: RenderedLayer, notes: Notes): Value
   };
 }
 
-/** Flux takes one expression for a kind, so objects that differ are told apart by name. */
+/** Flux takes one expression for each kind, so objects with different checks are told apart by name. */
 function expressionOf(waits: { object: Manifest; cel: string }[], checked: Manifest[]): ValueMap {
   const [{ object, cel }] = waits as [(typeof waits)[number]];
   const { apiVersion, kind } = object;
@@ -55,7 +55,7 @@ function expressionOf(waits: { object: Manifest; cel: string }[], checked: Manif
 
 export function toCel(ready: string): string | undefined {
   const [, type, status = "True"] = /^condition=([\w./-]+)(?:=(\w+))?$/.exec(ready) ?? [];
-  // `all` would hold for an object that has no conditions yet.
+  // This uses `exists`, because `all` would be true for an object that has no conditions yet.
   if (type)
     return `has(status.conditions) && status.conditions.exists(c, c.type == "${type}" && c.status == "${status}")`;
   const [, field, value] = /^jsonpath=\{\.([a-z]\w*(?:\.[a-z]\w*)+)\}(?:=([\w.-]+))?$/i.exec(ready) ?? [];

@@ -6,10 +6,10 @@ import { isMap, own, replaceDeferred, valueAt, type Json, type Value } from "../
 import type { Plan } from "../../components/core/plan/types";
 import { isSecretData } from "../../stacks/load/scalars";
 
-/** The stack's `slipway:secrets` with each `secure:` in clear, if that can be had. */
+/** Returns the stack's `slipway:secrets` with each `secure:` value decrypted, or undefined if Pulumi cannot. */
 export type SecureValues = () => Value;
 
-/** Asks Pulumi at most once, and only when a value is needed. It fails where it would have to prompt. */
+/** Calls `pulumi config get` at most once, when a value is first needed. It never prompts for a passphrase. */
 export function pulumiSecrets(stackFile: string, stack: string): SecureValues {
   let answer: { value: Value } | undefined;
   const ask = (): Value => {
@@ -20,14 +20,14 @@ export function pulumiSecrets(stackFile: string, stack: string): SecureValues {
     try {
       return status === 0 ? valueAt(JSON.parse(stdout.toString()) as Json, ["objectValue"]) : undefined;
     } catch {
-      // The parser's message would quote the values.
+      // The error is dropped because its message would quote the secret values.
       return undefined;
     }
   };
   return () => (answer ??= { value: ask() }).value;
 }
 
-/** A value with its secrets in clear, or why that cannot be. Nothing is ever made up for a secret. */
+/** Returns a value with its secrets in clear, or the reason why one is unknown. A secret never gets a stand-in. */
 export function reveal(value: Value, plan: Plan, secure?: SecureValues): { value: Json } | { unknown: string } {
   let unknown: string | undefined;
   const fail = (cause: string): null => ((unknown ??= cause), null);

@@ -1,4 +1,4 @@
-// Encrypts Secrets with the real sops. A clear value goes only to its standard input.
+// Encrypts Secrets with the `sops` program. Clear values reach it only through standard input.
 import { spawnSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
@@ -13,7 +13,7 @@ import type { Notes } from "./notes";
 
 const KEYS = "name a key in .sops.yaml or in SOPS_AGE_RECIPIENTS, and use sops 3.10 or later";
 
-/** `file` is where the Secret will be, from `folder`. It picks the rule in .sops.yaml. */
+/** `file` is the Secret's future path, relative to `folder`. sops uses it to pick a rule in .sops.yaml. */
 export function encrypt(secret: Manifest, folder: string, file: string, notes: Notes): Manifest {
   const path = resolve(folder, file);
   const name = describeObject(refOf(secret));
@@ -25,7 +25,7 @@ export function encrypt(secret: Manifest, folder: string, file: string, notes: N
       maxBuffer: 2 ** 26,
     });
 
-  // sops never gives the same text twice, so a file that still says the same is kept.
+  // sops gives different ciphertext each time, so an existing file is kept if it decrypts to the same Secret.
   if (isFile(path)) {
     const earlier = readFileSync(path, "utf8");
     const { status, stdout } = sops(["decrypt"], earlier);

@@ -1,4 +1,5 @@
-// Writes a rendered folder. A file's first line says whose it is and where it belongs, so a copy is nobody's.
+// Writes a rendered folder. Each file's first line names its stack and its path, and only files with a matching line
+// are overwritten or removed. A file that a user copied elsewhere is therefore left alone.
 import { lstatSync, mkdirSync, readdirSync, readFileSync, rmdirSync, rmSync, writeFileSync, statSync } from "node:fs";
 import { dirname, join, posix } from "node:path";
 import { globSync } from "tinyglobby";
@@ -11,13 +12,13 @@ export interface Written {
 }
 
 interface Options {
-  /** The stack or fleet. */
+  /** The name of the stack or fleet, for each file's first line. */
   owner: string;
   sops?: boolean;
   unreadSecrets?: string[];
 }
 
-/** Changes nothing unless it can write every file. */
+/** Checks every path first, and changes nothing if a file is in the way. */
 export function writeFolder(out: string, files: Files, { owner, sops, unreadSecrets = [] }: Options): Written {
   const headerOf = (path: string): string =>
     `${path.endsWith(".js") ? "//" : "#"} Rendered by Slipway for ${owner} as ${path}. Edit the config, not this file.`;
@@ -55,13 +56,13 @@ export function writeFolder(out: string, files: Files, { owner, sops, unreadSecr
   return { files: [...files.keys()].sort(), removed };
 }
 
-/** Nearest first. */
+/** The parent folders of a path, nearest first. */
 function foldersAbove(path: string): string[] {
   const parent = posix.dirname(path);
   return parent === "." ? [] : [parent, ...foldersAbove(parent)];
 }
 
-/** What is in the way of a new file. A link is, as it may lead out of the folder. */
+/** The existing path that blocks a new file, if any. A symbolic link counts, as it may lead out of the folder. */
 function obstacleTo(out: string, path: string): string | undefined {
   return [...foldersAbove(path).reverse(), path].find((part) => {
     const found = lstatSync(join(out, part), { throwIfNoEntry: false });

@@ -22,18 +22,18 @@ export interface AddRequest {
   type: string;
   name: string;
   namespace?: string;
-  /** A name, or a path from the working directory. */
+  /** A template's name, or a path from the working directory. */
   template?: string;
-  /** A later one wins. */
+  /** If a name appears twice, the later value wins. */
   values: Given[];
-  /** For a stack that has none. Default: the Git remote `origin`. */
+  /** The Git URL to set if the stack has no `repository`. Default: the Git remote `origin`. */
   repository?: string;
-  /** Asks a person for a required value. `fault` is what was wrong with the last answer. */
+  /** Prompts for a required value. `fault` says what was wrong with the previous answer. */
   ask?: (name: string, param: Param, fault?: string) => Promise<string>;
 }
 
 export interface Added {
-  /** False if the workload was there, and only its module was missing. */
+  /** False if the workload already existed and only its module had to be copied. */
   written: boolean;
   /** The folder that a built-in module was copied to. */
   module?: string;
@@ -108,7 +108,7 @@ export async function addWorkload(request: AddRequest): Promise<Added> {
     return inserted(text, ["config", PREFIX + section, ...keys], value) ?? refuse(PREFIX + section, message);
   }, before);
   const base = ["workloads", name, ...(template ? ["params"] : [])];
-  // A fleet's app file is no whole stack, but may lack a module all the same.
+  // If only the module is copied, skip validation: the file may be a fleet's app file, which is not a whole stack.
   const warnings =
     after === before
       ? []
@@ -128,7 +128,7 @@ export async function addWorkload(request: AddRequest): Promise<Added> {
   };
 }
 
-/** How the stack file names the template. */
+/** The value to write under `template:`, which is a name or a path from the stack file. */
 function referenceTo({ file }: Template, given: string, stackFile: string, templates: Templates): string {
   if (templates.named().get(given) === file.file) return given;
   return relative(dirname(stackFile), file.file)
@@ -140,7 +140,7 @@ async function missingValues({ params }: Template, given: Given[], ask: AddReque
   const found: Given[] = [];
   for (const [name, param] of Object.entries(params)) {
     if (!isRequired(param) || given.some((one) => one.name === name)) continue;
-    // Pulumi asks for a secret's value later, as only it can encrypt one.
+    // Do not prompt for a secret. The user sets it later with `pulumi config set`, since only Pulumi can encrypt it.
     if (param.secret) found.push({ name, value: "", bare: true });
     if (param.secret || !ask) continue;
     let answer: Given;
@@ -156,13 +156,13 @@ async function missingValues({ params }: Template, given: Given[], ask: AddReque
   return found;
 }
 
-/** Without credentials, which a checkout in CI often has in its address. */
+/** The URL of the remote `origin`, without the credentials that a CI checkout often has in it. */
 function remoteOf(directory: string): string | undefined {
   const { stdout } = spawnSync("git", ["config", "--get", "remote.origin.url"], { cwd: directory, encoding: "utf8" });
   return (stdout as string | null)?.trim().replace(/^(https?:\/\/)[^/]*@/, "$1") || undefined;
 }
 
-/** Gives the warnings of a stack file that held this text, or throws its errors. */
+/** Validates `text` as if it were the stack file. Returns the warnings, or throws the errors. */
 function checkText(file: string, text: string, place: (problem: Problem) => Problem): Problem[] {
   try {
     const { warnings } = planFile(file, text.replace(/^\uFEFF/, "").replaceAll("\r\n", "\n"));
@@ -176,7 +176,7 @@ function checkText(file: string, text: string, place: (problem: Problem) => Prob
   }
 }
 
-/** Moves a problem from the text that was not written to where the user can mend it. */
+/** Repoints a problem from the edited text, which is never saved, to the `--var` or the line that the user can fix. */
 function atSource(
   problem: Problem,
   base: Path,
@@ -192,7 +192,7 @@ function atSource(
   let line = 0;
   let isNew = false;
   for (const text of texts.after.split(/\r?\n/).slice(0, problem.line)) {
-    // A section that was empty lost its `{}`.
+    // An empty section such as `slipway:workloads: {}` loses its `{}` in the edit, but is still the same line.
     isNew =
       text !== kept[line] && !(text.trim().startsWith(PREFIX) && kept[line]?.startsWith(text.split(": ", 1).join()));
     if (!isNew) line++;

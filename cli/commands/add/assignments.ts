@@ -1,13 +1,13 @@
-// `name=value` pairs, as a command line and a file of lines write them. No message quotes a value, which may be secret.
+// Parses `name=value` pairs from `--var` and `--var-file`. No message quotes a value, because it may be secret.
 import { ConfigError, type Position } from "../../../components/core/config/problems";
 import type { Value } from "../../../components/core/config/values";
 
 export interface Given {
   name: string;
   value: Value;
-  /** Unquoted text, which may spell a number, a list or a map. */
+  /** Whether the text was unquoted, so that it may be read as a number, a list or a map. */
   bare: boolean;
-  /** In a file. */
+  /** The position, if the value came from a file. */
   at?: Position;
 }
 
@@ -38,7 +38,7 @@ const opens = (text: string): boolean => /^["'[{]/.test(text);
 const UNCLOSED =
   "has a quote or bracket that does not close at the value's end; close it, or put the whole value in quotes";
 
-/** `a=b,c=d`. A comma ends a value only before the next `name=`, and never inside quotes or brackets. */
+/** Parses `a=b,c=d`. A comma ends a value only before the next `name=`, and never inside quotes or brackets. */
 export function parseVars(text: string): Given[] {
   const found: Given[] = [];
   let rest = text;
@@ -62,7 +62,7 @@ export function parseVars(text: string): Given[] {
   return found;
 }
 
-/** One `name=value` on each line, with `export` and comments as a shell takes them. */
+/** Parses one `name=value` per line. As in a shell, `export` and comments are allowed. */
 export function parseLines(text: string, locate: (line: number) => Position): Given[] {
   const found: Given[] = [];
   let rest = text;
@@ -91,7 +91,7 @@ export function parseLines(text: string, locate: (line: number) => Position): Gi
   }
 }
 
-/** Refuses a name that one source gives twice, as either value may be the one meant. */
+/** Refuses a name that appears twice in one source, because either value may be the intended one. */
 export function once(given: Given[]): Given[] {
   const seen = new Set<string>();
   const twice = given.find(({ name }) => seen.has(name) || !seen.add(name));

@@ -1,4 +1,4 @@
-// From the values that a user gave to the config that `add` writes.
+// Turns the values that a user gave into the config that `add` writes.
 import { visit } from "yaml";
 import { holdTo } from "../../../components/core/config/limits";
 import { merge, own, type Value, type ValueMap } from "../../../components/core/config/values";
@@ -12,7 +12,7 @@ export function isReference(value: Value): boolean {
   return typeof value === "string" && WHOLE_REFERENCE.test(value);
 }
 
-/** `[a, b]`, `{a: b}` or a scalar, with `1.30` kept as text. What is no YAML stays text, for `check` to refuse. */
+/** Parses `[a, b]`, `{a: b}` or a scalar, and keeps `1.30` as text. Invalid YAML stays text, for `check` to refuse. */
 function structured(text: string): Value {
   const document = parseOneDocument(text);
   visit(document, {
@@ -37,7 +37,7 @@ export function paramValue(param: Param | undefined, { value, bare }: Pick<Given
   return typed(param.type, value) ?? (bare && value === "" ? null : value);
 }
 
-/** The `params` of a workload. A secret one becomes a reference to a key of the secret `holder`, and its value is not used. */
+/** Builds a workload's `params`. A secret parameter becomes `${secrets.HOLDER.NAME}`, and its value is discarded. */
 export function paramsOf(params: Params, given: Given[], holder: string): { values: ValueMap; secretKeys: string[] } {
   const secretKeys: string[] = [];
   const entries = given.map((one): [string, Value] => {
@@ -49,7 +49,7 @@ export function paramsOf(params: Params, given: Given[], holder: string): { valu
   return { values: Object.fromEntries(entries), secretKeys };
 }
 
-/** Without a template, each name is a setting of the type, with dots for what is nested. */
+/** Builds the settings of a workload that has no template. Dots nest, as in `module.path=vpc`. */
 export function settingsOf(given: Given[]): ValueMap {
   return given.reduce<ValueMap>((settings, { name, value, bare }) => {
     const isTyped = bare && typeof value === "string" && /^([[{]|(true|false|-?[\d.]+)$)/.test(value);

@@ -34,7 +34,7 @@ export function addCommand(): Command {
     .option("--namespace <name>", "default: the workload's key")
     .option("--repository <url>", "this project's Git URL, if the stack has none (default: the remote origin)")
     .action(async (type: string, _, options: Options, command: Command) => {
-      // What follows the type is the target.
+      // `targetFile` reads the first argument, so drop the type.
       command.args.shift();
       const file = targetFile(command);
       const files = (options.varFile ?? []).map(readValueFile);

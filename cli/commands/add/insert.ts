@@ -3,7 +3,10 @@ import { Document, isCollection, isMap, isNode, isPair, isScalar, visit, type No
 import { merge, stableJson, type Value, type ValueMap } from "../../../components/core/config/values";
 import { parseOneDocument, readDocument } from "../../../components/core/config/yaml";
 
-/** The text with `value` at `path`, which must be new. Undefined if that would change anything else, as through an alias. */
+/**
+ * Returns the text with `value` added at `path`, which must be new. Returns undefined if the edit would change any
+ * other key, as it could through a YAML alias.
+ */
 export function inserted(text: string, path: string[], value: Value): string | undefined {
   const mark = text.startsWith("\uFEFF") ? "\uFEFF" : "";
   const before = text.slice(mark.length);
@@ -51,12 +54,12 @@ function edited(text: string, document: Document, path: string[], value: Value):
   const lines = block(addition, step).replace(/^(?=.)/gm, " ".repeat(indent));
   const lead = (at > 0 && text[at - 1] !== "\n" ? "\n" : "") + (isSpaced ? "\n" : "");
   const grown = splice(at, at, (lead + lines).replaceAll("\n", eol));
-  // `{}`, `null` or `""` gives way to the block.
+  // Remove the `{}`, `null` or `""` that the new block replaces.
   return items.length > 0 || start === end ? grown : grown.slice(0, start).replace(/ +$/, "") + grown.slice(end);
 }
 
 function block(value: Value, indent: number): string {
-  // Pulumi's YAML reads `yes`, `0123` and dates as 1.1 does.
+  // Pulumi reads `yes`, `0123` and dates by the rules of YAML 1.1, so they need quotes.
   const document = new Document(value, { compat: "yaml-1.1", aliasDuplicateObjects: false });
   visit(document, { Seq: (_, list) => void (list.flow = list.items.every(isScalar)) });
   return document.toString({ indent, lineWidth: 0, flowCollectionPadding: false, blockQuote: false });
@@ -67,7 +70,7 @@ function rangeOf(node: unknown): [number, number] {
   return [start, end];
 }
 
-/** Where the last value inside it ends, before any comment. */
+/** The offset at which a node's last value ends, before any trailing comment. */
 function endOf(node: unknown): number {
   if (isPair(node)) return Math.max(rangeOf(node.key)[1], isNode(node.value) ? endOf(node.value) : 0);
   return isCollection(node) && !node.flow ? endOf(node.items.at(-1)) : rangeOf(node)[1];

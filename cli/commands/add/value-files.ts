@@ -1,4 +1,4 @@
-// The forms of `--var-file`.
+// Reads a `--var-file`: `name=value` lines, .tfvars, YAML or a TerraformResourceSet.
 import { resolve } from "node:path";
 import { LIMITS, pastLimit } from "../../../components/core/config/limits";
 import { ConfigError, Report, type Path, type Position } from "../../../components/core/config/problems";
@@ -11,7 +11,7 @@ import { once, parseLines, type Given } from "./assignments";
 
 export interface ValueFile {
   values: Given[];
-  /** From a TerraformResourceSet. */
+  /** This and the next two are set only by a TerraformResourceSet. */
   template?: string;
   name?: string;
   namespace?: string;
@@ -36,7 +36,7 @@ function fromTfvars(text: string, file: string): Given[] {
   const starts = new Map(lines.map((line, index) => [line.split("=", 1)[0]?.trim(), index + 1] as const).reverse());
   const given = Object.entries(parsed.body).map(([name, value]) => {
     const at = { file, line: starts.get(name) ?? 1, column: 1 };
-    // The parser leaves `$${` escaped, as config wants it, and wraps what it cannot evaluate in `${}`.
+    // The parser leaves `$${` escaped, which suits our config, and wraps any expression in `${}`.
     const literal = (item: Value): Value => {
       if (Array.isArray(item)) return item.map(literal);
       if (isMap(item)) return mapValues(item, literal);
@@ -46,7 +46,7 @@ function fromTfvars(text: string, file: string): Given[] {
         { ...at, path: name, message: "is an expression; write a value, with text in double quotes" },
       ]);
     };
-    // As in YAML, `16.10` stays as it was written, for the parameter's type to decide.
+    // Keep a spelling such as `16.10` as text, so that the parameter's type decides how it is read.
     const source =
       typeof value === "number" ? /=\s*(-?[\d.]+)\s*($|#|\/)/.exec(lines[at.line - 1] ?? "")?.[1] : undefined;
     return { name, value: lostSpelling({ value, source }) ?? literal(value), bare: false, at };
@@ -55,7 +55,7 @@ function fromTfvars(text: string, file: string): Given[] {
   return given.filter(({ value }) => value !== null).sort((a, b) => a.at.line - b.at.line);
 }
 
-/** Before the parser meets them, as its own stack has an end. */
+/** Refuses deeply nested brackets, which would overflow the HCL parser's stack. */
 function refuseDeepBrackets(text: string, file: string): void {
   let depth = 0;
   for (const { 0: token, index } of text.matchAll(/"[^"\\\n]*(?:\\.[^"\\\n]*)*"|#.*|[[\]{}()]/g)) {
@@ -74,7 +74,7 @@ function fromYaml(text: string, shown: string): ValueFile {
   const fail = (path: Path, message: string): never => {
     throw new ConfigError([file.problem(path, message)]);
   };
-  /** Keeps `1.30` and `0123` as they were written, for the parameter's type to decide. */
+  /** Keeps spellings such as `1.30` and `0123` as text, so that the parameter's type decides how they are read. */
   const written = (value: Value, path: Path): Value => {
     if (Array.isArray(value)) return value.map((item, index) => written(item, [...path, index]));
     if (isMap(value)) return mapValues(value, (item, key) => written(item, [...path, key]));

@@ -1,5 +1,5 @@
-// Approves one plan of a run on tofu-controller. A plan's id names only the source's revision, so an approval that
-// stayed would approve later changes too.
+// Approves one plan of a run on tofu-controller, and then removes the approval. A plan's id names only the source's
+// revision, so an approval that stayed would also approve later changes to the variables.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ObjectRef } from "../../../components/core/plan/types";
 import { ApiError, type ClusterApi } from "../../../components/kube/api";
@@ -13,9 +13,9 @@ export interface ApprovalOptions {
   label: string;
   /** The plan that the user has read. */
   expected?: string;
-  /** Runs the wait, and ends it through the signal, which takes the approval back. */
+  /** Runs `wait` with a signal that aborts on a timeout or Ctrl-C. The approval is then withdrawn. */
   limit<Result>(wait: (signal: AbortSignal) => Promise<Result>): Promise<Result>;
-  /** Shows the plan, and says whether to go on. `changes` is missing where the controller has stored none. */
+  /** Shows the plan and returns whether to approve it. `changes` is undefined if the controller stored no plan. */
   confirm(plan: string, changes: string | undefined): Promise<boolean>;
   onApproved(plan: string): void;
 }
@@ -69,18 +69,18 @@ async function applyOnce(
 ): Promise<Approval> {
   let approved: TofuRun | undefined;
   try {
-    // The version makes the API server refuse it if anything has changed since the plan was read.
+    // With `resourceVersion`, the API server refuses the patch if the run has changed since the plan was read.
     const patch = { metadata: { resourceVersion: run.metadata.resourceVersion }, spec: { approvePlan: plan } };
     approved = await api.patch<TofuRun>(ref, "merge-patch+json", patch, QUERY);
   } catch (error) {
     if (isConflict(error)) return refused("the run has just changed; see `slipway status`, and try again");
-    // Without an answer, it may have been written all the same.
+    // If no response came, the patch may still have been applied.
     if (error instanceof ApiError && error.status === undefined) await withdraw(api, ref, plan);
     throw error;
   }
   if (!approved) return refused("the run was deleted meanwhile; run `pulumi up`");
   try {
-    await handToPulumi(api, ref, plan);
+    await transferFieldOwnership(api, ref, plan);
     options.onApproved(plan);
     return await outcome(api, ref, approved, options.signal);
   } finally {
@@ -115,10 +115,11 @@ async function outcome(api: ClusterApi, ref: ObjectRef, approved: TofuRun, signa
 }
 
 /**
- * Server-side apply removes a field that its manager owns and no longer sets. So the `pulumi up` that next changes
- * the run drops the approval in the same write, even if this process has been killed.
+ * Makes Pulumi's field manager the owner of `spec.approvePlan`. Server-side apply removes a field that its manager owns
+ * but no longer sets. So the next `pulumi up` that changes the run also drops the approval, even if this process was
+ * killed before it could withdraw it.
  */
-function handToPulumi(api: ClusterApi, ref: ObjectRef, plan: string): Promise<void> {
+function transferFieldOwnership(api: ClusterApi, ref: ObjectRef, plan: string): Promise<void> {
   return whileApproved(api, ref, plan, ({ metadata }) => ({
     metadata: {
       resourceVersion: metadata.resourceVersion,
@@ -139,7 +140,7 @@ function withdraw(api: ClusterApi, ref: ObjectRef, plan: string): Promise<void> 
   }));
 }
 
-/** Patches the run unless someone has replaced the approval, and tries again if the controller wrote first. */
+/** Patches the run unless someone has replaced the approval. Retries on an API error, such as a write conflict. */
 async function whileApproved(
   api: ClusterApi,
   ref: ObjectRef,

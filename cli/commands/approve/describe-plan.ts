@@ -1,11 +1,12 @@
-// Writes the output of `tofu show -json` for a person. That holds sensitive values in clear, and marks them apart.
+// Formats the output of `tofu show -json` for reading. That JSON holds sensitive values in clear, and flags them in
+// separate fields.
 import type { Json } from "../../../components/core/config/values";
 
 interface Change {
   actions: string[];
   before?: Json;
   after?: Json;
-  /** Each has the value's shape, with `true` where it applies. */
+  /** This and the next two mirror the value's structure, with `true` at each unknown or sensitive leaf. */
   after_unknown?: Json;
   before_sensitive?: Json;
   after_sensitive?: Json;
@@ -18,7 +19,7 @@ export interface JsonPlan {
   output_changes?: Record<string, Change>;
 }
 
-/** One place in a resource, with what the plan says of it. */
+/** One attribute of a resource, with its values and flags from the plan. */
 interface Field {
   before?: Json;
   after?: Json;
@@ -50,7 +51,7 @@ export function describePlan({ resource_changes: resources = [], output_changes:
 
   const count = (action: string): number => resources.filter(({ change }) => change.actions.includes(action)).length;
   const summary = `Plan: ${count("create")} to add, ${count("update")} to change, ${count("delete")} to destroy.`;
-  // A name may hold anything, and this goes to a terminal.
+  // Replace control characters, because a name may hold anything and this goes to a terminal.
   return [...blocks, summary].join("\n\n").replace(/[^\P{Cc}\n]/gu, "?");
 }
 
@@ -58,7 +59,7 @@ function fieldOf({ before, after, after_unknown: unknown, before_sensitive, afte
   return { before, after, unknown, sensitive: [before_sensitive, after_sensitive] };
 }
 
-/** A line for each value that changes. What is sensitive before or after is hidden on both sides. */
+/** Returns a line for each changed value. A value that is sensitive before or after is hidden on both sides. */
 function linesOf(field: Field, path: (string | number)[], forcing: Change["replace_paths"] = []): string[] {
   const { before = null, after = null, unknown, sensitive } = field;
   const [isHidden, isUnknown] = [sensitive.includes(true), unknown === true];

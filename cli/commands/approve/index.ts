@@ -6,7 +6,7 @@ import { refOf, stackLabel } from "../../../components/core/plan/names";
 import { isTofuRun } from "../../../components/operators/tofu-controller/readiness";
 import { clusterOf } from "../../cluster";
 import { printJson } from "../../output";
-import { asDuration, limited, runNamed, targetOf, workloadCommand } from "../../workload";
+import { asDuration, withTimeout, runNamed, targetOf, workloadCommand } from "../../workload";
 
 interface Options {
   plan?: string;
@@ -40,12 +40,12 @@ export function approveCommand(): Command {
         label: stackLabel(plan.identity),
         expected,
         async confirm(id, changes = NO_PLAN) {
-          // Whoever is asked must see it, wherever the result goes.
+          // Print the plan beside the prompt, so that the user sees it even if standard output is redirected.
           if (asks) console.error(`${name}: ${id}\n\n${changes}\n`);
           else if (!json) console.log(`${name}: ${id}\n\n${changes}\n`);
           return !asks || agrees(`Apply ${id}? [y/N] `);
         },
-        limit: (wait) => limited(step, timeout, wait),
+        limit: (wait) => withTimeout(step, timeout, wait),
         onApproved: (id) => console.error(`Approved ${id}. Waiting until it is applied; Ctrl-C takes it back.`),
       }).catch((error: unknown) => {
         if (!(error instanceof ApiError)) throw error;

@@ -7,7 +7,7 @@ import type { JsonPlan } from "./describe-plan";
 
 const PREFIX = "infra.contrib.fluxcd.io/plan";
 
-/** Undefined unless the plan with this id is there. */
+/** Returns undefined unless the stored plan has this id. */
 export async function readPlan(
   api: ClusterApi,
   { metadata, spec }: TofuRun,
@@ -15,7 +15,7 @@ export async function readPlan(
 ): Promise<JsonPlan | undefined> {
   const collection = { apiVersion: "v1", kind: "Secret", namespace: metadata.namespace };
   const note = (secret: LiveObject, key: string): string | undefined => secret.metadata.annotations?.[key];
-  // The labels are shortened for a long name, and the annotations are not.
+  // Match on annotations, because the controller shortens a long name in the labels.
   const chunks = (await api.listWhole(collection, { labelSelector: `${PREFIX}-name` }))
     .filter((secret) => note(secret, `${PREFIX}-full-name`) === `${metadata.name}.json`)
     .filter((secret) => note(secret, `${PREFIX}-full-workspace`) === (spec?.workspace || "default"))
@@ -25,7 +25,7 @@ export async function readPlan(
   try {
     return JSON.parse(gunzipSync(Buffer.concat(chunks)).toString()) as JsonPlan;
   } catch {
-    // There is none, or a chunk is missing.
+    // No plan is stored, or a chunk is missing.
     return undefined;
   }
 }

@@ -45,7 +45,7 @@ async function run(operation: FleetOperation, file: string, { only, json, yes }:
   }
 
   const abort = new AbortController();
-  // A terminal's Ctrl-C reaches each Pulumi by itself, and a second interrupt would kill it mid-step.
+  // Ctrl-C in a terminal already reaches each Pulumi process. Forwarding it would kill them in the middle of a step.
   const stop = new AbortController();
   process.once("SIGINT", () => stop.abort()).once("SIGTERM", () => abort.abort());
   const live = liveTable();
@@ -90,7 +90,7 @@ function liveTable(): { show(clusters: readonly ClusterReport[]): void; clear():
   };
   const show = (clusters: readonly ClusterReport[]): void => {
     if (!stderr.isTTY) return;
-    // What is taller or wider than the terminal could not be drawn over.
+    // Lines that wrap or scroll out of the terminal cannot be redrawn, so the table is cut to fit.
     const room = (stderr.rows || 24) - 2;
     const visible =
       clusters.length > room

@@ -1,4 +1,4 @@
-// One ApplicationSet, whose rolling sync has the fleet's waves.
+// Renders a fleet for Argo CD: one ApplicationSet whose rolling sync follows the fleet's waves.
 import { posix } from "node:path";
 import { merge, type ValueMap } from "../../../components/core/config/values";
 import { ARGO_API, ARGO_NAMESPACE, gitSource, SYNC_OPTIONS } from "../../render/argocd";
@@ -55,11 +55,11 @@ export function argoFleet(target: RenderTarget, members: RenderedMember[]): File
         spec: {
           project: "default",
           destination: { name: "{{ .cluster }}" },
-          // A rolling sync turns automation off, but takes `prune` from it.
+          // A rolling sync disables automated sync, but still reads `prune` from here.
           syncPolicy: { automated: { prune: true }, syncOptions: SYNC_OPTIONS },
         },
       },
-      // As data, so that braces in a chart's values are not read as a template.
+      // The spec is passed as data, so that braces in a chart's values are not read as a Go template.
       templatePatch: '{"spec": {{ toJson .spec }}}',
     },
   };
@@ -74,7 +74,10 @@ export function argoFleet(target: RenderTarget, members: RenderedMember[]): File
   ]);
 }
 
-/** A chart's Application lives beside Argo CD, so it cannot be in a cluster's folder, nor in its sync waves. */
+/**
+ * Lists the Applications of one cluster. A chart's Application must be on Argo CD's own cluster, so sync waves in the
+ * target's folder cannot order it. With charts, each layer and each chart therefore gets its own Application.
+ */
 function partsOf(target: RenderTarget, member: RenderedMember, folders: { key: string; depth: number }[]): Part[] {
   const { fleet, path, repository, notes } = target;
   const charts = member.layers.flatMap(({ depth, entries }) =>

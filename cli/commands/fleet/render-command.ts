@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { readFleet } from "../../../stacks/fleet/file";
+import { notEmpty, printWritten, withRenderOptions, type RenderFlags } from "../../render/command";
 import { writeFolder } from "../../render/write";
-import { notEmpty, printWritten, withRenderOptions, type RenderFlags } from "../render";
 import type { FleetRenderOptions } from "./render-target";
 import { fleetSubcommand } from "./subcommand";
 

@@ -1,4 +1,5 @@
-// Flux orders only the Kustomizations of one cluster, so waves need a hub that applies to the others.
+// Renders a fleet for Flux. `dependsOn` works only within one cluster, so a hub cluster holds every Kustomization and
+// applies them to the other clusters.
 import { posix } from "node:path";
 import { merge, unlessEmpty, type ValueMap } from "../../../components/core/config/values";
 import type { Manifest } from "../../../components/core/plan/types";
@@ -29,7 +30,7 @@ export function fluxFleet({ fleet, path, notes }: RenderTarget, members: Rendere
         fluxKustomization(safeName(fleet.name, key), {}, posix.join(path, "hub", key), { deletionPolicy: "Orphan" }),
       );
     }
-    // It applies nothing, and is ready for a commit once its whole wave is.
+    // This empty Kustomization marks the end of the wave: it becomes ready for a commit once the whole wave is.
     const name = safeName(fleet.name, "wave", String(wave));
     top.push(
       fluxKustomization(name, {}, posix.join(path, EMPTY), { dependsOn: unlessEmpty([...lastWave, ...inWave]) }),

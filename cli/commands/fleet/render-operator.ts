@@ -1,4 +1,4 @@
-// One Stack for each cluster, for the Pulumi Kubernetes Operator, and the project that they run.
+// Renders a fleet for the Pulumi Kubernetes Operator: one Stack for each cluster, and the project that they run.
 import { dirname, join, resolve } from "node:path";
 import { parse } from "yaml";
 import { merge, unlessEmpty, valueAt, type Value, type ValueMap } from "../../../components/core/config/values";
@@ -34,7 +34,7 @@ export function operatorFleet(target: RenderTarget, plans: Map<string, Plan>): F
   notes.add(
     "The operator has no `parallel` or `maxFailures`: a wave runs at once, and one failure holds back the next.",
   );
-  // A project of the fleet's name, so that its stacks and labels are those of `fleet up`.
+  // The project takes the fleet's name, so that stacks and labels match those of `fleet up`.
   const config = { [HOME_KEY]: { value: pathFrom(target.out, homeOf(fleet.file)) } };
   const project = {
     name: fleet.name,
@@ -95,7 +95,7 @@ function stackOf(target: RenderTarget, member: Member, plan: Plan, namespace: st
   };
 }
 
-/** The program of the project around the folder, whose dependencies the operator installs. */
+/** The path from `out` to the enclosing project's program. The operator installs that project's dependencies. */
 function programOf({ out, notes }: RenderTarget): string {
   const project = findProject(dirname(resolve(out)));
   if (!project) {

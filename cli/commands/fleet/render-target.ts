@@ -1,4 +1,4 @@
-// What each way of rendering a fleet is given.
+// The inputs that the Flux, Argo CD and operator renderers share.
 import type { Repository } from "../../render/argocd";
 import type { Tool } from "../../render/objects";
 import type { Plan } from "../../../components/core/plan/types";
@@ -16,7 +16,7 @@ export interface FleetRenderOptions {
 
 export interface RenderTarget extends FleetRenderOptions {
   fleet: Fleet;
-  /** Where `out` is in its repository. */
+  /** The path of `out` from the root of its Git repository. */
   path: string;
   notes: Notes;
 }
@@ -24,7 +24,7 @@ export interface RenderTarget extends FleetRenderOptions {
 export interface RenderedMember extends Member {
   plan: Plan;
   layers: RenderedLayer[];
-  /** From `out`. */
+  /** The cluster's folder, relative to `out`. */
   folder: string;
   options: FolderOptions;
 }

@@ -1,4 +1,4 @@
-// A fleet as a folder, for an engine that rolls it out from inside a cluster.
+// Renders a fleet as a folder for Flux, Argo CD or the Pulumi Kubernetes Operator.
 import { join } from "node:path";
 import { ConfigError, formatProblem, type Problem } from "../../../components/core/config/problems";
 import type { Plan } from "../../../components/core/plan/types";

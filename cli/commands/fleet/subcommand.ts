@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { isFile } from "../../../components/files";
 
-/** A subcommand that takes a fleet file, and can be held to some of its clusters. */
+/** A subcommand that takes a fleet file and `--only`. */
 export function fleetSubcommand(name: string): Command {
   const addKeys = (keys: string, earlier: string[] = []): string[] => [
     ...earlier,

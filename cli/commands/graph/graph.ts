@@ -1,4 +1,4 @@
-// What depends on what, in as few arrows as say it.
+// Builds a plan's dependency graph, without the edges that other edges imply.
 import type { Plan, Unit } from "../../../components/core/plan/types";
 
 export interface GraphNode {

@@ -1,7 +1,7 @@
 import { colorsOf, TEXT_COLOR, type Graph } from "./graph";
 
 export function toMermaid({ nodes, edges }: Graph): string {
-  // Numbers, since Mermaid reads `end`, `--` and more in a name as syntax.
+  // The ids are numbers, because Mermaid would read `end` or `--` in a name as syntax.
   const ids = new Map(nodes.map(({ id }, index) => [id, `n${index}`]));
   const styles = [...new Set(nodes.map(({ kind }) => kind))].map((kind) => {
     const { fill, stroke } = colorsOf(kind);

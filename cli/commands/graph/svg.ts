@@ -8,7 +8,7 @@ interface Point {
 type Box = Point & { width: number; height: number };
 
 const [HEIGHT, PADDING, MARGIN, ARROW] = [50, 16, 24, 8];
-// No font can be measured here, so these are generous averages for one letter.
+// Text cannot be measured here, so these are generous average widths of one character, in pixels.
 const [NAME_LETTER, DETAIL_LETTER] = [8.6, 6.6];
 const LINE_COLOR = "#6e7781";
 
@@ -37,7 +37,7 @@ export function toSvg({ nodes, edges }: Graph): string {
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}" role="img" font-family="Helvetica, Arial, sans-serif" text-anchor="middle">`,
     "  <title>What depends on what. Each arrow points at what comes later.</title>",
-    // Its own background keeps it readable on a dark page.
+    // A white background keeps the picture readable on a dark page.
     `  <rect x="0.5" y="0.5" width="${width - 1}" height="${height - 1}" rx="10" fill="#ffffff" stroke="#d1d9e0"/>`,
     ...[...arrows, ...boxes].flat().map((line) => `  ${line}`),
     "</svg>",
@@ -48,7 +48,7 @@ function widthOf({ name, detail }: GraphNode): number {
   return 2 * Math.ceil(Math.max(name.length * NAME_LETTER, detail.length * DETAIL_LETTER) / 2 + PADDING);
 }
 
-/** A curve that is level at each point. */
+/** Draws an arrow as a curve that is horizontal at each of the points. */
 function arrow(points: Point[]): string[] {
   const { x, y } = points.at(-1) ?? { x: 0, y: 0 };
   const path = [...points.slice(0, -1), { x: x - ARROW, y }].map((to, index, all) => {

@@ -6,8 +6,8 @@ import type { ClusterApi } from "../../../components/kube/api";
 import { clusterOf } from "../../cluster";
 import { printJson } from "../../output";
 import { interruptible } from "../../signals";
+import { sameTarget } from "../../target";
 import { runOf, targetOf, workloadCommand } from "../../workload";
-import { sameTarget } from "../status";
 import type { ContainerLog, LogOptions } from "./reader";
 
 interface Options extends LogOptions {
@@ -72,7 +72,7 @@ async function show(
   };
 
   const logs = await reader.logsOf(pods);
-  // tofu-controller deletes its runner, and keeps only the error.
+  // tofu-controller deletes its runner pod, so the error in the run's status may be all that is left.
   const state = run && (await stateOfRun(api, run, call));
   if (json) printJson({ name, logs, ...state });
   else print(logs);

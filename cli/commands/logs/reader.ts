@@ -21,7 +21,7 @@ export interface LogOptions {
 
 export interface ContainerLog extends LogSource {
   lines: string[];
-  /** Why it cannot be read. */
+  /** Why the log cannot be read. */
   error?: string;
 }
 
@@ -36,7 +36,7 @@ type Pod = Live<
   { containerStatuses?: ContainerStatus[]; initContainerStatuses?: ContainerStatus[] }
 >;
 
-/** Each comes after the kinds that may own it. */
+/** The kinds that can own pods. Owners come first, so Deployment comes before ReplicaSet. */
 const OWNERS = [
   ...["Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"].map((kind) => ({ apiVersion: "apps/v1", kind })),
   ...["CronJob", "Job"].map((kind) => ({ apiVersion: "batch/v1", kind })),
@@ -45,7 +45,7 @@ const POD = { apiVersion: "v1", kind: "Pod" };
 const FOLLOW_MS = 1000;
 
 export class LogReader {
-  /** By pod and container: the time of the last line that was given, and how many lines had that time. */
+  /** By pod and container: the timestamp of the last line returned, and how many lines had that timestamp. */
   private readonly read = new Map<string, { time: string; count: number }>();
 
   constructor(
@@ -53,11 +53,11 @@ export class LogReader {
     private readonly plan: Plan,
     private readonly unit: Unit,
     private readonly options: LogOptions,
-    /** Its Terraform run, if it is one. */
+    /** The unit's Terraform run, if it has one. */
     private readonly run?: ObjectRef,
   ) {}
 
-  /** Oldest first. */
+  /** The unit's pods, oldest first. */
   async pods(): Promise<Pod[]> {
     const cluster = new Snapshot(this.api);
     const label = stackLabel(this.plan.identity);
@@ -72,15 +72,15 @@ export class LogReader {
     const isRoot = (ref: ObjectRef, { labels = {}, annotations = {} }: LiveMetadata): boolean =>
       steps.some((step) => {
         if (!("namespace" in step) || step.namespace !== ref.namespace) return false;
-        // Only the tool that renders these knows their objects' names.
+        // The plan does not list the objects of a chart or a kustomization, so match them by the stack's label.
         if (step.type !== "release") return labels[STACK_LABEL] === label && !planned.has(objectId(ref));
-        // Helm does not mark a hook as the release's.
+        // Helm does not annotate a hook with its release, so match a hook by its instance label or its name.
         const ofHook = annotations["helm.sh/hook"] && (labels["app.kubernetes.io/instance"] ?? ref.name);
         const isHook = ofHook === step.name || (ofHook === ref.name && ref.name.startsWith(`${step.name}-`));
         return isHook || annotations["meta.helm.sh/release-name"] === step.name;
       });
     const own = await Promise.all(objects.filter(mayOwnPods).map((ref) => cluster.get(ref)));
-    const family = new Set(
+    const ownedUids = new Set(
       own.flatMap((live) => (live?.metadata.labels?.[STACK_LABEL] === label ? [live.metadata.uid] : [])),
     );
 
@@ -91,9 +91,9 @@ export class LogReader {
       for (const kind of kinds) {
         for (const live of await cluster.list<Pod>(kind)) {
           const { name, uid, ownerReferences = [] } = live.metadata;
-          const isOwned = ownerReferences.some((owner) => family.has(owner.uid));
-          if (isOwned || isRoot({ ...kind, name }, live.metadata)) family.add(uid);
-          if (kind.kind === "Pod" && family.has(uid)) pods.push(live);
+          const isOwned = ownerReferences.some((owner) => ownedUids.has(owner.uid));
+          if (isOwned || isRoot({ ...kind, name }, live.metadata)) ownedUids.add(uid);
+          if (kind.kind === "Pod" && ownedUids.has(uid)) pods.push(live);
         }
       }
     }
@@ -114,7 +114,7 @@ export class LogReader {
         });
       }),
     );
-    // After the logs, so that a Secret that was made meanwhile is known too.
+    // Secrets are read after the logs, so that one created in the meantime is hidden too.
     const redactors = new Map<string, Redact>();
     for (const { namespace } of logs.filter(({ lines }) => lines.length > 0)) {
       if (redactors.has(namespace)) continue;
@@ -126,14 +126,14 @@ export class LogReader {
     });
   }
 
-  /** It asks again and again, and so also finds each new pod, as a run has for each attempt. */
+  /** Polls for new lines. Polling also finds new pods, such as the one that each attempt of a run gets. */
   async *follow(signal: AbortSignal): AsyncGenerator<ContainerLog[]> {
     for (; !signal.aborted; await sleep(FOLLOW_MS)) yield await this.logsOf(await this.pods());
   }
 
   private async redactorIn(namespace: string): Promise<Redact> {
     if (this.run) return redactorOfRun(this.api, this.run);
-    // A chart may put a secret value straight into a pod, with no Secret between.
+    // A chart may put a secret value directly into a pod's spec, where no Secret would reveal it.
     const releases = this.unit.steps.flatMap((step) =>
       step.type === "release" ? new ReleaseReader(step, { command: String, hooks: catalog.hooksFor() }) : [],
     );
@@ -145,7 +145,7 @@ export class LogReader {
   private async newLines(source: LogSource, key: string): Promise<ContainerLog> {
     const last = this.read.get(key);
     const { tail } = this.options;
-    // With `--tail 0`, one line still tells where the log ends.
+    // With `--tail 0`, fetch one line anyway, to learn the timestamp at which the log ends.
     const start = {
       ...(last?.time && { sinceTime: `${last.time.slice(0, 19)}Z` }),
       ...(!last && tail !== undefined && { tailLines: String(tail || 1) }),
@@ -157,7 +157,7 @@ export class LogReader {
       if (!(error instanceof ApiError)) throw error;
       return { ...source, lines: [], error: error.message };
     }
-    // While it follows, a line that has no end yet is left for later, as it could be cut within a secret.
+    // With `--follow`, an unfinished line waits for the next poll, because half a secret would not be redacted.
     const whole = this.options.follow ? text : `${text}\n`;
     const all = [...whole.matchAll(/(?<=^|\n)(\S+) ([^\n]*)\n/g)].map(([, time = "", line = ""]) => ({ time, line }));
     let known = last?.count ?? 0;

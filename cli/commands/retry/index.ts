@@ -3,8 +3,8 @@ import { ConfigError } from "../../../components/core/config/problems";
 import { refOf, stackLabel } from "../../../components/core/plan/names";
 import { clusterOf } from "../../cluster";
 import { printJson } from "../../output";
-import { asDuration, limited, runNamed, targetOf, workloadCommand } from "../../workload";
-import { sameTarget } from "../status";
+import { sameTarget } from "../../target";
+import { asDuration, withTimeout, runNamed, targetOf, workloadCommand } from "../../workload";
 import type { Retried } from "./retry";
 
 interface Options {
@@ -26,7 +26,7 @@ export function retryCommand(): Command {
       const api = await clusterOf(command, file, plan);
       const { retry } = await import("./retry.js");
       const { ApiError } = await import("../../../components/kube/api.js");
-      const result = await limited(step, timeout, (signal) =>
+      const result = await withTimeout(step, timeout, (signal) =>
         retry(api, refOf(step.manifest), {
           label: stackLabel(plan.identity),
           unlock,

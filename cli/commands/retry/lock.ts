@@ -1,10 +1,10 @@
-// Whether a state lock was left by a runner that is gone. Breaking any other could corrupt the state.
+// Decides whether a state lock was left by a runner that is gone. Breaking any other lock could corrupt the state.
 import { coreRef } from "../../../components/core/plan/names";
 import type { ObjectRef } from "../../../components/core/plan/types";
 import type { Live } from "../../../components/core/plugins/live";
 import type { ClusterApi } from "../../../components/kube/api";
 
-/** As Terraform records it. `Who` is `user@host`, and a pod's host name is its own name. */
+/** A lock as Terraform records it. `Who` is `user@host`, and in a pod the host name is the pod's name. */
 export interface Lock {
   ID?: string;
   Who?: string;
@@ -22,7 +22,10 @@ export function lockIn(message: string): Lock {
   return { ID: field("ID"), Who: field("Who"), Created: created };
 }
 
-/** Why the lock must stay, if it must. `podOf` gives the runner that has this host name, if it is one of the run's. */
+/**
+ * Returns the reason why the lock must not be broken, or undefined if its holder is gone. `podOf` maps a host name to a
+ * pod, if the host is one of this run's runners.
+ */
 export async function whyHeld(
   api: ClusterApi,
   { namespace }: ObjectRef,
@@ -35,7 +38,7 @@ export async function whyHeld(
 
   const pod = await api.get<Pod>(coreRef("Pod", namespace, name));
   if (!pod || ["Succeeded", "Failed"].includes(pod.status?.phase ?? "")) return undefined;
-  // A new runner may have the name of the one that died. A pod on a lost node still counts as running.
+  // A new runner may reuse the dead one's name, so compare times. A pod on a lost node still counts as running.
   const started = pod.status?.containerStatuses?.[0]?.state?.running?.startedAt ?? pod.metadata.creationTimestamp;
   if (Date.parse(started ?? "") > Date.parse(created)) return undefined;
   return `the lock's holder, the pod ${name}, is still running; let it finish, or delete that pod and try again`;

@@ -1,5 +1,5 @@
-// Has a run planned or run again. Both controllers do that for a new generation, so each way changes a field of the
-// spec that has no effect and that Slipway never sets. The next `up` then finds nothing to change.
+// Makes the controller plan or run a Terraform run again. Both controllers do so for a new generation of the spec, so a
+// retry changes a field that has no effect and that Slipway never sets. The next `up` then sees no difference.
 import { setTimeout as sleep } from "node:timers/promises";
 import { catalog } from "../../../components/catalog";
 import { STACK_LABEL } from "../../../components/core/plan/names";
@@ -27,14 +27,14 @@ export interface RetryOptions {
   label: string;
   /** Break a state lock that a dead runner has left. */
   unlock: boolean;
-  /** Ends the wait. The run goes on. */
+  /** Ends the wait, but not the run. */
   signal: AbortSignal;
   command: Subject["command"];
   onProgress(text: string): void;
 }
 
 export interface Retried extends Omit<Explained, "state" | "object"> {
-  /** `waiting`: it has done all that it may, and a person is next. `unknown`: the wait was ended. */
+  /** `waiting` means that the run needs a person, as for an approval. `unknown` means that the wait was aborted. */
   state: Explained["state"];
   /** The id of the lock that was broken. */
   unlocked?: string;
@@ -74,7 +74,7 @@ class Attempt {
     if (source?.metadata.labels?.[STACK_LABEL] === label) await this.refetch(sourceRefOf(run), source, now);
     await this.patch({ runnerPodTemplate: { metadata: { annotations: { "slipway/retried-at": now } } } });
 
-    // The lock in the status may be an old one, so this attempt must run into it first.
+    // The lock in the status may be stale, so wait until this attempt fails on it.
     const isLocked = (live: TofuRun): boolean =>
       !isBehind(live) && Boolean(live.status?.lock?.pending) && conditionOf(live, "Ready")?.status === "False";
     const locked = unlock ? await this.until(isLocked) : await this.until();
@@ -112,7 +112,7 @@ class Attempt {
 
     const released = this.options.unlock ? await this.releaseLease(run) : {};
     if (released.refusal) return refused(released.refusal);
-    // An empty list means the same as none.
+    // An empty list means the same as a missing one, so toggling between them changes only the generation.
     const spec = run.spec as Partial<Record<string, unknown[]>>;
     const key = ["outputs", "variableFiles", "dependsOn"].find((one) => !spec[one]?.length);
     if (!key) return refused("no field of its spec is free to change; change an `env` value, and run `pulumi up`");
@@ -120,7 +120,7 @@ class Attempt {
     return { ...(await this.until()), unlocked: released.id };
   }
 
-  /** terraform-operator cannot break a lock. The default backend's is a Lease, which this frees as Terraform would. */
+  /** Releases the default backend's lock, which is a Lease, as Terraform would. terraform-operator cannot do that. */
   private async releaseLease({ spec }: OperatorRun): Promise<{ id?: string; refusal?: string }> {
     const { name, namespace } = this.ref;
     if (spec?.backend) {
@@ -134,7 +134,7 @@ class Attempt {
     if (!id) return {};
 
     const lock = { ...(JSON.parse(lease.metadata.annotations?.[LOCK_INFO] ?? "{}") as Lock), ID: id };
-    // A Job is NAME-xxxxxx, and its pod gets five more characters, after a cut to fit into 63.
+    // A Job is named NAME-xxxxxx and its pod NAME-xxxxxx-yyyyy, shortened if needed to 63 characters.
     const isRunner = (host: string): boolean =>
       host.startsWith(`${name}-`) &&
       (host.length === 63 || /^[a-z0-9]{6}-[a-z0-9]{5}$/.test(host.slice(name.length + 1)));
@@ -146,7 +146,7 @@ class Attempt {
     return { id };
   }
 
-  /** Has Flux fetch at once, as it may be in a long backoff. The annotation is put back as `up` left it. */
+  /** Makes Flux fetch the source now, as it may be in a long backoff. Then restores the annotation that `up` set. */
   private async refetch(ref: ObjectRef, source: Source, now: string): Promise<void> {
     const request = (value: string | null): Promise<unknown> =>
       this.api.patch(ref, "merge-patch+json", { metadata: { annotations: { [REQUESTED_AT]: value } } }, QUERY);
@@ -164,7 +164,7 @@ class Attempt {
     await this.api.patch(this.ref, "merge-patch+json", { spec }, QUERY);
   }
 
-  /** Waits for the run's outcome, unless `stops` holds for it first. */
+  /** Waits for the run's outcome. Returns the live run instead as soon as `stops` is true for it. */
   private until(): Promise<Retried>;
   private until(stops: (live: TofuRun) => boolean): Promise<Retried | TofuRun>;
   private async until(stops?: (live: TofuRun) => boolean): Promise<Retried | TofuRun> {
@@ -190,7 +190,7 @@ class Attempt {
   }
 }
 
-/** It has made a plan to approve, or found drift that it may only report. */
+/** Whether the run has a plan that awaits approval, or has found drift that it is not allowed to repair. */
 function needsPerson(run: TofuRun): boolean {
   const { spec, status } = run;
   if (isBehind(run) || spec?.approvePlan === "auto") return false;

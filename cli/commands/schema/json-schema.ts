@@ -147,10 +147,10 @@ class Converter {
     return this.loosen(toJsonSchema(schema));
   }
 
-  /** Lets a reference stand for each value and key. */
+  /** Widens a schema so that any value or key may also be a reference such as `${vars.x}`. */
   private loosen({ description, default: preset, ...given }: Schema): Schema {
     const notes = { description, default: preset };
-    // A `$ref` is zod's own, for a schema that holds itself.
+    // zod emits `$ref` only for a recursive schema, which here accepts any value.
     if (Object.keys(given).length === 0 || "$ref" in given) return { ...notes, allOf: [ref("value")] };
     const inner = (value: Value): Value => (isMap(value) ? this.loosen(value) : value);
     const { oneOf, anyOf = oneOf, properties, additionalProperties, propertyNames, items, ...rest } = given;
@@ -165,7 +165,7 @@ class Converter {
       items: Array.isArray(items) ? items.map(inner) : inner(items),
     };
     const isText = given.type === "string" || Array.isArray(given.enum);
-    // Not `anyOf`, so that an editor reports what is wrong with the value, and not that it is no reference.
+    // With `anyOf`, an editor would complain that the value is not a reference. With `if`, it reports the real problem.
     return { ...notes, if: ref(isText ? "textWithReference" : "reference"), else: schema };
   }
 }
@@ -176,7 +176,7 @@ function toJsonSchema(schema: z.ZodType): Schema {
     io: "input",
     unrepresentable: "any",
     override({ zodSchema, jsonSchema }) {
-      // Nothing that can be written is undefined, or is a placeholder: only a reference makes one.
+      // These types stand for placeholders and `undefined`, neither of which can be written in a file.
       if (["custom", "undefined"].includes(zodSchema._zod.def.type)) jsonSchema.not = {};
     },
   });
