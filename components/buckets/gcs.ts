@@ -10,7 +10,7 @@ import { commonBucket } from "../core/spec/bucket";
 
 const BUCKET = "gcp:storage/bucket:Bucket";
 
-/** What it takes to keep and lock state in a bucket. */
+/** The role that a runner needs to read, write and lock Terraform state in a bucket. */
 export const STATE_ROLE = "roles/storage.objectAdmin";
 
 const gcsSchema = commonBucket.extend({
@@ -41,7 +41,7 @@ export const gcs: BucketType<GcsSpec> & { schema: typeof gcsSchema } = {
 
   plan({ key, path, spec }, { name, unit, draft }) {
     const { location, kmsKey, keepVersionsDays, forceDestroy, protect } = spec;
-    // Cloud KMS has another name for this one.
+    // Cloud KMS calls the `EU` location `europe`.
     const home = location.toLowerCase().replace(/^eu$/, "europe");
     if (typeof kmsKey === "string" && kmsKey.split("/")[3] !== home)
       draft.report.error([...path, "kmsKey"], `is not in the bucket's location; use a key in ${home}`);
@@ -66,7 +66,7 @@ export const gcs: BucketType<GcsSpec> & { schema: typeof gcsSchema } = {
   },
 };
 
-/** Storage encrypts as an account of its own, which the project's other buckets use too, so the grant stays. */
+/** Lets Cloud Storage's service agent use the key. The grant is retained, as other buckets may rely on it too. */
 function shareKey(cryptoKeyId: string | Deferred, api: CloudResource, unit: UnitDraft, draft: Draft): CloudResource {
   const agent = draft.common<gcp.storage.GetProjectServiceAccountOutputArgs>(
     "gcp:storage/getProjectServiceAccount:getProjectServiceAccount",

@@ -33,7 +33,7 @@ export const s3: BucketType<S3Spec> & { schema: typeof s3Schema } = {
       draft.report.error([...path, "kmsKey"], `is in ${keyRegion}, but the bucket is in ${region}; use a key there`);
 
     const bucket = unit.cloud<aws.s3.BucketArgs>(BUCKET, key, { bucket: name, region, forceDestroy }, { protect });
-    // One at a time, as S3 refuses parallel changes to a bucket.
+    // Each setting waits for the previous one, because S3 refuses parallel changes to a bucket.
     let previous = bucket;
     const set = <Args extends object>(token: string, settings: Planned<Omit<Args, "bucket">>): void => {
       const inputs = { ...settings, bucket: bucket.get("bucket"), region };
@@ -76,7 +76,7 @@ export const s3: BucketType<S3Spec> & { schema: typeof s3Schema } = {
         },
       ]),
     });
-    // Each lock leaves a version and a delete marker behind.
+    // Each release of a state lock leaves an old version and a delete marker, which this rule cleans up.
     set<aws.s3.BucketLifecycleConfigurationArgs>(LIFECYCLE, {
       rules: [
         {
@@ -100,7 +100,7 @@ function filesIn(bucket: CloudResource): string | Deferred {
   return interpolate`${bucket.get("arn")}/*`;
 }
 
-/** What it takes to keep and lock state in the bucket with this key. */
+/** The IAM statements that a runner needs to read, write and lock Terraform state in the bucket with this key. */
 export function stateStatements(key: string, kmsKey?: Value): ValueMap[] {
   const bucket = s3Bucket(key);
   return [

@@ -3,7 +3,7 @@ import { matching } from "../core/config/fields";
 
 export const awsRegionName = matching(/^[a-z]{2,4}(-[a-z]+)+-\d+$/, "a region, such as eu-central-1");
 
-/** An alias will not do: IAM policies and Terraform's backend need the key itself. */
+/** A KMS key's ARN. An alias is refused, because IAM policies and Terraform's backend need the key itself. */
 export const awsKmsKey = matching(
   /^arn:aws[\w-]*:kms:[\w-]+:\d{12}:key\/[\w-]+$/,
   "a key's ARN, such as arn:aws:kms:REGION:ACCOUNT:key/ID",

@@ -1,4 +1,4 @@
-// What all AWS code shares: where it deploys, and IAM's policy documents.
+// Shared AWS helpers: the provider's partition, account and region, and IAM policy documents.
 import { concat, derive, toJson } from "../core/config/derive";
 import type { Deferred, Value, ValueMap } from "../core/config/values";
 import type { Draft } from "../core/draft/draft";
@@ -14,29 +14,29 @@ declare module "../core/draft/cluster" {
   }
 }
 
-/** A draft, or a workload's `resources`. */
-type Asker = Pick<Draft, "common">;
+/** Anything that can plan a shared look-up: a draft, or a workload's `context.resources`. */
+type Common = Pick<Draft, "common">;
 
-export function awsPartition(asker: Asker): Deferred {
-  return asker.common("aws:index/getPartition:getPartition", "current", {}).get("partition");
+export function awsPartition(from: Common): Deferred {
+  return from.common("aws:index/getPartition:getPartition", "current", {}).get("partition");
 }
 
-export function awsAccount(asker: Asker): Deferred {
-  return asker.common("aws:index/getCallerIdentity:getCallerIdentity", "current", {}).get("accountId");
+export function awsAccount(from: Common): Deferred {
+  return from.common("aws:index/getCallerIdentity:getCallerIdentity", "current", {}).get("accountId");
 }
 
-export function awsRegion(asker: Asker): Deferred {
-  return asker.common("aws:index/getRegion:getRegion", "current", {}).get("region");
+export function awsRegion(from: Common): Deferred {
+  return from.common("aws:index/getRegion:getRegion", "current", {}).get("region");
 }
 
 /** `arn:<partition>:` and then these parts, as in `awsArn(draft, "s3:::", bucket, "/*")`. */
-export function awsArn(asker: Asker, ...parts: (string | Deferred)[]): string | Deferred {
-  return concat(["arn:", awsPartition(asker), ":", ...parts]);
+export function awsArn(from: Common, ...parts: (string | Deferred)[]): string | Deferred {
+  return concat(["arn:", awsPartition(from), ":", ...parts]);
 }
 
-/** The ARN of one of AWS's own policies. */
-export function managedPolicy(asker: Asker, name: string): string | Deferred {
-  return awsArn(asker, `iam::aws:policy/${name}`);
+/** The ARN of an AWS managed policy. */
+export function managedPolicy(from: Common, name: string): string | Deferred {
+  return awsArn(from, `iam::aws:policy/${name}`);
 }
 
 export function allow(actions: string[], resources: Value, condition?: ValueMap): ValueMap {
@@ -47,7 +47,7 @@ export function policyDocument(statements: Value[]): string | Deferred {
   return derive({ Version: "2012-10-17", Statement: statements }, toJson);
 }
 
-/** Lets one of AWS's services take a role. */
+/** A trust policy that lets an AWS service, such as `ec2.amazonaws.com`, assume a role. */
 export function trustService(service: string, actions = ["sts:AssumeRole"], condition?: ValueMap): string | Deferred {
   const statement = { Effect: "Allow", Principal: { Service: service }, Action: actions };
   return policyDocument([{ ...statement, ...(condition && { Condition: condition }) }]);

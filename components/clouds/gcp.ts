@@ -1,4 +1,4 @@
-// What everything in Google Cloud shares.
+// Shared Google Cloud helpers: the provider's project, its APIs and service accounts.
 import type * as gcp from "@pulumi/gcp";
 import { interpolate } from "../core/config/derive";
 import { matching } from "../core/config/fields";
@@ -19,7 +19,7 @@ declare module "../core/draft/cluster" {
   }
 }
 
-/** A draft, or a workload's `resources`. */
+/** Anything that can plan a shared resource: a draft, or a workload's `context.resources`. */
 type Common = Pick<Draft, "common">;
 
 export const iamRole = matching(
@@ -58,7 +58,7 @@ export function accountId({ project, stack, platform }: Identity, ...parts: stri
   return `${readable || "slipway"}-${shortHash(project, stack, platform, ...parts)}`;
 }
 
-/** How IAM names the service account with this address. */
+/** The IAM member for the service account with this email address. */
 export function accountMember(email: Value): string | Deferred {
   return interpolate`serviceAccount:${email}`;
 }

@@ -1,6 +1,6 @@
 import type { ValueMap } from "../core/config/values";
 
-/** A kubeconfig with one context, whose credentials a command makes whenever they are needed. */
+/** A kubeconfig with one context, which gets its credentials from an exec plugin. */
 export function execKubeconfig(name: string, cluster: ValueMap, exec: ValueMap): ValueMap {
   return {
     apiVersion: "v1",

@@ -1,4 +1,4 @@
-// What a node pool is like in every cloud.
+// The node pool settings that EKS and GKE share.
 import { z } from "zod";
 import { labelKey, labels } from "../core/config/fields";
 import { sortedEntries } from "../core/config/values";
@@ -22,7 +22,7 @@ export const commonPool = z.strictObject({
 
 type Pool = z.output<typeof commonPool>;
 
-/** In the words of the clouds' APIs. */
+/** Converts taints to the form that both clouds' APIs take, such as `NO_SCHEDULE` for `NoSchedule`. */
 export function taintsOf({ taints }: Pool): { key: string; value: string; effect: string }[] {
   return sortedEntries(taints).map(([key, { value, effect }]) => ({ key, value, effect: EFFECTS[effect] }));
 }

@@ -1,4 +1,4 @@
-// The Secrets Store CSI Driver does nothing without one of these beside it.
+// The providers of the Secrets Store CSI Driver, which needs one for each store that it reads.
 import { RBAC } from "../core/plan/names";
 import { binding, serviceAccount } from "../core/plan/objects";
 import type { Manifest } from "../core/plan/types";
@@ -10,7 +10,7 @@ export const CSI_PROVIDERS = ["vault", "aws", "azure", "gcp"] as const;
 
 export const providerOperator = (provider: string): string => `csi-provider-${provider}`;
 
-/** `daemonSets` are the names that upstream's own instructions lead to. */
+/** `daemonSets` are the names that upstream's install instructions give, by which an existing install is detected. */
 function provider(key: string, title: string, daemonSets: string[]): OperatorType {
   return {
     name: providerOperator(key),
@@ -28,7 +28,7 @@ function provider(key: string, title: string, daemonSets: string[]): OperatorTyp
 /** These charts would otherwise bring a second driver. */
 const WITHOUT_DRIVER = { "secrets-store-csi-driver": { install: false } };
 
-/** As the driver has: a pod on any node may mount a secret. Azure's chart has these already. */
+/** Like the driver, a provider must run on every node. Azure's chart has these tolerations already. */
 const tolerations = [{ operator: "Exists" }];
 
 const vault: OperatorType = {
@@ -38,13 +38,13 @@ const vault: OperatorType = {
     chart: "vault",
     version: "0.34.1",
     values: ({ image }) => ({
-      // No server and no injector.
+      // Disables the chart's Vault server and injector.
       global: { enabled: false },
       csi: {
         enabled: true,
         pod: { tolerations },
         image: { repository: image("hashicorp/vault-csi-provider") },
-        // The agent serves one Vault, and each class names its own.
+        // The agent can talk to only one Vault, but each SecretProviderClass may name its own.
         agent: { enabled: false },
       },
     }),
@@ -115,7 +115,7 @@ function gcpObjects({ namespace }: OperatorContext, version: string): Manifest[]
     containers: [container],
     volumes: [{ name: "sockets", hostPath: { path: sockets, type: "DirectoryOrCreate" } }],
   };
-  // It acts as the account of the pod that mounts the secret.
+  // The provider requests a token for the ServiceAccount of the pod that mounts the secret.
   const rules = [
     { apiGroups: [""], resources: ["serviceaccounts"], verbs: ["get"] },
     { apiGroups: [""], resources: ["serviceaccounts/token"], verbs: ["create"] },

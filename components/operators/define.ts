@@ -1,4 +1,4 @@
-// Makes a plug-in of an operator's description: its `plan` installs the operator, or checks that it is there.
+// Turns an operator's description into a plug-in whose `plan` installs the operator, or checks that it is installed.
 import { resolve } from "node:path";
 import type { z } from "zod";
 import { seconds } from "../core/config/fields";
@@ -17,18 +17,18 @@ export type DefinedOperator = OperatorPlugin & Omit<OperatorType, "plan">;
 export function defineOperator(type: OperatorType): DefinedOperator {
   let schema: OperatorPlugin["schema"] | undefined;
   const plugin: Pick<OperatorPlugin, "schema" | "plan"> = {
-    // Every config loads every operator, and few configure one.
+    // The schema is built lazily, because every command loads every operator but few configs set one.
     get schema() {
       return (schema ??= operatorSchema.extend(type.settings ?? {}) as z.ZodType as OperatorPlugin["schema"]);
     },
     plan({ spec }, context) {
       if (type.definitions) addDefinitions(type, type.definitions(context), context);
-      if (spec.install === false) borrow(type, context);
+      if (spec.install === false) expectInstalled(type, context);
       else if (!type.definitions) install(type, context);
       type.plan?.(context, context.unit, context.refs);
     },
   };
-  // Not a copy, as the type may be an instance of a class.
+  // Inherit from `type` instead of copying it, because it may be a class instance with methods on its prototype.
   return Object.setPrototypeOf(plugin, type) as DefinedOperator;
 }
 
@@ -139,7 +139,7 @@ function addDefinitions(
   }
 }
 
-function borrow(type: OperatorType, context: OperatorPlanContext): void {
+function expectInstalled(type: OperatorType, context: OperatorPlanContext): void {
   const { spec, error } = context;
   const { unit, defaults } = context.unit;
   unit.summary = `${type.title}, already installed`;

@@ -5,10 +5,10 @@ import type { OperatorContext } from "../core/plugins/operator";
 import type { OperatorType } from "./type";
 
 export const CSI_DRIVER = "secrets-store.csi.k8s.io";
-/** What a workload asks for, beside its provider's name, when it copies mounted files into a Secret. */
+/** The feature that a workload requests of the driver when it copies mounted files into a Secret. */
 export const SYNC = "syncSecrets";
 
-/** The tokens that a provider expects the driver to hand it. The others ask for their own. */
+/** The audiences of the tokens that these providers expect from the driver. Other providers request their own. */
 const AUDIENCES = {
   aws: ["sts.amazonaws.com", "pods.eks.amazonaws.com"],
   azure: ["api://AzureADTokenExchange"],
@@ -22,7 +22,7 @@ function audiencesOf({ spec, wants }: OperatorContext): string[] {
 export const csiDriver: OperatorType = {
   name: "secrets-store-csi-driver",
   title: "Secrets Store CSI Driver",
-  // Its pods are privileged, which this namespace allows everywhere.
+  // The driver's pods are privileged, and clusters allow that in kube-system.
   namespace: "kube-system",
   crds: ["secretproviderclasses.secrets-store.csi.x-k8s.io"],
   settings: {
@@ -65,7 +65,7 @@ export const csiDriver: OperatorType = {
           registrarImage: image("sig-storage/csi-node-driver-registrar"),
           livenessProbeImage: image("sig-storage/livenessprobe"),
         },
-        // It grants the driver every Secret in the cluster.
+        // This is off unless needed, because it gives the driver access to every Secret in the cluster.
         syncSecret: { enabled: wants.has(SYNC) || spec[SYNC] === true },
         enableSecretRotation: spec.rotation !== undefined,
         rotationPollInterval: spec.rotation,

@@ -5,13 +5,13 @@ import type { UnitDraft } from "../core/draft/draft";
 import type { Expectation, Manifest, ObjectRef } from "../core/plan/types";
 import type { OperatorContext, OperatorTraits } from "../core/plugins/operator";
 
-/** Describes an operator and how it is installed. `defineOperator` makes a plug-in of that. */
+/** Describes an operator and how it is installed. `defineOperator` turns the description into a plug-in. */
 export interface OperatorType extends OperatorTraits {
-  /** Config keys of its own. */
+  /** The operator's own config keys, beside the common ones such as `version`. */
   settings?: z.ZodRawShape;
-  /** What must hold in the cluster before it is installed or changed. */
+  /** What must hold in the cluster before the operator is installed or changed. */
   expects?(context: OperatorContext): Expectation[];
-  /** Objects that show an installation by someone else. */
+  /** Objects whose presence shows that the operator is installed, perhaps by someone else. */
   evidence?(context: OperatorContext): ObjectRef[];
   check?(context: OperatorContext): void;
   helm?: {
@@ -33,8 +33,8 @@ export interface OperatorType extends OperatorTraits {
     crds: Manifest[];
     check?: { hook: string; args?: Value };
   };
-  /** Objects that it needs beside itself, whatever the method. */
+  /** Objects to create with the operator, whatever the install method. */
   extras?(context: OperatorContext): Manifest[];
-  /** Adds the work that its settings give it, whoever installs it. The installation ends at stage 1. */
+  /** Adds objects that the operator's settings ask for, even with `install: false`. The install ends at stage 1. */
   plan?(context: OperatorContext, unit: UnitDraft, refs: Binder): void;
 }

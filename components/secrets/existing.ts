@@ -20,7 +20,7 @@ export const existingSecret: SecretOrigin<z.output<typeof fromExisting>> & { sch
     adopt: adopt ? OTHERS : undefined,
     protect: protect && !publish ? OTHERS : undefined,
   }),
-  // Whoever keeps it has made it.
+  // Someone else creates the Secret, so there is nothing to plan.
   plan() {},
   keys: ({ keys }) => keys,
   nameOf: ({ name }) => name,

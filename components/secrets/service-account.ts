@@ -20,7 +20,7 @@ export const accountToken: SecretOrigin<z.output<typeof fromServiceAccount>> & {
   conflicts: ({ type }) => ({ type: type && FIXED_TYPE }),
   keys: () => ["token", "ca.crt", "namespace"],
   plan({ spec: from }, { name, namespace, secret: { labels }, unit }) {
-    // Kubernetes deletes a token whose account is missing. It makes `default` itself.
+    // The ServiceAccount must exist first, or Kubernetes deletes the token. The `default` account always exists.
     if (from.create) unit.add(serviceAccount({ name: from.name, namespace }), { stage: -1 });
     else if (from.name !== "default") {
       const object = coreRef("ServiceAccount", namespace, from.name);

@@ -10,13 +10,11 @@ import { hostName } from "./certificate/fields";
 import { issuerReference, issuerRefOf } from "./certificate/issuer-reference";
 import { addCertificate, TLS_KEYS } from "./certificate/object";
 
-const sortedWithCommas = defineFunction("ingress/list", (items: string[]) => items.flat().sort().join(","));
-
 const ALB = "alb.ingress.kubernetes.io/";
 const ALB_CONTROLLER = "aws-load-balancer-controller";
 const NGINX = "nginx.ingress.kubernetes.io/";
 const EXTERNAL_DNS = "external-dns.alpha.kubernetes.io/";
-/** The load balancer's own default is from 2016. */
+/** The load balancer's default TLS policy dates from 2016. */
 const TLS_POLICY = "ELBSecurityPolicy-TLS13-1-2-2021-06";
 
 const albSchema = z.strictObject({
@@ -86,7 +84,7 @@ export interface IngressBackend {
   port: number;
   protocol: "HTTP" | "HTTPS";
   healthCheckPath?: string;
-  /** A browser must keep reaching the same pod. */
+  /** Whether a browser must keep reaching the same pod. */
   sticky?: boolean;
   /** The stage of the Ingress: that of the Service, or later. */
   stage?: number;
@@ -150,7 +148,7 @@ function planTlsSecret(
   const secretName = `${name}-ingress-tls`;
   addCertificate({ name: `${name}-ingress`, namespace, secretName, issuer, spec: { dnsNames: [host] } }, context, {
     stage,
-    // An ACME challenge needs this very ingress, and its DNS record.
+    // Do not wait for an ACME certificate, because its challenge needs this Ingress and its DNS record.
     wait: wait && !issuer.acme,
   });
   return secretName;
@@ -158,7 +156,7 @@ function planTlsSecret(
 
 function externalDnsAnnotations({ host, externalDns }: IngressSpec): ValueMap {
   if (externalDns === undefined) return {};
-  // Left alone, external-dns publishes the host of every rule.
+  // By default, external-dns publishes the host of every rule.
   if (externalDns === false) return prefixed(EXTERNAL_DNS, { "ingress-hostname-source": "annotation-only" });
   const { ttl, target } = externalDns === true ? {} : externalDns;
   return prefixed(EXTERNAL_DNS, { hostname: host, ttl: ttl && String(seconds(ttl)), target });
@@ -182,7 +180,7 @@ function nginxAnnotations(
   });
 }
 
-/** All that an AWS load balancer needs. Returns its annotations. */
+/** Plans what an AWS load balancer needs, and returns the Ingress's annotations. */
 function planAlb(ingress: IngressSpec, backend: IngressBackend, tls: boolean, context: WorkloadContext): ValueMap {
   const alb = ingress.alb ?? albSchema.parse({});
   // Only on EKS can Slipway make the controller's role. Elsewhere, the user brings the controller.
@@ -252,7 +250,9 @@ function planAlb(ingress: IngressSpec, backend: IngressBackend, tls: boolean, co
   return annotations;
 }
 
-/** Sorted, so that the order in the config means nothing. */
+const sortedWithCommas = defineFunction("ingress/list", (items: string[]) => items.flat().sort().join(","));
+
+/** Joins the items with commas. They are sorted, so that reordering them in the config changes nothing. */
 function commaList(items: Value[] | undefined): Value {
   return items && derive(items, sortedWithCommas);
 }

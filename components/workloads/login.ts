@@ -3,7 +3,7 @@ import { z } from "zod";
 import { address, deferred, looseText, matching } from "../core/config/fields";
 import { Deferred } from "../core/config/values";
 
-/** A value that may not be written in the config. */
+/** A value that must be a reference, such as a password, and may not be written in clear in the config. */
 export const hidden = z.custom((value) => value instanceof Deferred, {
   error: "would be stored in clear; put the value under `secrets` and write ${secrets.NAME.KEY}",
 }) as typeof deferred;

@@ -8,7 +8,7 @@ import type { ADDONS, NewEksSpec } from "./schema";
 
 type Addon = (typeof ADDONS)[number];
 
-/** These get roles of their own, so that the nodes' role needs neither policy. */
+/** These add-ons get their own IAM roles, so that the nodes' role needs neither policy. */
 const ROLES: Partial<Record<Addon, { account: string; policy: string }>> = {
   "vpc-cni": { account: "aws-node", policy: "AmazonEKS_CNI_Policy" },
   "aws-ebs-csi-driver": { account: "ebs-csi-controller-sa", policy: "service-role/AmazonEBSCSIDriverPolicy" },

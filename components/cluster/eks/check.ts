@@ -1,4 +1,4 @@
-// What AWS would refuse, or what would lock everyone out, long after `up` has begun.
+// Catches settings that AWS would refuse long after `up` has begun, or that would lock everyone out of the cluster.
 import { contains, overlaps } from "../../clouds/cidr";
 import type { Report } from "../../core/config/problems";
 import { takesAnyPod } from "../node-pool";

@@ -9,12 +9,12 @@ import type { Network } from "./network";
 import { INLINE_POLICY, planManagedRole } from "./roles";
 import type { NewEksSpec } from "./schema";
 
-/** `wayIn` is what the deployer needs to reach the cluster and be let in. */
+/** `access` lists the security group rules and access entries that the deployer needs to use the cluster. */
 export function planControlPlane(
   spec: NewEksSpec,
   network: Network,
   draft: Draft,
-): { cluster: CloudResource; wayIn: CloudResource[] } {
+): { cluster: CloudResource; access: CloudResource[] } {
   const { name, protect } = spec;
   const unit = draft.clusterUnit();
   const trust = trustService("eks.amazonaws.com", ["sts:AssumeRole", "sts:TagSession"]);
@@ -34,13 +34,13 @@ export function planControlPlane(
       allow(["kms:Encrypt", "kms:Decrypt", "kms:ListGrants", "kms:DescribeKey"], key.get("arn")),
     ]),
   });
-  // EKS would make it otherwise, and keep its logs for ever.
+  // Otherwise EKS would create the log group itself, and keep its logs for ever.
   const logs = unit.cloud<aws.cloudwatch.LogGroupArgs>("aws:cloudwatch/logGroup:LogGroup", "cluster", {
     name: `/aws/eks/${name}/cluster`,
     retentionInDays: spec.logRetentionDays,
   });
 
-  // A group of its own, since the one that EKS makes is on the nodes too.
+  // The endpoint gets its own security group, because the one that EKS creates is also attached to the nodes.
   const endpoint = unit.cloud<aws.ec2.SecurityGroupArgs>("aws:ec2/securityGroup:SecurityGroup", "endpoint", {
     namePrefix: `eks-${name}-endpoint-`,
     description: "Who may reach the private endpoint",
@@ -67,7 +67,7 @@ export function planControlPlane(
       vpcConfig: {
         subnetIds: network.subnetIds,
         securityGroupIds: [endpoint.get("id")],
-        // Nodes come this way, so `authorizedNetworks` cannot lock them out.
+        // Nodes use the private endpoint, so `authorizedNetworks` cannot lock them out.
         endpointPrivateAccess: true,
         endpointPublicAccess: publicRanges.length > 0,
         publicAccessCidrs: publicRanges.length > 0 ? publicRanges : undefined,
@@ -76,12 +76,12 @@ export function planControlPlane(
     {
       protect,
       after: [...attached, useKey, logs],
-      // AWS does not report them, and a difference would replace the cluster.
+      // AWS does not report these two flags, and a difference in either would replace the cluster.
       ignoreChanges: ["bootstrapSelfManagedAddons", "accessConfig.bootstrapClusterCreatorAdminPermissions"],
     },
   );
   const admins = [...new Set(spec.admins)].sort().map((admin) => planAdmin(admin, cluster, draft));
-  return { cluster, wayIn: [...rules, ...admins] };
+  return { cluster, access: [...rules, ...admins] };
 }
 
 function planAdmin(principalArn: string, cluster: CloudResource, draft: Draft): CloudResource {

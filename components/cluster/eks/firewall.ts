@@ -1,4 +1,5 @@
-// Security group rules: one resource for each port and source, and never inline, as the two forms undo each other.
+// Security group rules, as one resource for each port and source. Inline rules are never used, because inline and
+// separate rules undo each other.
 import type * as aws from "@pulumi/aws";
 import { sortedEntries, type Deferred } from "../../core/config/values";
 import type { UnitDraft } from "../../core/draft/draft";
@@ -11,7 +12,10 @@ interface Rule {
   source: string;
 }
 
-/** By what each says, not by its place: a renamed rule is made before the old one goes, which AWS refuses. */
+/**
+ * Names each rule by its content, as in `tcp/443/10.0.0.0/8`, and not by its position. Pulumi creates a renamed rule
+ * before it deletes the old one, and AWS refuses the duplicate.
+ */
 export function rulesOf(allow: NewEksSpec["allow"]): Map<string, Rule> {
   const rules = allow.flatMap(({ protocol, ports, from }) =>
     ports.flatMap((port) =>

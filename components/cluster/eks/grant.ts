@@ -1,4 +1,4 @@
-// Gives a Kubernetes account a role of its own.
+// Gives a ServiceAccount its own IAM role, through IRSA or EKS Pod Identity.
 import type * as aws from "@pulumi/aws";
 import { policyDocument, trustService } from "../../clouds/aws";
 import { Deferred, replaceDeferred, sourceKey, stableJson, type Value } from "../../core/config/values";
@@ -8,11 +8,11 @@ import { shortHash } from "../../core/plan/names";
 import { ATTACHMENT, INLINE_POLICY, planRole, trustAccount, type Account, type Issuer } from "./roles";
 import type { EksSpec } from "./schema";
 
-/** Before all of a unit's objects: a pod gets its role when it is admitted, and may need it to clean up. */
+/** Roles come before all of a unit's objects: a pod gets its role on admission, and may need it during deletion. */
 const STAGE = -100;
 const POLICY_ARN = /^arn:aws[-a-z]*:iam::(aws|\d{12}):policy\/[!-~]+$/;
 
-/** Each is asked for only when an account needs it, since a found cluster may have just one of them. */
+/** These are looked up on demand, because an existing cluster may have only IRSA or only the Pod Identity agent. */
 export interface Identities {
   issuer(): Issuer;
   agent(): CloudResource;
@@ -69,7 +69,7 @@ export function granter(
       }
       const name = `${key}/${nameOf(policyArn)}`;
       const earlier = draft.makers.get(cloudId(ATTACHMENT, name));
-      // A second attachment of one policy would detach it for both when it goes.
+      // Attach each policy once. With two attachments, deleting either would detach the policy for both.
       if (earlier) unit.need(earlier.unit.unit.id, [cloudId(ATTACHMENT, name)]);
       else
         unit.cloud<aws.iam.RolePolicyAttachmentArgs>(ATTACHMENT, name, { role: role.get("name"), policyArn }, options);
@@ -88,7 +88,7 @@ function isPolicyArn(value: Value): value is string | Deferred {
   return value instanceof Deferred || (typeof value === "string" && POLICY_ARN.test(value));
 }
 
-/** The same wherever the policy is in its list. */
+/** A resource name that depends on the policy, and not on its position in the list. */
 function nameOf(policyArn: string | Deferred): string {
   if (typeof policyArn === "string") return policyArn.replace(/^.*?::/, "");
   return shortHash(stableJson(replaceDeferred(policyArn, sourceKey)));

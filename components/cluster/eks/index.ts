@@ -1,4 +1,4 @@
-// Amazon EKS: a hardened cluster of our making, or one that is there already.
+// Amazon EKS: creates a hardened cluster, or uses an existing one.
 import type * as aws from "@pulumi/aws";
 import { awsPartition, awsRegion } from "../../clouds/aws";
 import type { Deferred, Value, ValueMap } from "../../core/config/values";
@@ -16,7 +16,7 @@ import { planNetwork } from "./network";
 import { planNodes } from "./nodes";
 import { eksSchema, type EksSpec, type NewEksSpec } from "./schema";
 
-/** EKS has no default class, and the one that its add-on offers is not encrypted. */
+/** EKS has no default StorageClass, and the one that the EBS add-on offers is not encrypted. */
 const STORAGE_CLASS: Manifest = {
   apiVersion: "storage.k8s.io/v1",
   kind: "StorageClass",
@@ -36,7 +36,7 @@ export const eks = {
 function create(spec: NewEksSpec, unit: UnitDraft, draft: Draft): PlannedCluster {
   checkNewCluster(spec, draft.report);
   const network = planNetwork(spec, unit, draft);
-  const { cluster, wayIn } = planControlPlane(spec, network, draft);
+  const { cluster, access } = planControlPlane(spec, network, draft);
   planRules(unit, "nodes", cluster.get("vpcConfig", "clusterSecurityGroupId"), spec.allow);
 
   const url = issuerOf(cluster);
@@ -47,7 +47,7 @@ function create(spec: NewEksSpec, unit: UnitDraft, draft: Draft): PlannedCluster
   );
   const issuer = { url, providerArn: provider.get("arn") };
 
-  // Nodes never get ready without the network's add-on, and the later add-ons never do without nodes.
+  // Nodes cannot become ready without `vpc-cni`, and `coredns` and the EBS driver cannot without nodes.
   const addon = addonPlanner(spec, cluster, issuer, draft);
   const agent = addon("eks-pod-identity-agent");
   const nodes = planNodes(spec, cluster, network, [addon("vpc-cni"), addon("kube-proxy"), agent], draft);
@@ -64,7 +64,7 @@ function create(spec: NewEksSpec, unit: UnitDraft, draft: Draft): PlannedCluster
       kubeconfig: kubeconfigOf(spec, { server, authority, region: awsRegion(draft) }),
       // A rebuilt cluster keeps its ARN, but not its endpoint.
       identifier: server,
-      ready: [...wayIn, ...nodes, dns, volumes],
+      ready: [...access, ...nodes, dns, volumes],
       pinned: false,
       plugin,
     },
@@ -76,7 +76,7 @@ function create(spec: NewEksSpec, unit: UnitDraft, draft: Draft): PlannedCluster
 function find(spec: EksSpec, unit: UnitDraft, draft: Draft): PlannedCluster {
   const { name } = spec;
   const cluster = unit.cloud<aws.eks.GetClusterOutputArgs>("aws:eks/getCluster:getCluster", "cluster", { name });
-  // These fail the preview on a cluster that cannot hand out roles.
+  // These look-ups fail the preview if the cluster has no OIDC provider or no Pod Identity agent.
   const identities: Identities = {
     issuer() {
       const url = issuerOf(cluster);
@@ -100,7 +100,8 @@ function find(spec: EksSpec, unit: UnitDraft, draft: Draft): PlannedCluster {
     cloud: "aws",
     access: {
       kubeconfig: kubeconfigOf(spec, { server: cluster.get("endpoint"), authority, region: awsRegion(draft) }),
-      // As with `type: existing`, so that moving between the two replaces nothing. The pin tells clusters apart.
+      // The same as for `type: existing`, so that switching between the two replaces nothing. The cluster's UID, which
+      // is pinned in the state, detects a different cluster.
       identifier: "existing",
       ready: [],
       pinned: true,

@@ -6,19 +6,17 @@ import type { EksSpec } from "./schema";
 
 export const plugin = { command: "aws", installHint: "install the AWS CLI" };
 
-const asJson = defineFunction("eks/kubeconfig", (config: Json) => JSON.stringify(config));
-
-/** It holds no token, which would last 15 minutes: the AWS CLI makes one whenever it is needed. */
+/** The kubeconfig calls the AWS CLI for a token each time, because a stored token would expire after 15 minutes. */
 export function kubeconfigOf(
   { name, roleArn, profile }: EksSpec,
   { server, authority, region }: Record<"server" | "authority" | "region", Value>,
 ): Value {
   const args = [
     ...["--region", region, "eks", "get-token", "--cluster-name", name],
-    // The user's own format may be another.
+    // The user's AWS config may set another output format.
     ...["--output", "json"],
     ...(roleArn === undefined ? [] : ["--role-arn", roleArn]),
-    // Keys in the environment would beat AWS_PROFILE.
+    // This is a flag because access keys in the environment would take precedence over AWS_PROFILE.
     ...(profile === undefined ? [] : ["--profile", profile]),
   ];
   const config = execKubeconfig(
@@ -28,3 +26,5 @@ export function kubeconfigOf(
   );
   return derive(config, asJson);
 }
+
+const asJson = defineFunction("eks/kubeconfig", (config: Json) => JSON.stringify(config));

@@ -1,4 +1,4 @@
-// The VPC: a private and a public subnet in each zone, and the way out.
+// The VPC: a private and a public subnet in each zone, with NAT gateways for outbound traffic.
 import type * as aws from "@pulumi/aws";
 import { formatRange, parseRange } from "../../clouds/cidr";
 import { derive } from "../../core/config/derive";
@@ -13,15 +13,15 @@ const REFUSED_ZONE_IDS = ["use1-az3", "usw1-az2", "cac1-az3"];
 
 export interface Network {
   vpcId: string | Deferred;
-  /** The private ones. */
+  /** The private subnets. */
   subnetIds: (string | Deferred)[];
-  /** What nodes need to reach AWS, from their first minute to their last. */
+  /** The routes that nodes need to reach AWS. They must be created before the nodes, and deleted after them. */
   routes: CloudResource[];
 }
 
 /**
- * A zone's letter, not its place in the list, picks its ranges, so that reordering moves nothing. Seven eighths of the
- * VPC are for private subnets, since each pod takes an address, and the last is split among the public ones.
+ * Picks a zone's ranges by its last letter, as in `eu-west-1b`, so that reordering `zones` changes nothing. Private
+ * subnets get seven eighths of the VPC, since each pod takes an address. Public subnets share the last eighth.
  */
 export function subnetRanges(vpc: string, zone: string): { private: string; public: string } {
   const { start = 0, size = 0, prefix = 0 } = parseRange(vpc) ?? {};
@@ -115,7 +115,7 @@ const unlessRefused = defineFunction("eks/zone", ({ id, name, index }: { id: Jso
   return failAt(["cluster", "zones", index], `is ${id} in this account, which EKS refuses; choose another`);
 });
 
-/** Each account has its own names for the zones, so only a look-up shows one that EKS refuses. It fails the preview. */
+/** Fails the preview for a zone that EKS refuses. That takes a look-up, as zone names differ between accounts. */
 function usableZone(name: string, index: number, unit: UnitDraft): Zone {
   const zone = unit.cloud<aws.GetAvailabilityZoneOutputArgs>(
     "aws:index/getAvailabilityZone:getAvailabilityZone",

@@ -10,7 +10,7 @@ import type { Network } from "./network";
 import { planManagedRole } from "./roles";
 import type { NewEksSpec, NodePoolSpec } from "./schema";
 
-/** Sorted, since even another order would replace the pool. */
+/** Sorted, because even a change of order would replace the node group. */
 export function machineTypesOf({ machineType }: NodePoolSpec): string[] {
   return [...new Set([machineType].flat())].sort();
 }
@@ -44,7 +44,7 @@ export function planNodes(
       key,
       {
         namePrefix: `eks-${key}-`,
-        // One hop keeps pods from the node's role.
+        // A hop limit of 1 keeps pods from reaching the metadata service, and so from using the node's role.
         metadataOptions: { httpEndpoint: "enabled", httpTokens: "required", httpPutResponseHopLimit: 1 },
         blockDeviceMappings: [
           {
@@ -61,7 +61,7 @@ export function planNodes(
       key,
       {
         clusterName: cluster.get("name"),
-        // With a fixed name, the old nodes would go before their replacements came.
+        // With a fixed name, the old nodes would be deleted before their replacements were created.
         nodeGroupNamePrefix: `${key}-`,
         version: spec.version,
         nodeRoleArn: role.get("arn"),
@@ -73,7 +73,7 @@ export function planNodes(
         updateConfig: { maxUnavailablePercentage: 33 },
         labels: pool.labels,
         taints: taintsOf(pool).map((taint) => ({ ...taint, value: taint.value || undefined })),
-        // `$Latest` would show a difference for ever.
+        // With `$Latest`, every preview would show a diff.
         launchTemplate: { id: template.get("id"), version: derive(template.get("latestVersion"), toText) },
       },
       {

@@ -11,7 +11,7 @@ export const ROLE = "aws:iam/role:Role";
 export const ATTACHMENT = "aws:iam/rolePolicyAttachment:RolePolicyAttachment";
 export const INLINE_POLICY = "aws:iam/rolePolicy:RolePolicy";
 
-/** AWS adds 26 characters to a prefix, and allows a role 64. */
+/** A role's name may have 64 characters, and AWS adds 26 to the prefix. */
 const LONGEST_PREFIX = 38;
 
 export interface Account {
@@ -19,17 +19,17 @@ export interface Account {
   name: string;
 }
 
-/** The cluster's OIDC issuer, and IAM's record of it. */
+/** The cluster's OIDC issuer URL, and the ARN of its OIDC provider in IAM. */
 export interface Issuer {
   url: Deferred;
   providerArn: Deferred;
 }
 
 export interface RoleRequest {
-  /** Its Pulumi name. */
+  /** The role's Pulumi name. */
   key: string;
   cluster: string;
-  /** What follows the cluster's name in its own. */
+  /** The part of the role's name that follows the cluster's name, such as `nodes`. */
   purpose: string;
   trust: string | Deferred;
 }
@@ -40,7 +40,7 @@ export function planRole(unit: UnitDraft, request: RoleRequest, options?: CloudO
   return unit.cloud<aws.iam.RoleArgs>(ROLE, request.key, { namePrefix, assumeRolePolicy: request.trust }, options);
 }
 
-/** A role of the cluster's own, with some of AWS's policies. Whoever uses it must follow `attached`. */
+/** Plans a role with AWS managed policies for a part of the cluster. Its users must depend on `attached`. */
 export function planManagedRole(
   draft: Draft,
   request: Omit<RoleRequest, "key">,
@@ -62,7 +62,7 @@ const claimsOf = defineFunction("eks/claims", ([url, subject]: [string, string])
   return { [`${issuer}:sub`]: subject, [`${issuer}:aud`]: "sts.amazonaws.com" };
 });
 
-/** Lets one Kubernetes account of one cluster take a role. */
+/** A trust policy that lets one ServiceAccount of one cluster assume a role (IRSA). */
 export function trustAccount({ url, providerArn }: Issuer, { namespace, name }: Account): string | Deferred {
   const claims = derive([url, `system:serviceaccount:${namespace}:${name}`], claimsOf);
   return policyDocument([

@@ -43,7 +43,7 @@ const nodePool = commonPool.extend({
     ),
 });
 
-// AWS adds 26 characters to the pool's key and a hyphen, and allows 63.
+// A node group's name may have 63 characters: the pool's key, a hyphen, and 26 that AWS adds.
 const poolKey = matching(
   /^[a-z0-9]([-a-z0-9]{0,34}[a-z0-9])?$/,
   "at most 36 lower-case letters, digits and hyphens, with a letter or digit at each end",

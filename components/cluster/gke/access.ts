@@ -12,12 +12,12 @@ const plugin = {
   installHint: "run `gcloud components install gke-gcloud-auth-plugin`",
 };
 
-/** A cluster that is made or found. */
+/** A GKE cluster, whether this stack creates it or it already exists. */
 export interface Gke {
-  /** Where its API is, and the authority that signs for its IP addresses. */
+  /** The API server's host, and the CA that signs its certificate for IP addresses. */
   host: Value;
   authority: Value;
-  /** It waits for the cluster, as the pool exists only after a project's first. */
+  /** The Workload Identity pool. It is read from the cluster, as the pool exists only once a project has one. */
   workloadPool: string | Deferred;
   network: Value;
   subnetwork: Value;
@@ -27,8 +27,8 @@ export interface Gke {
 export function accessTo(spec: NewGke | FoundGke, gke: Gke, draft: Draft): PlannedCluster["access"] {
   return {
     kubeconfig: derive([spec.name, gke.host, gke.authority], kubeconfig),
-    // Nothing here comes from the cluster, so a new address or certificate replaces no object.
-    // A found one is as with `type: existing`, so that moving between the two replaces nothing either.
+    // The identifier comes from config alone, so a new address or certificate replaces no object. For an existing
+    // cluster it is the same as for `type: existing`, so switching between the two replaces nothing either.
     identifier: spec.create ? interpolate`gke/${currentProject(draft).id}/${spec.location}/${spec.name}` : "existing",
     ready: gke.ready,
     pinned: !spec.create,
@@ -41,7 +41,7 @@ const kubeconfig = defineFunction("gke/kubeconfig", ([name, host, authority]: [s
   const trust = /\.gke\.goog$/.test(host) ? {} : { "certificate-authority-data": authority };
   const exec = {
     ...plugin,
-    // As Pulumi's provider does. Otherwise it is whoever gcloud is logged in as.
+    // Use the same credentials as Pulumi's provider. Otherwise the plugin uses whoever gcloud is logged in as.
     args: ["--use_application_default_credentials"],
     provideClusterInfo: true,
   };

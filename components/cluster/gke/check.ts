@@ -1,4 +1,4 @@
-// What Google would refuse only after it has made half of the cluster.
+// Catches settings that Google would refuse only after it has created half of the cluster.
 import { cidr, overlaps, parseRange } from "../../clouds/cidr";
 import { takesAnyPod } from "../node-pool";
 import { checkWayIn, INTERNAL_RANGES, isPrivate, refuseRepeats, type Say } from "../way-in";
@@ -30,7 +30,7 @@ function checkRanges(spec: NewGke, fail: Say): void {
       fail(["network", "serviceRange"], "is the range for pods too; name another, or remove it");
   }
   const keys = [...(network ? [] : subnet), "controlPlane" as const].filter((key) => isRange(all[key]));
-  // Defaults come first, so that the error is at a line that the user wrote.
+  // Check the default ranges first, so that an overlap is reported at a line that the user wrote.
   keys.sort((a, b) => Number(a in given) - Number(b in given));
   keys.forEach((key, index) => {
     const [at, range] = [["ranges", key], all[key]];
@@ -41,7 +41,7 @@ function checkRanges(spec: NewGke, fail: Say): void {
   });
 }
 
-/** An upgrade adds one node to each pool in each zone. */
+/** Checks that the ranges fit every pool at `max`, plus the surge node that an upgrade adds in each zone. */
 function checkRoom(spec: NewGke, fail: Say): void {
   if (spec.network) return;
   const zones = regionOf(spec) === spec.location ? (spec.zones?.length ?? ZONES_IN_A_REGION) : 1;

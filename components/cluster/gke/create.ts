@@ -1,4 +1,4 @@
-// A new cluster. The numbers are sections of the CIS GKE benchmark.
+// Creates a GKE cluster. The numbers in comments are sections of the CIS GKE benchmark.
 import type * as gcp from "@pulumi/gcp";
 import { currentProject, enableApi } from "../../clouds/gcp";
 import { interpolate } from "../../core/config/derive";
@@ -72,7 +72,7 @@ export function createCluster(spec: NewGke, unit: UnitDraft, draft: Draft): Gke 
       loggingService: "logging.googleapis.com/kubernetes", // 5.7.1
       monitoringService: "monitoring.googleapis.com/kubernetes",
 
-      // The pool that is removed still boots once, and must pass the project's policies.
+      // The default pool boots once before it is removed, so its `nodeConfig` must pass the project's policies.
       removeDefaultNodePool: true,
       initialNodeCount: 1,
       nodeConfig: nodes.config,
@@ -80,7 +80,7 @@ export function createCluster(spec: NewGke, unit: UnitDraft, draft: Draft): Gke 
     {
       after: [...apis, ...routes, ...nodes.grants, keys.secrets.grant],
       protect,
-      // Once that pool is gone, GKE reports another's settings here, which would replace the cluster.
+      // Once the default pool is gone, GKE reports another pool's settings here, which would replace the cluster.
       ignoreChanges: ["nodeConfig"],
     },
   );

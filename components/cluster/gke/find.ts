@@ -1,4 +1,4 @@
-// A cluster that exists. Its look-up gives each block as a list, which is empty where a feature is off.
+// Looks up an existing GKE cluster. The look-up returns each block as a list, which is empty if the feature is off.
 import type * as gcp from "@pulumi/gcp";
 import { derive } from "../../core/config/derive";
 import { defineFunction } from "../../core/config/functions";
@@ -12,7 +12,7 @@ const DNS: Path = ["controlPlaneEndpointsConfigs", 0, "dnsEndpointConfigs", 0];
 const PRIVATE: Path = ["privateClusterConfigs", 0];
 
 interface LookUp {
-  /** The look-up's answer, or the text that `render` puts in its place. */
+  /** The look-up's result or, in `render`, the text that stands in for it. */
   found: Json;
   name: string;
   endpoint?: Endpoint;
@@ -38,7 +38,7 @@ const workloadPool = defineFunction("gke/workload-pool", ({ found, name }: LookU
 });
 
 export function findCluster({ name, location, endpoint }: FoundGke, unit: UnitDraft): Gke {
-  // It follows no resource, so that even a first preview finds and surveys the cluster.
+  // The look-up depends on no resource, so that even a first preview can find the cluster and check its objects.
   const cluster = unit.cloud<gcp.container.GetClusterOutputArgs>("gcp:container/getCluster:getCluster", "gke", {
     name,
     location,
@@ -73,7 +73,7 @@ function hostOf(found: Json, endpoint: Endpoint | undefined): string {
   }
 }
 
-/** A cluster that adds pools on demand may have none yet. */
+/** Whether any pool runs GKE's metadata server. A cluster with auto-provisioning may have no pools yet. */
 function servesIdentity(pools: Value): boolean {
   if (!Array.isArray(pools) || pools.length === 0) return true;
   return pools.some(

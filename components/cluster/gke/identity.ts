@@ -1,4 +1,4 @@
-// Workload Identity: a Kubernetes account acts as a Google account of its own.
+// Workload Identity: lets a Kubernetes ServiceAccount act as its own Google service account.
 import type * as gcp from "@pulumi/gcp";
 import { accountId, accountMember, currentProject, enableApi } from "../../clouds/gcp";
 import { derive, interpolate, toText } from "../../core/config/derive";
@@ -7,9 +7,7 @@ import type { Json, Value } from "../../core/config/values";
 import type { Draft, PlannedCluster } from "../../core/draft/draft";
 import { cloudId, CloudResource, type Planned } from "../../core/plan/cloud";
 
-const first = defineFunction("gke/first", ([value = ""]: Json[]) => value);
-
-/** Only `IAMMember` is used: a binding or a policy would remove other people's grants. */
+/** Only `IAMMember` is used, because `IAMBinding` and `IAMPolicy` would remove other people's grants. */
 export function workloadIdentity(workloadPool: Value, draft: Draft): PlannedCluster["grant"] {
   return (unit, { namespace, name }, { aws, gcp: wanted }, path) => {
     if (!wanted) {
@@ -17,7 +15,7 @@ export function workloadIdentity(workloadPool: Value, draft: Draft): PlannedClus
         draft.report.error(path, "asks for an identity in AWS, which GKE cannot give; pass credentials as a secret");
       return {};
     }
-    // Two resources for one grant would both lose it when either is deleted.
+    // Plan each grant once. With two resources for one grant, deleting either would revoke it for both.
     const once = <Args extends object>(token: string, keys: string[], inputs: Planned<Args>): CloudResource => {
       const key = ["identity", namespace, name, ...keys].join("/");
       if (draft.makers.has(cloudId(token, key))) return new CloudResource(cloudId(token, key), path);
@@ -29,7 +27,7 @@ export function workloadIdentity(workloadPool: Value, draft: Draft): PlannedClus
       displayName: `${namespace}/${name} in Kubernetes`.slice(0, 100),
     });
     const member = accountMember(account.get("email"));
-    // The pod trades its token for the account's through this API.
+    // The pod exchanges its Kubernetes token for the Google account's token through this API.
     const credentials = enableApi(draft, "iamcredentials");
     const grants = [
       once<gcp.serviceaccount.IAMMemberArgs>("gcp:serviceaccount/iAMMember:IAMMember", [], {
@@ -52,8 +50,12 @@ export function workloadIdentity(workloadPool: Value, draft: Draft): PlannedClus
         }),
       ),
     ];
-    // Through the annotation the account follows its grants, so they outlast a run's own destroy.
+    // The annotation is the email address, but is derived from every grant so that the ServiceAccount depends on them.
+    // The grants then outlive a Terraform run that destroys its resources on deletion.
     const from = [account.get("email"), credentials.get("service"), ...grants.map((grant) => grant.get("role"))];
     return { "iam.gke.io/gcp-service-account": derive(from, first) };
   };
 }
+
+/** Returns the first value. The others are passed only so that the result depends on them. */
+const first = defineFunction("gke/first", ([value = ""]: Json[]) => value);

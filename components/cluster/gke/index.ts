@@ -31,7 +31,7 @@ export const gke = {
       cloud: "gcp",
       access: accessTo(spec, cluster, draft),
       facts: { project: currentProject(draft).id, location, region: regionOf(spec), workloadPool, network, subnetwork },
-      // Cloud DNS has no records for pods' addresses, and a cluster can move to it at any time.
+      // Cloud DNS has no records for pod IPs, by which tofu-controller dials runners. Any cluster may switch to it.
       operators: { "tofu-controller": { podSubdomains: true } },
       grant: workloadIdentity(workloadPool, draft),
     };

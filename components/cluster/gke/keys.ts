@@ -11,14 +11,14 @@ const NINETY_DAYS = `${90 * 24 * 3600}s`;
 
 export interface Key {
   id: Deferred;
-  /** Lets Google's agent use the key. */
+  /** The IAM grant that lets Google's service agent use the key. */
   grant: CloudResource;
 }
 
 /** One key for Kubernetes Secrets, and one for the nodes' boot disks. */
 export function planKeys(spec: NewGke, unit: UnitDraft, draft: Draft): { secrets: Key; disks: Key } {
   const { protect } = spec;
-  // Google never frees a ring's name, so a stack that is made again needs another.
+  // Google never frees a key ring's name, so a stack that is created again needs a new one.
   const suffix = unit.cloud<RandomIdArgs>("random:index/randomId:RandomId", "gke/keys", { byteLength: 4 }, { protect });
   const ring = unit.cloud<gcp.kms.KeyRingArgs>(
     "gcp:kms/keyRing:KeyRing",

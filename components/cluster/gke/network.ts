@@ -10,7 +10,7 @@ export interface Network {
   subnetwork: string | Deferred;
   podRange: string;
   serviceRange?: string;
-  /** What pods need to pull public images and to be called as webhooks. */
+  /** The NAT that pods need to pull public images, and the firewall rule that lets the API server call webhooks. */
   routes: CloudResource[];
 }
 
@@ -20,7 +20,7 @@ export function planNetwork(spec: NewGke, unit: UnitDraft, draft: Draft): Networ
   const api = enableApi(draft, "compute");
   const { network: own } = spec;
   const planned = own ? { ...own, network: own.name, routes: [] } : newNetwork(spec, unit, api);
-  // A rule that names no port opens them all.
+  // A firewall rule with no ports would open all of them.
   if (spec.webhookPorts.length === 0) return planned;
 
   const ports = [...new Set(spec.webhookPorts)].sort((a, b) => a - b).map(String);
@@ -76,7 +76,7 @@ function newNetwork(spec: NewGke, unit: UnitDraft, api: CloudResource): Network 
     region,
     router: router.get("name"),
     natIpAllocateOption: "AUTO_ONLY",
-    // One for all subnets would have to be the region's only NAT.
+    // A NAT for all subnets would have to be the only one in the region.
     sourceSubnetworkIpRangesToNat: "LIST_OF_SUBNETWORKS",
     subnetworks: [{ name: subnetwork, sourceIpRangesToNats: ["ALL_IP_RANGES"] }],
   });

@@ -17,10 +17,10 @@ const NODE_ROLES = [
 
 type NodeConfig = Planned<gcp.types.input.container.NodePoolNodeConfig & gcp.types.input.container.ClusterNodeConfig>;
 
-/** What every node has, those of the pool that GKE starts with included. */
+/** The settings that all nodes share, including those of the default pool that GKE starts with. */
 export interface NodeBase {
   config: NodeConfig;
-  /** What a node needs to boot and to join. */
+  /** The IAM grants that a node needs to boot and to join the cluster. */
   grants: CloudResource[];
 }
 
@@ -78,7 +78,7 @@ export function planPools(spec: NewGke, unit: UnitDraft, cluster: Deferred, base
             protect: pool.protect ?? spec.protect,
             // A resize alters this count, which would replace the pool.
             ignoreChanges: ["initialNodeCount"],
-            // Its successor has the same name.
+            // The replacement has the same name.
             deleteBeforeReplace: true,
             path: ["cluster", "nodePools", name],
           },

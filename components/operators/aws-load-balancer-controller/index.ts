@@ -34,7 +34,7 @@ export const awsLoadBalancerController: OperatorType = {
     values({ cluster, grant, image }) {
       const common = {
         image: { repository: image(`public.ecr.aws/eks/${NAME}`) },
-        // It would intercept every new Service, and fail them all while the controller starts.
+        // The webhook would intercept every new Service, and reject them all while the controller starts.
         enableServiceMutatorWebhook: false,
         // Otherwise each upgrade makes a certificate that the running pods do not have yet.
         keepTLSSecret: true,
@@ -42,7 +42,7 @@ export const awsLoadBalancerController: OperatorType = {
       if (cluster.cloud !== "aws") return common;
       const { clusterName, partition, region, vpcId } = cluster.facts;
       const annotations = grant(NAME, { aws: { statements: controllerStatements(partition) } });
-      // Hardened nodes keep pods from the metadata service, where it would find the region and the VPC.
+      // On hardened nodes the controller cannot reach the metadata service to discover the region and the VPC.
       return { ...common, clusterName, region, vpcId, serviceAccount: { name: NAME, annotations } };
     },
   },

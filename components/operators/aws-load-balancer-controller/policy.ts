@@ -1,9 +1,9 @@
-// What the AWS Load Balancer Controller may do. A test holds it to the rights that upstream publishes.
+// The IAM policy of the AWS Load Balancer Controller. A test compares it with the policy that upstream publishes.
 import { allow } from "../../clouds/aws";
 import { interpolate } from "../../core/config/derive";
 import type { Value, ValueMap } from "../../core/config/values";
 
-/** The controller puts this tag on all that it makes. */
+/** The controller puts this tag on every resource that it creates. */
 const OWNER = "elbv2.k8s.aws/cluster";
 const TAGGING = { [`aws:RequestTag/${OWNER}`]: "false" };
 const TAGGED = { [`aws:ResourceTag/${OWNER}`]: "false" };
@@ -76,7 +76,7 @@ export function controllerStatements(partition: Value): ValueMap[] {
       StringEquals: { "iam:AWSServiceName": "elasticloadbalancing.amazonaws.com" },
     }),
 
-    // It must tag what it makes, and may change only what is tagged.
+    // The controller must tag what it creates, and may change only what has that tag.
     allow(elb(...creations), "*", { Null: TAGGING }),
     allow([...CHANGE, ...ingress, ...ec2("DeleteSecurityGroup")], "*", { Null: TAGGED }),
 

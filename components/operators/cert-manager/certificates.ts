@@ -1,4 +1,4 @@
-// What can be done for Certificates only once every workload is planned, whichever type made them.
+// Checks and wires up Certificates after all workloads are planned, whichever type of workload made them.
 import { Deferred, merge, valueAt } from "../../core/config/values";
 import type { Draft, UnitDraft } from "../../core/draft/draft";
 import { readersOf } from "../../core/draft/readers";
@@ -6,14 +6,14 @@ import { coreRef, groupOf, objectId, REVISION } from "../../core/plan/names";
 import type { Manifest, ObjectRef, Step } from "../../core/plan/types";
 import { checkCertificate, type PlannedCertificate } from "./checks";
 
-/** Unless `isComplete`, a reader may be registered already, and can no longer be changed. */
+/** If `isComplete` is false, pods that read a certificate may already be registered, so they are not changed. */
 export function reviewCertificates(draft: Draft, isComplete: boolean): void {
   const byNamespace = new Map<string | undefined, string[]>();
   for (const { unit, step } of draft.makers.values()) {
     const secret = issuedSecret(step);
     if (!secret || step?.type !== "object") continue;
     step.writes = secret;
-    // They share one list, which is whole by the time that the cluster is checked.
+    // A namespace's Certificates share one array, which is complete by the time that the live checks read it.
     const neighbours = byNamespace.get(secret.namespace) ?? [];
     byNamespace.set(secret.namespace, neighbours);
     neighbours.push(step.manifest.metadata.name);
@@ -22,7 +22,10 @@ export function reviewCertificates(draft: Draft, isComplete: boolean): void {
   }
 }
 
-/** Pods that name the Secret follow the Certificate and restart with it, even if `secrets` does not declare it. */
+/**
+ * Makes workloads that read the Secret depend on the Certificate, and restart when an `up` reissues it. This works even
+ * if the Secret is not declared under `secrets`.
+ */
 function restartReaders(certificate: PlannedCertificate, draft: Draft): void {
   const before = neededBy(certificate.unit, draft);
   for (const { unit, step } of readersOf(certificate.secret, draft)) {
@@ -36,14 +39,14 @@ function restartReaders(certificate: PlannedCertificate, draft: Draft): void {
   }
 }
 
-/** The ids of a unit and of all that it follows. */
+/** The ids of a unit and of everything that it depends on, directly or not. */
 function neededBy({ unit }: UnitDraft, draft: Draft): Set<string> {
   const ids = new Set([unit.id]);
   for (const id of ids) for (const next of draft.units.get(id)?.needs.keys() ?? []) ids.add(next);
   return ids;
 }
 
-/** If this step is a Certificate: its Secret. */
+/** The Secret that this step writes, if the step is a Certificate. */
 function issuedSecret(step: Step | undefined): ObjectRef | undefined {
   if (step?.type !== "object") return undefined;
   const { apiVersion, kind, metadata } = step.manifest;

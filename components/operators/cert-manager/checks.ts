@@ -1,4 +1,4 @@
-// What cert-manager accepts, but then never issues or issues badly. These see each Certificate after its patches.
+// Catches Certificates that cert-manager accepts but never issues, or issues badly. The checks run after `patches`.
 import { X509Certificate } from "node:crypto";
 import type { Path } from "../../core/config/problems";
 import { isMap, isPlain, listAt, valueAt, type Value } from "../../core/config/values";
@@ -11,7 +11,7 @@ export interface PlannedCertificate {
   unit: UnitDraft;
   step: ObjectStep;
   secret: ObjectRef;
-  /** The names of the planned Certificates in its namespace. */
+  /** The names of all planned Certificates in the same namespace. */
   neighbours: string[];
 }
 
@@ -22,10 +22,10 @@ export function checkCertificate(certificate: PlannedCertificate, draft: Draft):
   if (issuer && valueAt(issuer, ["spec", "acme"])) checkWildcards(certificate, issuer, draft);
   if (issuer && valueAt(issuer, ["spec", "selfSigned"])) checkSubject(certificate, draft);
   expectKeptKey(certificate);
-  expectNoRival(certificate, draft);
+  expectNoDuplicate(certificate, draft);
 }
 
-/** Undefined for an issuer that someone else keeps. */
+/** The certificate's issuer, or undefined if this stack does not plan it. */
 function issuerOf(certificate: Manifest, draft: Draft): Manifest | undefined {
   const issuerRef = valueAt(certificate, ["spec", "issuerRef"]);
   const { name, kind = "Issuer", group = "cert-manager.io" } = isMap(issuerRef) ? issuerRef : {};
@@ -35,7 +35,7 @@ function issuerOf(certificate: Manifest, draft: Draft): Manifest | undefined {
   return step?.type === "object" ? step.manifest : undefined;
 }
 
-/** A key of a `certificate` workload. Other types have the Certificate deeper inside. */
+/** The config path for an error. Only a `certificate` workload has these keys, so other types get the step's path. */
 function pathOf({ unit, step }: PlannedCertificate, ...keys: Path): Path {
   return unit.unit.component === "Certificate" ? [...step.path, ...keys] : step.path;
 }
@@ -44,7 +44,7 @@ function checkWildcards(certificate: PlannedCertificate, issuer: Manifest, { rep
   const solvers = valueAt(issuer, ["spec", "acme", "solvers"]);
   if (!Array.isArray(solvers)) return;
   listAt(certificate.step.manifest, ["spec", "dnsNames"]).forEach((host, index) => {
-    if (typeof host !== "string" || !host.startsWith("*.") || solvers.some((one) => mayProve(one, host))) return;
+    if (typeof host !== "string" || !host.startsWith("*.") || solvers.some((one) => canSolve(one, host))) return;
     report.error(
       pathOf(certificate, "hosts", index),
       `${host} is a wildcard, which ACME issues only by DNS-01, and ${describeObject(refOf(issuer))} has no such solver for it; ` +
@@ -53,7 +53,7 @@ function checkWildcards(certificate: PlannedCertificate, issuer: Manifest, { rep
   });
 }
 
-function mayProve(solver: Value, wildcard: string): boolean {
+function canSolve(solver: Value, wildcard: string): boolean {
   if (!isMap(solver)) return true;
   if (!solver.dns01) return false;
   if (!isPlain(solver.selector)) return true;
@@ -62,7 +62,7 @@ function mayProve(solver: Value, wildcard: string): boolean {
   return (names.length === 0 || names.includes(wildcard)) && (zones.length === 0 || zones.some(isInZone));
 }
 
-// Only a warning: a default subject would reissue every such certificate, and break whatever has pinned it.
+// This only warns, because adding a default subject would reissue each such certificate and break clients that pin it.
 function checkSubject(certificate: PlannedCertificate, { report }: Draft): void {
   const { manifest } = certificate.step;
   if (["commonName", "subject", "literalSubject"].some((key) => valueAt(manifest, ["spec", key]))) return;
@@ -75,7 +75,9 @@ function checkSubject(certificate: PlannedCertificate, { report }: Draft): void 
   );
 }
 
-/** cert-manager stalls when the key that it must keep is not of the kind that it is asked for. */
+/**
+ * With `rotationPolicy: Never`, cert-manager stalls if the spec asks for another algorithm or size than the key has.
+ */
 function expectKeptKey(certificate: PlannedCertificate): void {
   const { unit, step, secret } = certificate;
   const key = valueAt(step.manifest, ["spec", "privateKey"]);
@@ -97,7 +99,7 @@ function keptKeyFault({ live }: Existing, { wanted, secret, way }: Record<string
   return `asks for an ${wanted} key, but ${secret} has an ${kept} key, which is never replaced; put that back, or ${way}`;
 }
 
-/** As in `ECDSA 384`. Undefined for what is no certificate, which cert-manager replaces. */
+/** The key's algorithm and size, such as `ECDSA 384`. Undefined for invalid data, which cert-manager replaces. */
 function keyKindOf(base64: Value): string | undefined {
   try {
     const { publicKey } = new X509Certificate(Buffer.from(base64 as string, "base64"));
@@ -108,32 +110,38 @@ function keyKindOf(base64: Value): string | undefined {
   }
 }
 
-/** A Secret stays with its first Certificate while that exists, and Pulumi deletes a renamed one only at the end. */
-function expectNoRival(certificate: PlannedCertificate, draft: Draft): void {
+/**
+ * Checks that no other Certificate writes the same Secret. cert-manager would not issue this one while the other
+ * exists, and after a rename Pulumi deletes the old one only at the end, so `up` would wait for ever.
+ */
+function expectNoDuplicate(certificate: PlannedCertificate, draft: Draft): void {
   const { unit, step, secret } = certificate;
   if (!step.wait) return;
   const object = refOf(step.manifest);
-  const args: Rivalry = {
+  const args: DuplicateArgs = {
     secret: { ...secret },
     label: draft.label,
     planned: certificate.neighbours,
     canRename: unit.unit.component === "Certificate",
   };
-  unit.expect({ type: "check", hook: "cert-manager/rival", object, path: step.path, args });
+  unit.expect({ type: "check", hook: "cert-manager/duplicate", object, path: step.path, args });
 }
 
-type Rivalry = { secret: Pick<ObjectRef, keyof ObjectRef>; label: string; planned: string[]; canRename: boolean };
+type DuplicateArgs = { secret: Pick<ObjectRef, keyof ObjectRef>; label: string; planned: string[]; canRename: boolean };
 
-function rivalFault({ live, all }: Existing, { secret, label, planned, canRename }: Rivalry): string | undefined {
+function duplicateFault(
+  { live, all }: Existing,
+  { secret, label, planned, canRename }: DuplicateArgs,
+): string | undefined {
   const writes = (one: Value): boolean => valueAt(one, ["spec", "secretName"]) === secret.name;
   const nameOf = (one: Value): string => String(valueAt(one, ["metadata", "name"]));
-  // One that is still planned is about to write another Secret.
-  const rival = all.find((one) => writes(one) && !planned.includes(nameOf(one)));
-  if (!rival || writes(live)) return undefined;
-  const isOurs = valueAt(rival, ["metadata", "labels", STACK_LABEL]) === label;
-  const keep = canRename ? `set \`renamedFrom: ${nameOf(rival)}\`` : "keep that name";
+  // A Certificate that is still in the plan is no conflict, since this `up` points it at another Secret.
+  const duplicate = all.find((one) => writes(one) && !planned.includes(nameOf(one)));
+  if (!duplicate || writes(live)) return undefined;
+  const isOurs = valueAt(duplicate, ["metadata", "labels", STACK_LABEL]) === label;
+  const keep = canRename ? `set \`renamedFrom: ${nameOf(duplicate)}\`` : "keep that name";
   const way = isOurs ? `if this is that one renamed, ${keep}` : "delete that one first";
-  return `would never be issued, as the Certificate ${nameOf(rival)} writes ${describeObject(secret)}; ${way}, or choose another \`secretName\``;
+  return `would never be issued, as the Certificate ${nameOf(duplicate)} writes ${describeObject(secret)}; ${way}, or choose another \`secretName\``;
 }
 
-export const certificateChecks = { "cert-manager/kept-key": keptKeyFault, "cert-manager/rival": rivalFault };
+export const certificateChecks = { "cert-manager/kept-key": keptKeyFault, "cert-manager/duplicate": duplicateFault };

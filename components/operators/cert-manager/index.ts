@@ -10,7 +10,7 @@ import { certManagerJudges } from "./readiness";
 const KUBELET_PORT = 10250;
 const HOST_NETWORK_PORT = 10260;
 
-/** Where a ClusterIssuer's Secrets are. */
+/** The namespace in which cert-manager looks for a ClusterIssuer's Secrets. */
 export function clusterResourceNamespace(spec: ValueMap, namespace: string): string {
   return typeof spec.clusterResourceNamespace === "string" ? spec.clusterResourceNamespace : namespace;
 }
@@ -90,7 +90,7 @@ export const certManager: OperatorType = {
         },
         cainjector: imageOf("cainjector"),
         acmesolver: imageOf("acmesolver"),
-        // Its pods are ready before the webhook is trusted. This hook holds the release until it is.
+        // cert-manager's pods are ready before its webhook works. This Helm hook makes the release wait for it.
         startupapicheck: { enabled: true, ...imageOf("startupapicheck") },
       };
     },

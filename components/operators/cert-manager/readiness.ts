@@ -1,4 +1,4 @@
-// Whether cert-manager has issued a certificate's present spec, and whether it ever will.
+// Decides whether cert-manager has issued a Certificate's current spec, and whether it ever will.
 import { describeObject } from "../../core/plan/names";
 import type { ObjectRef } from "../../core/plan/types";
 import type { Judge, Subject, Verdict } from "../../core/plugins/hooks";
@@ -12,7 +12,7 @@ type Certificate = Live<{
 }>;
 
 const GROUP = "cert-manager.io";
-/** For what another object of the same `up`, or cert-manager's next try, may yet mend. */
+/** Seconds to tolerate a failure, which another object of the same `up` or cert-manager's next retry may fix. */
 const GRACE = 15;
 
 function issuer({ live }: Pick<Subject, "live">): Verdict {
@@ -20,11 +20,11 @@ function issuer({ live }: Pick<Subject, "live">): Verdict {
   if (!ready || isBehind(live, ready)) return UNSEEN;
   if (ready.status === "True") return READY;
   const state = ready.status === "False" ? "failed" : "waiting";
-  // Its CA's certificate, or its server, may be on the way.
+  // The issuer's CA certificate, or its server, may still be being deployed.
   return { state, cause: inWords(ready), grace: GRACE, awaitsOthers: true };
 }
 
-/** `Ready=False` is normal while it is issued, so a failure has to be read from other signs. */
+/** `Ready=False` is normal during issuance, so a failure must be detected in other ways. */
 async function certificate(subject: Subject<Certificate>): Promise<Verdict> {
   const { ref, live } = subject;
   const [ready, issuing] = [conditionOf(live, "Ready"), conditionOf(live, "Issuing")];
@@ -34,29 +34,29 @@ async function certificate(subject: Subject<Certificate>): Promise<Verdict> {
   const cause = inWords(ready);
   if (issuing?.status === "False") {
     const next = `mend the cause; cert-manager waits an hour or more to try again, unless you run \`cmctl renew ${ref.name} --namespace ${ref.namespace}\``;
-    // An edit ends that wait only if it changes the request.
+    // A recent edit gets a grace period, since cert-manager retries at once if the edit changed the request.
     return { state: "failed", cause: inWords(issuing), next, ...(isBehind(live, issuing) && { grace: GRACE }) };
   }
   if (live.spec?.privateKey?.rotationPolicy === "Never" && cause.includes("private key is not up to date")) {
     const next = "put `privateKey` back, or allow a new key with `privateKey.rotationPolicy: Always`";
     return { state: "failed", cause, next, grace: GRACE };
   }
-  const rival = ready.reason === "IncorrectCertificate" ? await rivalOf(subject) : undefined;
-  if (rival) {
-    const next = `delete the Certificate ${rival}, or give this one another \`secretName\``;
+  const duplicate = ready.reason === "IncorrectCertificate" ? await duplicateOf(subject) : undefined;
+  if (duplicate) {
+    const next = `delete the Certificate ${duplicate}, or give this one another \`secretName\``;
     return { state: "failed", cause, next, grace: GRACE };
   }
   return (await issuerFault(subject)) ?? { state: "waiting", cause };
 }
 
 /** The name of another Certificate that writes the same Secret. */
-async function rivalOf({ ref, live, cluster }: Subject<Certificate>): Promise<string | undefined> {
+async function duplicateOf({ ref, live, cluster }: Subject<Certificate>): Promise<string | undefined> {
   const all = await cluster.list<Certificate>(ref);
   return all.find(({ metadata, spec }) => metadata.name !== ref.name && spec?.secretName === live.spec?.secretName)
     ?.metadata.name;
 }
 
-/** A certificate's own status does not say that its request is waiting for the issuer. */
+/** Checks the issuer, because a Certificate's own status does not say that it is waiting for one. */
 async function issuerFault({ ref, live, cluster }: Subject<Certificate>): Promise<Verdict | undefined> {
   const { name = "", kind, group } = live.spec?.issuerRef ?? {};
   if (group && group !== GROUP) return undefined;

@@ -12,11 +12,11 @@ import { isWellKnown, keyFile, knownHostsFile } from "./ssh";
 
 const SYNC_CONTROLLERS = ["helm", "kustomize", "notification"];
 const IMAGE_CONTROLLERS = ["imageAutomation", "imageReflection"];
-/** As `flux bootstrap` names them, so that a rendered folder serves either. */
+/** The name that `flux bootstrap` gives its source, so that a rendered folder works with either installation. */
 const SYNC_NAME = "flux-system";
 const SYNC_STAGE = 2;
 
-/** Without credentials. */
+/** Matches a Git URL that holds no credentials. */
 export const GIT_URL = /^(https?:\/\/[^/@\s]+|ssh:\/\/([\w.-]+@)?[^/@\s]+)\/\S+$|^[\w.-]+@[\w.-]+:\S+$/;
 
 const syncSchema = z.strictObject({
@@ -40,7 +40,7 @@ const syncSchema = z.strictObject({
 
 type Sync = z.output<typeof syncSchema>;
 
-/** Flux, reduced to its source-controller unless it has a folder to apply. */
+/** Installs only Flux's source-controller, unless `sync` gives Flux a folder to apply. */
 export const flux: OperatorType = {
   name: "flux",
   title: "Flux",
@@ -99,7 +99,7 @@ function planSync(sync: Sync, context: OperatorContext, unit: UnitDraft, refs: B
     return { name };
   };
   const { sshKey, knownHosts, credentials, ageKey, interval } = sync;
-  // Flux refuses Git's short form.
+  // Flux refuses the short form `git@host:path`.
   const url = sync.repository.replace(/^([\w.-]+@[\w.-]+):\/?/, "ssh://$1/");
   checkAccess(sync, url, context);
   const secretRef = sshKey
@@ -109,7 +109,7 @@ function planSync(sync: Sync, context: OperatorContext, unit: UnitDraft, refs: B
       };
   // Flux reads only keys that end in .agekey.
   const decryption = ageKey && { provider: "sops", secretRef: addSecret("age", { "identity.agekey": ageKey }) };
-  // A rendered folder's own Kustomizations inherit nothing from this one.
+  // A rendered folder's Kustomizations do not inherit this one's namespace or decryption, so those are patched in.
   const inherited = [
     { op: "replace", path: "/metadata/namespace", value: namespace },
     ...(decryption ? [{ op: "add", path: "/spec/decryption", value: decryption }] : []),
@@ -128,7 +128,8 @@ function planSync(sync: Sync, context: OperatorContext, unit: UnitDraft, refs: B
     sourceRef: { kind: "GitRepository", name: SYNC_NAME },
     path: sync.path,
     prune: true,
-    // Otherwise `destroy` would delete every workload of the folder, while it removes the controllers that do so.
+    // Otherwise `destroy` would prune every workload in the folder, while it removes the controllers that do the
+    // pruning.
     deletionPolicy: "Orphan",
     decryption,
     patches: [{ target, patch: JSON.stringify(inherited) }],

@@ -1,15 +1,15 @@
-// Whether a Flux source has fetched what its present spec names.
+// Decides whether a Flux source has fetched what its current spec names.
 import type { Judge, Verdict } from "../../core/plugins/hooks";
 import type { Live } from "../../core/plugins/live";
 import { conditionOf, inWords, isBehind, READY, UNSEEN } from "../../kube/readiness/verdict";
 
 export const SOURCE_API = "source.toolkit.fluxcd.io/v1";
-/** A new value makes a controller of Flux's look again. It reports the value when it has done so. */
+/** A new value makes a Flux controller reconcile. The controller then copies it to `status.lastHandledReconcileAt`. */
 export const REQUESTED_AT = "reconcile.fluxcd.io/requestedAt";
 
 export type Source = Live<{ suspend?: boolean }, { artifact?: { revision: string }; lastHandledReconcileAt?: string }>;
 
-/** Flux tries again within seconds, which is enough for a connection that was dropped once. */
+/** Flux retries within seconds, so this is long enough to ride out one dropped connection. */
 const GRACE_SECONDS = 5;
 
 export const fluxJudges: Record<string, Judge> = Object.fromEntries(
@@ -25,7 +25,7 @@ export function isRequestOpen({ metadata, status }: Live<object, { lastHandledRe
 }
 
 export function judgeSource(source: Source): Verdict {
-  // It keeps serving what it has, and reports nothing more.
+  // A suspended source keeps serving its last artifact, and no longer updates its status.
   if (source.spec?.suspend) {
     if (source.status?.artifact) return READY;
     return { state: "failed", cause: "it is suspended, and has fetched nothing", next: "unset `spec.suspend`" };

@@ -12,7 +12,7 @@ const WELL_KNOWN = [
   "gitlab.com ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIAfuCHKVTjquxvt6CM6tdG4SLp1Btn/nOeHHE5UOzRdf",
 ];
 
-/** A known_hosts file. A host's own lines take the place of the built-in ones, so that a rotated key can be dropped. */
+/** Builds a known_hosts file. The user's keys for a host replace the built-in ones, so a rotated key can be dropped. */
 export function knownHostsFile(...texts: (string | undefined)[]): string {
   const given = texts
     .flatMap((text) => text?.split(/\r?\n/) ?? [])

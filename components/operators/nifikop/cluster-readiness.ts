@@ -1,8 +1,10 @@
-// Whether a NifiCluster runs its present spec. Its status has no generation, and `ClusterRunning` outlasts an edit.
+// Decides whether a NifiCluster runs its current spec. Its status has no `observedGeneration`, and still says
+// `ClusterRunning` just after an edit.
 import { coreRef } from "../../core/plan/names";
 import type { ObjectRef } from "../../core/plan/types";
 import type { Subject, Verdict } from "../../core/plugins/hooks";
 import type { HookApi, Live } from "../../core/plugins/live";
+import { specTime } from "../../kube/readiness/spec-time";
 import { conditionOf, READY, UNSEEN } from "../../kube/readiness/verdict";
 import { SPEC_DIGEST } from "./names";
 
@@ -36,29 +38,22 @@ export interface Event {
   lastTimestamp?: string | null;
 }
 
-/** Something that NiFiKop would wait on for ever, and that holds no data. */
+/** A pod or Secret that blocks NiFiKop for ever. It holds no data, so it is safe to delete. */
 export interface Obstacle {
   ref: ObjectRef;
   uid?: string;
   why: string;
 }
 
-/** A node's pod is never restarted, but replaced. So many starts in a row mean that it keeps exiting. */
+/** NiFiKop replaces a failed pod instead of restarting it, so a crash loop shows as several pods that have started. */
 const [STARTS_OF_A_CRASH_LOOP, JUST_REPLACED_MS] = [3, 30_000];
-
-/** When its spec was last written. Such times sort as text. */
-export function specTime({ metadata }: Live): string {
-  const writes = (metadata.managedFields ?? []) as { time?: string; fieldsV1?: object }[];
-  const times = writes.flatMap(({ time, fieldsV1 = {} }) => (time && "f:spec" in fieldsV1 ? [time] : []));
-  return times.sort().at(-1) ?? metadata.creationTimestamp ?? "";
-}
 
 const isOlder = ({ metadata }: Live, cluster: Live): boolean => (metadata.creationTimestamp ?? "") < specTime(cluster);
 
 export async function judgeCluster({ live, cluster: { api } }: Subject<NifiCluster>): Promise<Verdict> {
   const { metadata, spec, status } = live;
   if (spec?.type === "external" || !spec?.nodes?.length) return READY;
-  // In this order, or pods from before the operator saw this spec would pass for new ones.
+  // Read the digest before the pods. Otherwise pods from before the operator saw this spec could pass for new ones.
   const isSeen = (await hasSeenSpec(api, live)) ?? true;
   const pods = await podsOf(api, live);
   const isUp = (pod: Pod): boolean => !pod.metadata.deletionTimestamp && conditionOf(pod, "Ready")?.status === "True";
@@ -87,7 +82,10 @@ export async function judgeCluster({ live, cluster: { api } }: Subject<NifiClust
   return { state: "waiting", cause: [`it is ${status.state}`, ...unsettled.slice(0, 1)].join(", and ") };
 }
 
-/** NiFiKop copies the digest to the Service only after it has compared every node with the spec. A patch may drop it. */
+/**
+ * Whether NiFiKop has seen the current spec. It copies the spec's digest to the Service only after it has compared
+ * every node with the spec. Undefined if one of the user's patches has dropped the digest.
+ */
 async function hasSeenSpec(api: HookApi, { metadata, spec }: NifiCluster): Promise<boolean | undefined> {
   const [wanted] = spec?.externalServices ?? [];
   const digest = wanted?.metadata?.annotations?.[SPEC_DIGEST];
@@ -105,7 +103,7 @@ async function crashOf(api: HookApi, { metadata, status }: Pod, cluster: NifiClu
   const ended = status?.containerStatuses?.find(({ name }) => name === "nifi")?.state?.terminated;
   if (ended) return `node ${id} has exited with code ${ended.exitCode}`;
   if (api.now() - Date.parse(metadata.creationTimestamp ?? "") > JUST_REPLACED_MS) return undefined;
-  // NiFiKop deletes a pod as soon as it has exited, so mostly only events are left of it.
+  // NiFiKop deletes a pod as soon as it exits, so usually only the pod's events are left.
   const query = { fieldSelector: "involvedObject.kind=Pod,reason=Started" };
   const started = (await api.listWhole<Event>(coreRef("Event", metadata.namespace, ""), query))
     .filter(({ lastTimestamp }) => (lastTimestamp ?? "") >= specTime(cluster))
@@ -119,7 +117,10 @@ export async function obstaclesOf(api: HookApi, cluster: NifiCluster): Promise<O
   return [...(await stuckPods(api, cluster)), ...(await leftoverSecrets(api, cluster))];
 }
 
-/** NiFiKop replaces a pod only while all are ready, which one with a wrong image or too large a request never is. */
+/**
+ * Finds pending pods of an older spec. NiFiKop replaces a pod only while all pods are ready, so one with a wrong image
+ * or too large a request blocks the edit that would fix it.
+ */
 async function stuckPods(api: HookApi, cluster: NifiCluster): Promise<Obstacle[]> {
   if (await hasSeenSpec(api, cluster)) return [];
   return (await podsOf(api, cluster))
@@ -131,7 +132,10 @@ async function stuckPods(api: HookApi, cluster: NifiCluster): Promise<Obstacle[]
     }));
 }
 
-/** NiFiKop makes a Secret with a keystore's password before each Certificate, and gives up if that is there already. */
+/**
+ * Finds Secrets left by an earlier NiFi. Before each Certificate, NiFiKop creates a Secret with the keystore's
+ * password, and it gives up if that Secret already exists.
+ */
 async function leftoverSecrets(api: HookApi, cluster: NifiCluster): Promise<Obstacle[]> {
   const { name, namespace } = cluster.metadata;
   if (!cluster.spec?.listenersConfig?.sslSecrets) return [];
@@ -145,7 +149,7 @@ async function leftoverSecrets(api: HookApi, cluster: NifiCluster): Promise<Obst
   const secrets = await Promise.all(refs.map((ref) => api.get(ref)));
   return refs.flatMap((ref, index) => {
     const secret = secrets[index];
-    // The API server knows NiFiKop by the name of its program.
+    // NiFiKop's field manager is named after its binary, `manager`.
     const isNifikops = secret?.metadata.managedFields?.some(({ manager }) => manager === "manager");
     return secret?.data?.password && isNifikops && isOlder(secret, cluster)
       ? [

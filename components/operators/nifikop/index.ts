@@ -18,7 +18,7 @@ const watchNamespaces = z
   .default([])
   .describe("Namespaces to serve beside those of this stack's NiFis, for other stacks.");
 
-/** The chart makes one of these in each namespace that it watches. */
+/** The RoleBinding that the chart creates in each namespace that NiFiKop watches. */
 export function grantIn(namespace: string): ObjectRef {
   return { apiVersion: RBAC, kind: "RoleBinding", namespace, name: "nifikop" };
 }
@@ -27,7 +27,7 @@ export function listedNamespaces(spec: OperatorSpec): string[] {
   return watchNamespaces.parse(spec.watchNamespaces);
 }
 
-/** Its own namespace holds its leader's Lease, and the chart grants rights only where it watches. */
+/** The namespaces to watch. They include the operator's own, as it needs rights there for its leader election Lease. */
 function namespacesOf({ spec, namespace, watched }: OperatorContext): string[] {
   return [...new Set([namespace, ...watched, ...listedNamespaces(spec)])].sort();
 }
@@ -54,7 +54,8 @@ export const nifikop: OperatorType = {
   settings: { watchNamespaces },
   evidence: (context) => namespacesOf(context).map(grantIn),
 
-  // Pulumi updates before it deletes, so a NiFi that goes together with its namespace's entry would keep its finalizer.
+  // Refuse to stop watching a namespace that still has a NiFi. Pulumi would update the operator before it deleted the
+  // NiFi, and nothing would remove that NiFi's finalizer.
   expects: (context) => [
     {
       type: "vacated",
@@ -93,7 +94,7 @@ export const nifikop: OperatorType = {
     }),
   },
 
-  // An object of the operator's in each watched namespace has that namespace made before the release.
+  // Planning a ConfigMap in each watched namespace ensures that the namespace is created before the release.
   extras: (context) =>
     namespacesOf(context).map((namespace) =>
       configMapObject({ name: WATCH_MARKER, namespace }, { watchedFrom: context.namespace }),

@@ -1,13 +1,15 @@
-// What the status of NiFiKop's kinds means. None has conditions or a generation, so other traces stand in for them.
+// Decides whether NiFiKop's objects are ready. They have neither conditions nor an `observedGeneration`, so this reads
+// labels, ids and events instead.
 import { coreRef } from "../../core/plan/names";
 import type { Judge, Subject, Verdict } from "../../core/plugins/hooks";
 import type { Live } from "../../core/plugins/live";
+import { specTime } from "../../kube/readiness/spec-time";
 import { inWords, READY } from "../../kube/readiness/verdict";
-import { judgeCluster, specTime, type Event, type NifiCluster } from "./cluster-readiness";
+import { judgeCluster, type Event, type NifiCluster } from "./cluster-readiness";
 import { NIFI_API, NIFI_GROUP, SYNCED_LABEL } from "./names";
 
-/** Something that lives in a NiFi. */
-type Content = Live<
+/** An object that NiFiKop creates inside a NiFi: a user, group, registry client, parameter context or flow. */
+type NifiChild = Live<
   { clusterRef?: { name: string; namespace?: string }; syncMode?: string },
   {
     id?: string;
@@ -18,22 +20,22 @@ type Content = Live<
   }
 >;
 
-const CONTENTS = ["NifiUser", "NifiUserGroup", "NifiRegistryClient", "NifiParameterContext", "NifiDataflow"];
+const CHILD_KINDS = ["NifiUser", "NifiUserGroup", "NifiRegistryClient", "NifiParameterContext", "NifiDataflow"];
 
 export const nifiJudges: Record<string, Judge> = {
   [`NifiCluster.${NIFI_GROUP}`]: judgeCluster,
-  ...Object.fromEntries(CONTENTS.map((kind) => [`${kind}.${NIFI_GROUP}`, judgeContent])),
+  ...Object.fromEntries(CHILD_KINDS.map((kind) => [`${kind}.${NIFI_GROUP}`, judgeChild])),
 };
 
 const READ_LOG = "NiFiKop's log has NiFi's answer";
-/** NiFiKop tries again within this time, and reports nothing else when it cannot create something. */
+/** NiFiKop retries within `GRACE` seconds. Repeated `Creating` events are its only sign that a creation is failing. */
 const [GRACE, TRIES] = [20, 3];
 
-async function judgeContent(subject: Subject<Content>): Promise<Verdict> {
+async function judgeChild(subject: Subject<NifiChild>): Promise<Verdict> {
   const { ref, live, cluster } = subject;
   const { metadata, spec, status } = live;
   const id = status?.id ?? status?.processGroupID;
-  // NiFiKop never looks at such a flow again.
+  // NiFiKop never reconciles such a flow again.
   if (id && (spec?.syncMode === "never" || (spec?.syncMode === "once" && status?.state === "Ran"))) return READY;
   const update = status?.latestUpdateRequest;
   const isUpdating =
@@ -43,7 +45,7 @@ async function judgeContent(subject: Subject<Content>): Promise<Verdict> {
   const { name = "", namespace = ref.namespace } = spec?.clusterRef ?? {};
   const nifi = await cluster.get<NifiCluster>({ apiVersion: NIFI_API, kind: "NifiCluster", namespace, name });
   const single = nifi?.spec?.singleUserConfiguration;
-  // Such a NiFi keeps no list of users, and a NifiUser is there only for its certificate.
+  // A single-user NiFi keeps no list of users, so a NifiUser exists only for its certificate.
   if (ref.kind.startsWith("NifiUser") && single?.enabled && single.authorizerEnabled !== false) return READY;
   if (update?.failureReason) return { state: "failed", cause: `NiFi refused: ${update.failureReason}`, grace: GRACE };
 
@@ -60,8 +62,10 @@ async function judgeContent(subject: Subject<Content>): Promise<Verdict> {
   return { state: "waiting", cause: id ? "NiFi does not have this version yet" : "NiFi does not have it yet" };
 }
 
-/** A new value of a sensitive parameter or a token changes only its Secret. */
-async function hasLatestSecrets({ live, cluster }: Subject<Content>): Promise<boolean> {
+/**
+ * Whether NiFiKop has read the current Secrets. A new sensitive parameter or token changes only a Secret, not the spec.
+ */
+async function hasLatestSecrets({ live, cluster }: Subject<NifiChild>): Promise<boolean> {
   for (const { name, namespace, resourceVersion } of live.status?.latestSecretsResourceVersion ?? []) {
     const secret = await cluster.api.get(coreRef("Secret", namespace, name));
     if (secret && secret.metadata.resourceVersion !== resourceVersion) return false;

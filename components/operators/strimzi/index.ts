@@ -11,14 +11,14 @@ import { kafkaJudges } from "./readiness";
 
 const CRD = `kafkatopics.${GROUP}`;
 const DEFAULT_VERSION = "1.2.0";
-/** Earlier ones can keep topics in ZooKeeper. */
+/** Releases before 0.41 can keep topics in ZooKeeper, which is not supported here. */
 const OLDEST_MINOR = 41;
 /** From this release on, the operator itself reads `v1`. */
 const FIRST_MINOR_WITH_V1 = 49;
 
 export interface StrimziRelease {
   version: string;
-  /** Before 1.0: the minor version. */
+  /** The minor version of a 0.x release, such as 45 for 0.45.0. Undefined from 1.0 on. */
   earlyMinor?: number;
   topicVersion: "v1" | "v1beta2";
 }
@@ -59,7 +59,7 @@ const topicFields = {
   }),
 };
 
-/** Before 1.0 it serves both versions, so that stacks on any two such releases can share it. */
+/** Before 1.0 the CRD serves both `v1` and `v1beta2`, so that stacks on different 0.x releases can share it. */
 function topicCrd({ topicVersion }: StrimziRelease): Manifest {
   return manifestOf(crdRef(CRD), {
     spec: {

@@ -1,3 +1,3 @@
 export const GROUP = "kafka.strimzi.io";
-/** Annotations of a KafkaTopic. The first is for the operator, and the second for its guard. */
+/** Annotations of a KafkaTopic. Strimzi reads the first, and the topic guard (workloads/kafka/guard.ts) the second. */
 export const [MANAGED, ADOPT] = ["strimzi.io/managed", "slipway/adopt"];

@@ -1,4 +1,4 @@
-// What the status of a KafkaTopic means, as Strimzi's topic operator and Slipway's guard beside it write it.
+// Reads a KafkaTopic's status, which both Strimzi's topic operator and the guard (workloads/kafka/guard.ts) write.
 import type { Judge, Verdict } from "../../core/plugins/hooks";
 import type { Live } from "../../core/plugins/live";
 import { conditionOf, inWords, isBehind, READY, UNSEEN } from "../../kube/readiness/verdict";
@@ -6,10 +6,10 @@ import { ADOPT, GROUP, MANAGED } from "./names";
 
 export const kafkaJudges: Record<string, Judge> = { [`KafkaTopic.${GROUP}`]: ({ live }) => topic(live) };
 
-/** The guard looks again every two seconds, so a refusal whose cause was just mended is gone by then. */
+/** The guard polls every two seconds, so a refusal whose cause was just fixed clears within this time. */
 const GUARD_SECONDS = 5;
 
-/** The first row whose pattern is in the condition counts. */
+/** The advice for a failure is in the first row whose pattern matches the condition. */
 const FAULTS: [pattern: RegExp, next: string, grace?: number][] = [
   [/^TopicExists:/, "set `adopt: true` on the topic to take it over, or `managed: false` to leave it", GUARD_SECONDS],
   [/^SettingsUnlisted:/, "add these to the topic's `config`; once it is adopted, you can remove them", GUARD_SECONDS],
@@ -24,7 +24,7 @@ const FAULTS: [pattern: RegExp, next: string, grace?: number][] = [
 
 function topic(live: Live): Verdict {
   const { annotations = {} } = live.metadata;
-  // A new annotation makes no new generation, so a status can be outdated without being behind.
+  // Changing an annotation does not raise the generation, so the status can be stale even when the generations match.
   if (annotations[MANAGED] === "false") return READY;
   if (conditionOf(live, "ReconciliationPaused")) {
     return { state: "waiting", cause: "it is paused", next: "remove its annotation strimzi.io/pause-reconciliation" };

@@ -1,4 +1,4 @@
-// kuptan's Terraform Operator: its chart, or objects and a CRD of our own.
+// Installs kuptan's Terraform Operator, from its chart or from our own manifests and CRD.
 import { valueAt, type ValueMap } from "../../core/config/values";
 import { crdRef, RBAC } from "../../core/plan/names";
 import { binding, manifestOf, serviceAccount } from "../../core/plan/objects";
@@ -9,9 +9,9 @@ import { judgeOperatorRun } from "./readiness";
 
 const NAME = "terraform-operator";
 const GROUP = "run.terraform-operator.io";
-/** The operator gives this name to each runner's account, its binding and its ClusterRole. */
+/** The name that the operator uses for the runners' ServiceAccount, RoleBinding and ClusterRole. */
 export const RUNNER = "terraform-runner";
-/** Mounted from the namespace of each run that uses SSH. */
+/** The ConfigMap that a run mounts from its own namespace when it uses SSH. */
 export const KNOWN_HOSTS = `${NAME}-known-hosts`;
 
 const registry = ({ image }: OperatorContext): string => image("docker.io/-").slice(0, -"/-".length);
@@ -131,7 +131,7 @@ function objects(context: OperatorContext, version: string): Manifest[] {
     manifestOf({ apiVersion: RBAC, kind: "ClusterRole", name }, { rules });
   return [
     serviceAccount(account),
-    // It must hold all that it grants to runners, or the API server refuses its bindings.
+    // The operator must hold every right that it grants to runners, or the API server refuses its RoleBindings.
     role(NAME, [
       rule("", ["configmaps", "secrets", "serviceaccounts"], MANAGE),
       rule("", ["events"], ["create", "patch"]),
@@ -149,7 +149,7 @@ function objects(context: OperatorContext, version: string): Manifest[] {
       kind: "Deployment",
       metadata: account,
       spec: {
-        // It elects no leader, so two must never run at once.
+        // The operator has no leader election, so two pods must never run at once.
         replicas: 1,
         strategy: { type: "Recreate" },
         selector: { matchLabels: selector },

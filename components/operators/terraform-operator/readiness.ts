@@ -1,4 +1,4 @@
-// What the status of a run on terraform-operator means. The operator gives no cause, so that is in its Job's log.
+// Decides whether a run on terraform-operator is ready. Its status gives no cause of failure; the Job's log does.
 import { describeObject } from "../../core/plan/names";
 import type { Subject, Verdict } from "../../core/plugins/hooks";
 import type { ClusterView, Live } from "../../core/plugins/live";
@@ -16,7 +16,7 @@ export async function judgeOperatorRun(subject: Subject<OperatorRun>): Promise<V
   if (runStatus === "Completed") return READY;
   if (runStatus === "WaitingForDependency") return onDependencies(subject);
 
-  // The operator looks at the Job only now and then, and takes one failed pod for the end though others follow.
+  // Read the Job too: the operator polls it rarely, and records `Failed` after one failed pod even if a retry follows.
   const name = `${ref.name}-${currentRunId}`;
   const job = await cluster.get({ apiVersion: "batch/v1", kind: "Job", namespace: ref.namespace, name });
   const [failed, complete] = ["Failed", "Complete"].map((type) => job && conditionOf(job, type));
@@ -42,7 +42,7 @@ async function lastPodOf({ metadata }: Live, cluster: ClusterView): Promise<Verd
   return pod && { namespace, pod: pod.name, container: "terraform" };
 }
 
-/** A run that has failed stays so until someone acts, and the operator would wait for it for ever. */
+/** Fails if a dependency has failed. That run stays failed until someone acts, and the operator would wait for ever. */
 async function onDependencies({ ref, live, cluster }: Subject<OperatorRun>): Promise<Verdict> {
   for (const { name, namespace = ref.namespace } of live.spec?.dependsOn ?? []) {
     const otherRef = { ...ref, name, namespace };

@@ -4,7 +4,7 @@ import { RBAC } from "../../core/plan/names";
 import type { OperatorType } from "../type";
 import { judgeTofuRun } from "./readiness";
 
-/** What a run asks for when it names a source or another run in another namespace. */
+/** The feature that a run requests of the controller when its source or a dependency is in another namespace. */
 export const CROSS_NAMESPACE = "allowCrossNamespaceRefs";
 export const RUNNER_ROLE = "tf-runner-role";
 
@@ -13,13 +13,13 @@ const NAME = "tofu-controller";
 export const tofuController: OperatorType = {
   name: NAME,
   title: "tofu-controller",
-  // Flux's network policies admit only its own namespace to source-controller.
+  // Flux's network policies let only pods in Flux's namespace reach source-controller.
   namespace: { of: "flux" },
   needs: ["flux"],
   crds: ["terraforms.infra.contrib.fluxcd.io", "gitrepositories.source.toolkit.fluxcd.io"],
   hooks: {
     ready: { "Terraform.infra.contrib.fluxcd.io": judgeTofuRun },
-    // The status holds the text of plans and errors, and those print variables.
+    // The status holds the text of plans and errors, which can show the values of variables.
     secretStatus: ["Terraform"],
   },
   settings: {
@@ -63,7 +63,7 @@ export const tofuController: OperatorType = {
     version: "0.16.5",
     values: ({ spec, wants, image }) => ({
       awsPackage: { install: false },
-      // It points at Flux's notification-controller, which is not installed.
+      // The default points at Flux's notification-controller, which is usually not installed.
       eventsAddress: "",
       [CROSS_NAMESPACE]: wants.has(CROSS_NAMESPACE),
       usePodSubdomainResolution: spec.podSubdomains ?? false,
@@ -97,8 +97,9 @@ export const tofuController: OperatorType = {
 };
 
 /**
- * The chart always grants the runners' role to one account in the whole cluster. Its own `tf-runner`, which no run of
- * ours uses, could then read every Secret. So the grant goes to the controller, which can do that already.
+ * Points the chart's cluster-wide runner binding at the controller's own account. The chart always creates that
+ * binding, and by default it would let `tf-runner`, which none of our runs uses, read every Secret. The controller can
+ * do that already.
  */
 function withoutRunnerAccount(values: ValueMap = {}): ValueMap {
   const isWanted = ["create", "name", "annotations"].some((key) => valueAt(values, ["runner", "serviceAccount", key]));

@@ -1,10 +1,11 @@
-// What the status of a run on tofu-controller means, and what to do about it.
+// Decides whether a run on tofu-controller is ready and, if not, what the user should do.
 import { coreRef, describeObject, groupOf } from "../../core/plan/names";
 import type { ObjectRef } from "../../core/plan/types";
 import type { Subject, Verdict } from "../../core/plugins/hooks";
 import type { Live } from "../../core/plugins/live";
 import { blocked, type Pod } from "../../kube/readiness/pod";
 import { unlessForbidden } from "../../kube/readiness/snapshot";
+import { specTime } from "../../kube/readiness/spec-time";
 import { conditionOf, inWords, isBehind, READY, UNSEEN } from "../../kube/readiness/verdict";
 import { isRequestOpen, judgeSource, SOURCE_API, type Source } from "../flux/readiness";
 
@@ -16,7 +17,7 @@ export type TofuRun = Live<
     planOnly?: boolean;
     workspace?: string;
     dependsOn?: object[];
-    /** It counts attempts, not retries. */
+    /** Despite its name, `retries` is the total number of attempts. */
     remediation?: { retries?: number };
   },
   {
@@ -41,7 +42,7 @@ const FIXES: Partial<Record<string, string>> = {
   OutputsWritingFailed: "list only outputs that the module has under `outputs`",
 };
 
-/** The message of this reason is a whole plan, which may show any value. It never goes into a cause. */
+/** The message for this reason is a whole plan, which may show any value, so it is never quoted to the user. */
 const DRIFT = "DriftDetected";
 /** A little longer than the controller's pause between attempts. */
 const NEXT_ATTEMPT_SECONDS = 20;
@@ -50,12 +51,12 @@ export function isTofuRun({ apiVersion, kind }: ObjectRef): boolean {
   return kind === "Terraform" && groupOf(apiVersion) === "infra.contrib.fluxcd.io";
 }
 
-/** The id of the plan that is approved, as opposed to a mode. */
+/** The id of the approved plan. Undefined if `approvePlan` is empty or is a mode, such as `auto`. */
 export function approvalOf({ spec }: TofuRun): string | undefined {
   return ["", "auto", "disable"].includes(spec?.approvePlan ?? "") ? undefined : spec?.approvePlan;
 }
 
-/** The controller plans again when the spec has changed since. */
+/** Whether the spec has changed since the last plan, in which case the controller will plan again. */
 export function isPlanOutdated({ metadata, status }: TofuRun): boolean {
   return Boolean(status?.lastPlannedGeneration) && status?.lastPlannedGeneration !== metadata.generation;
 }
@@ -83,19 +84,19 @@ export async function judgeTofuRun(subject: Subject<TofuRun>): Promise<Verdict> 
   if (fetched.state !== "ready") return { ...fetched, cause: `${describeObject(sourceRef)}: ${fetched.cause}` };
 
   if (!ready) return UNSEEN;
-  // A pass that ends before it has the source reports only in the condition, and may be older than the source.
+  // A reconcile that fails before it gets the source sets only the condition, which may predate the source's fetch.
   const endedEarly = ready.status === "False" && ["AccessDenied", "ArtifactFailed"].includes(ready.reason ?? "");
   if (endedEarly && !status?.reconciliationFailures && !isBehind(run, ready))
     return { state: "failed", cause: inWords(ready), next: FIXES[ready.reason ?? ""], grace: NEXT_ATTEMPT_SECONDS };
 
-  // A condition's own generation proves nothing: the controller stamps the newest on the result of an older pass.
+  // Ignore the condition's generation: the controller stamps the newest one on the result of an older reconcile.
   const revision = source?.status?.artifact?.revision;
   if (isBehind(run) || status?.lastAttemptedRevision !== revision)
     return (
       (await stuckRunner(subject)) ?? { state: "waiting", cause: `it has not run these settings on ${revision} yet` }
     );
 
-  // Before `Ready`, which can be True while a plan is pending.
+  // Check for a pending plan first, because `Ready` can be True while one is pending.
   if (pending && spec?.approvePlan !== "auto" && spec?.approvePlan !== "disable" && !spec?.planOnly) {
     if (approval !== undefined) return { state: "waiting", cause: `${pending} is approved, and not applied yet` };
     if (isPlanOutdated(run)) return UNSEEN;
@@ -107,7 +108,7 @@ export async function judgeTofuRun(subject: Subject<TofuRun>): Promise<Verdict> 
   return (await failureOf(subject)) ?? { state: "waiting", cause: inWords(ready) };
 }
 
-/** While the controller tries again, `Ready` is Unknown. Only the count of failures and an event tell of the last one. */
+/** Finds the last failure. During a retry `Ready` is Unknown, and only the failure count and an event show it. */
 async function failureOf(subject: Subject<TofuRun>): Promise<Verdict | undefined> {
   const { live: run, command } = subject;
   const { spec, status } = run;
@@ -117,13 +118,13 @@ async function failureOf(subject: Subject<TofuRun>): Promise<Verdict | undefined
   const isShown = ready?.status === "False" && !isDrift;
   const error = isShown ? inWords(ready) : failures > 0 ? await lastErrorOf(subject) : undefined;
 
-  // Drift that the controller may not repair counts as a failure too, but leaves no error.
+  // Drift that the controller may not repair also raises the failure count, but leaves no error.
   const drifted = "the infrastructure has drifted";
   if (error === undefined && spec?.approvePlan === "disable" && (isDrift || failures > 0))
     return { state: "waiting", cause: drifted, next: "undo the change by hand, or set `drift: repair`" };
   if (isDrift && !spec?.approvePlan)
     return { state: "waiting", cause: drifted, next: `run \`${command("retry")}\`, which makes a plan to approve` };
-  // The count is not reset for a run that has had to wait for another, so there it may be an earlier version's.
+  // The controller does not reset the count of a run that waited for another, so it may be from an earlier spec.
   if (error === undefined && (failures === 0 || spec?.dependsOn?.length))
     return isDrift ? { state: "waiting", cause: "it is repairing drift" } : undefined;
 
@@ -140,7 +141,7 @@ async function failureOf(subject: Subject<TofuRun>): Promise<Verdict | undefined
 /** The newest error since the run's spec was last written. */
 async function lastErrorOf({ live, cluster }: Subject<TofuRun>): Promise<string | undefined> {
   const { uid, namespace } = live.metadata;
-  const since = lastEditOf(live);
+  const since = specTime(live);
   const events = await cluster.list<RunEvent>({ apiVersion: "v1", kind: "Event", namespace }).catch(unlessForbidden);
   return (events ?? [])
     .filter(({ involvedObject, reason }) => involvedObject.uid === uid && reason === "ReconciliationFailed")
@@ -149,19 +150,12 @@ async function lastErrorOf({ live, cluster }: Subject<TofuRun>): Promise<string 
     .at(-1)?.message;
 }
 
-/** The controller says nothing of a runner that cannot start, and waits long for it. */
+/** Checks the runner's pod. If it cannot start, the controller waits a long time and reports nothing. */
 async function stuckRunner({ ref, live, cluster }: Subject<TofuRun>): Promise<Verdict | undefined> {
   const name = `${ref.name}-tf-runner`;
   const pod = await cluster.get<Pod>(coreRef("Pod", ref.namespace, name)).catch(unlessForbidden);
   const verdict = pod && blocked(pod);
-  if (!verdict || (pod.metadata.creationTimestamp ?? "") >= lastEditOf(live)) return verdict;
+  if (!verdict || (pod.metadata.creationTimestamp ?? "") >= specTime(live)) return verdict;
   const next = `run \`kubectl delete pod ${name} --namespace ${ref.namespace}\``;
   return { state: "waiting", cause: `it waits for a runner of earlier settings: ${verdict.cause}`, next };
-}
-
-/** When the spec was last written. */
-function lastEditOf({ metadata }: TofuRun): string {
-  const writers: { time?: string; fieldsV1?: object }[] = metadata.managedFields ?? [];
-  const times = writers.flatMap(({ fieldsV1 = {}, time }) => ("f:spec" in fieldsV1 && time ? [time] : []));
-  return times.sort().at(-1) ?? "";
 }

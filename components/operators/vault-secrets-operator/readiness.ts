@@ -1,4 +1,5 @@
-// Whether the Vault Secrets Operator has taken up a spec. Its `Ready` has no words; the cause is always elsewhere.
+// Decides whether the Vault Secrets Operator has applied a spec. Its `Ready` condition gives no cause, so that is read
+// from other conditions, `status.error` or events.
 import type { Judge, Subject, Verdict } from "../../core/plugins/hooks";
 import type { Live } from "../../core/plugins/live";
 import { unlessForbidden } from "../../kube/readiness/snapshot";
@@ -19,7 +20,7 @@ function byReady(live: Live, cause: string | undefined, next: string): Verdict {
   if (ready.status === "True") return READY;
   // Vault's errors run over several lines.
   const words = (cause || "it is not ready").replace(/\s+/g, " ").trim();
-  // Vault itself, or what sets it up, may be starting in the same `up`.
+  // Vault itself, or whatever configures it, may still be starting in the same `up`.
   return { state: "failed", cause: words, next, grace: GRACE, awaitsOthers: true };
 }
 

@@ -98,7 +98,7 @@ export const awsStore: SecretStore<z.output<typeof toAws>> & { schema: typeof to
       { name, region, kmsKeyId: kmsKey, recoveryWindowInDays: recoveryDays },
       options,
     );
-    // A new value replaces this, so it is never protected.
+    // A new value replaces the version, so the version is never protected.
     unit.cloud<aws.secretsmanager.SecretVersionArgs>(
       "aws:secretsmanager/secretVersion:SecretVersion",
       unit.unit.name,

@@ -78,10 +78,10 @@ export const gcpStore: SecretStore<z.output<typeof toGcp>> & { schema: typeof to
       "gcp:secretmanager/secret:Secret",
       unit.unit.name,
       { secretId: name, project, replication: locations ? { userManaged: { replicas } } : { auto: {} } },
-      // With new locations it keeps its name, which the old one must give up first.
+      // A change of `locations` replaces the secret under the same name, so the old one must be deleted first.
       { ...options, deleteBeforeReplace: true, after: [project ? undefined : enableApi(draft, "secretmanager")] },
     );
-    // A new value replaces this, which by default would destroy the old value for good.
+    // A new value replaces the version. Without `DISABLE`, that would destroy the old value for good.
     unit.cloud<gcp.secretmanager.SecretVersionArgs>(
       "gcp:secretmanager/secretVersion:SecretVersion",
       unit.unit.name,

@@ -1,4 +1,4 @@
-// Turns the text that a cloud's store holds into a secret's values.
+// Turns the text stored in AWS Secrets Manager or Google Secret Manager into a secret's keys and values.
 import { z } from "zod";
 import { derive } from "../../core/config/derive";
 import { dataKey } from "../../core/config/fields";
@@ -29,7 +29,7 @@ export function checkSelection({ keys, asKey }: Selection, ctx: z.RefinementCtx)
   ctx.addIssue({ code: "custom", path: ["keys"], message });
 }
 
-/** By this secret's key: the stored one. */
+/** Maps each of this secret's keys to its key in the stored JSON. */
 function storedKeys({ keys = [] }: Selection): Record<string, string> {
   return Array.isArray(keys) ? Object.fromEntries(keys.map((key) => [key, key])) : keys;
 }
@@ -38,7 +38,7 @@ export function selectedKeys(from: Selection): string[] {
   return from.asKey ? [from.asKey] : Object.keys(storedKeys(from)).sort();
 }
 
-/** No message quotes what is stored, not even its keys. */
+/** Extracts the selected values. No error message quotes the stored text, not even its keys. */
 export function selectedValues(from: Selection, stored: Deferred, secret: string): ValueMap {
   if (from.asKey) return { [from.asKey]: derive({ stored, secret }, storedText) };
   return mapValues(storedKeys(from), (key) => derive({ stored, secret, key }, storedField));
@@ -46,7 +46,7 @@ export function selectedValues(from: Selection, stored: Deferred, secret: string
 
 interface Stored {
   stored: Json;
-  /** Its key under `secrets`. */
+  /** The secret's key under `secrets`, for error messages. */
   secret: string;
 }
 

@@ -1,4 +1,5 @@
-// Connects a namespace to a Vault. The operator looks for the account in the secret's namespace, so each has its own.
+// Connects a namespace to a Vault. The operator looks for the ServiceAccount in the secret's own namespace, so each
+// namespace gets its own connection, auth and account.
 import { seconds } from "../../core/config/fields";
 import { suggest, type Path, type Report } from "../../core/config/problems";
 import { Deferred, type Value, type ValueMap } from "../../core/config/values";
@@ -46,14 +47,14 @@ export function findVault(
   return spec && { name, spec };
 }
 
-/** Connects the namespaces that vaults list themselves. */
+/** Connects the namespaces that each vault lists under `namespaces`. */
 export function planVaults(planners: SecretPlanners): void {
   for (const [name, spec] of vaultsOf(planners.draft.spec)) {
     for (const namespace of spec?.namespaces ?? []) if (spec) connectVault({ name, spec }, namespace, planners);
   }
 }
 
-/** Gives the vault's unit, with a connection, an auth and an account in this namespace. */
+/** Plans a VaultConnection, a VaultAuth and a ServiceAccount in this namespace, and returns the vault's unit. */
 export function connectVault({ name: key, spec }: Vault, namespace: string, planners: SecretPlanners): UnitDraft {
   const { draft, secrets } = planners;
   const path = ["vaults", key];
@@ -71,11 +72,12 @@ export function connectVault({ name: key, spec }: Vault, namespace: string, plan
 
   const { address, skipTLSVerify, tlsServerName, timeout, caCert } = spec;
   const body: ValueMap = { address, skipTLSVerify, tlsServerName, timeout: timeout && `${seconds(timeout)}s` };
-  // Before its Secrets, as one of them may come from this very vault. That cycle is reported later.
+  // Add the connection before its Secrets are planned. One of them may come from this same vault, which would otherwise
+  // recurse for ever. That cycle is reported later.
   const step = unit.add(manifestOf(connection), { stage: 1, ready: VAULT_READY });
 
   const refs = new Binder(draft, secrets, unit, namespace);
-  /** The name of a Secret that has the value under the key which the operator reads. */
+  /** Returns the name of a Secret that holds `value` under `dataKey`, and plans one if there is none. */
   const holderOf = (value: Value, dataKey: string, suffix: string): string => {
     const isThere = value instanceof Deferred && value.source.type === "secret" && value.source.key === dataKey;
     const holder = isThere ? refs.keyOf(value) : undefined;
@@ -111,7 +113,7 @@ function accountOf(
 ): string {
   const { namespace } = auth;
   const name = login.serviceAccount ?? auth.name;
-  // Kubernetes makes that one itself.
+  // Kubernetes creates the `default` account itself.
   if (name === "default") return name;
   if (login.createServiceAccount) {
     unit.add({ ...serviceAccount({ name, namespace }), automountServiceAccountToken: false });

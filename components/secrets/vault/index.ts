@@ -1,4 +1,4 @@
-// A Secret that the Vault Secrets Operator writes and keeps fresh.
+// Plans a Secret that the Vault Secrets Operator copies from Vault and keeps up to date.
 import { z } from "zod";
 import { dataKey, dnsLabel, duration, objectName, seconds } from "../../core/config/fields";
 import { Deferred, sortedEntries } from "../../core/config/values";
@@ -89,12 +89,12 @@ export const vault: SecretOrigin<FromVault> & { schema: typeof fromVault } = {
       path: from.path,
       type: from.engine,
       version: from.version,
-      // The CRD takes only one unit.
+      // The CRD takes a duration in a single unit, so `1h30m` would be refused.
       refreshAfter: `${seconds(from.refreshAfter)}s`,
     };
     // `_raw` would hold Vault's whole answer, and `envFrom` would pass it on.
     const shape = { name, transformation: { excludeRaw: true } };
-    // A new login makes this a new generation, whose `Ready` then shows that the login works.
+    // A changed auth or connection raises this object's generation, so that `up` waits to see the new login work.
     const steps = [auth, { ...auth, kind: "VaultConnection" }].map(objectId);
     const annotations = { [REVISION]: new Deferred({ type: "revision", steps }, path) };
     const { adopt: overwrite, type, labels } = secret;
@@ -102,14 +102,14 @@ export const vault: SecretOrigin<FromVault> & { schema: typeof fromVault } = {
     const options = { ready: VAULT_READY, wait: draft.spec.cluster?.wait ?? true };
     unit.add(manifestOf(sync, { spec: { ...source, destination } }), options);
 
-    // The operator restarts all of an object's targets whenever its spec changes, as it does with one more target. So
-    // each target has an object of its own, which writes the same Secret before it restarts the target.
+    // The operator restarts all of a VaultStaticSecret's targets whenever its spec changes, even if the change only
+    // adds a target. So each target gets its own VaultStaticSecret, which writes the same Secret and then restarts it.
     const restarters = targetsOf(from, placement).map((target) => {
       const spec = { ...source, destination: { ...shape, create: false }, rolloutRestartTargets: [target] };
       const manifest = manifestOf({ ...sync, name: restarterName(name, target) }, { spec });
       return unit.add(manifest, { ...options, stage: 1, protect: false }).id;
     });
-    // So that `up` waits for the pods that an edit restarts.
+    // The Secret's users depend on these too, so that `up` waits for the pods that an edit restarts.
     for (const user of draft.units.values()) {
       const needed = user.needs.get(unit.unit.id);
       if (needed instanceof Set && needed.has(objectId(sync))) user.need(unit.unit.id, restarters);
@@ -118,14 +118,14 @@ export const vault: SecretOrigin<FromVault> & { schema: typeof fromVault } = {
 };
 
 function targetsOf({ restart }: FromVault, { draft, object, isComplete }: Placement): Target[] {
-  // A component that is registered cannot wait for what later ones add.
+  // With standalone components the plan is never complete, so only the targets listed in `restart` are known.
   const readers = isComplete ? readersOf(object, draft).map(({ step }) => refOf(step.manifest)) : [];
   const named = restart.filter(({ namespace = object.namespace }) => namespace === object.namespace);
   const targets = [...readers, ...named].map(({ kind, name }) => [`${kind}/${name}`, { kind, name }] as const);
   return sortedEntries(Object.fromEntries(targets)).map(([, target]) => target);
 }
 
-/** A secret's key has no dot, so this is no other secret's name. */
+/** Keys under `secrets` have no dots, so this name cannot collide with another secret's. */
 function restarterName(secret: string, { kind, name }: Target): string {
   const start = `${secret}.${kind.toLowerCase()}.`;
   return start + (start.length + name.length <= LONGEST_NAME ? name : shortHash(name));

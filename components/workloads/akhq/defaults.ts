@@ -1,4 +1,4 @@
-// Where AKHQ's own defaults are unsafe or wrong. The user's `configuration` wins over these.
+// Overrides for those of AKHQ's defaults that are unsafe or wrong. The user's `configuration` wins over these.
 import { merge, type Value, type ValueMap } from "../../core/config/values";
 import type { AkhqSpec } from "./schema";
 import { overlap, settingId, settingsIn } from "./settings";
@@ -6,7 +6,9 @@ import { overlap, settingId, settingsIn } from "./settings";
 /** The management port has no login, and these would let any pod stop or change the console, or read its settings. */
 const CLOSED_ENDPOINTS = ["stop", "refresh", "loggers", "caches", "env"];
 
-/** Micronaut reads the forwarded protocol only beside a forwarded host, which an AWS load balancer does not send. */
+/**
+ * Micronaut reads `X-Forwarded-Proto` only together with a forwarded host, which an AWS load balancer does not send.
+ */
 const HOST_RESOLUTION = { "host-header": "Host", "protocol-header": "X-Forwarded-Proto" };
 
 export function defaultsOf({ configuration, ingress, login }: AkhqSpec): ValueMap {

@@ -8,7 +8,7 @@ import { planIngress } from "../ingress";
 import { clientProperties, hasTopics, isKafka } from "../kafka/connection";
 import { defaultsOf } from "./defaults";
 import { planLogin } from "./login";
-import { akhqSchema, DEFAULT_VERSION, type AkhqSpec, type Console } from "./schema";
+import { akhqSchema, DEFAULT_VERSION, type AkhqSpec, type AkhqWorkload } from "./schema";
 import { asYaml, literalReferences, overlap, settingId, settingsIn, split } from "./settings";
 import { chartValues, checkValues, SERVICE_PORT } from "./values";
 
@@ -24,20 +24,20 @@ export const akhq: WorkloadType<AkhqSpec> & { schema: typeof akhqSchema } = {
     if (!/^[a-z]/.test(name)) context.error(workload.path, "names a Service; start the key with a letter");
     checkValues(workload, context);
 
-    // The open part always has each connection's protocol. AKHQ could not start with a Secret and no ConfigMap.
-    const { open, sealed } = split(configurationOf(workload, context));
-    const secret = unlessEmpty(sealed) && `${name}-configuration`;
+    // AKHQ cannot start with a Secret and no ConfigMap. `plain` is never empty, as it has each connection's protocol.
+    const { plain, deferred } = split(configurationOf(workload, context));
+    const secret = unlessEmpty(deferred) && `${name}-configuration`;
     const read = secret
-      ? [context.add(secretObject({ name: secret, namespace }, { "application-secrets.yml": asYaml(sealed) }))]
+      ? [context.add(secretObject({ name: secret, namespace }, { "application-secrets.yml": asYaml(deferred) }))]
       : [];
-    const given = settingsIn(open).find(({ id }) => id === CONTEXT_PATH)?.value;
+    const given = settingsIn(plain).find(({ id }) => id === CONTEXT_PATH)?.value;
     const contextPath = typeof given === "string" ? given.replace(/^\/*/, "/").replace(/\/+$/, "") : "";
-    const made = { configuration: open, secret, revision: context.objects.revision(read), contextPath };
+    const generated = { configuration: plain, secret, revision: context.objects.revision(read), contextPath };
     context.objects.release({
       name,
       namespace,
       chart: chartOf(spec, context),
-      values: chartValues(workload, made, context),
+      values: chartValues(workload, generated, context),
       atomic: false,
       timeoutSeconds: seconds(spec.timeout),
       crdValues: false,
@@ -59,7 +59,7 @@ export const akhq: WorkloadType<AkhqSpec> & { schema: typeof akhqSchema } = {
   },
 };
 
-function configurationOf(workload: Console, context: WorkloadContext): ValueMap {
+function configurationOf(workload: AkhqWorkload, context: WorkloadContext): ValueMap {
   const { configuration } = workload.spec;
   const connections = { akhq: { connections: connectionsOf(workload, context) } };
   const login = planLogin(workload, context);
@@ -76,7 +76,7 @@ function configurationOf(workload: Console, context: WorkloadContext): ValueMap 
   );
 }
 
-function connectionsOf({ namespace, spec }: Console, context: WorkloadContext): ValueMap {
+function connectionsOf({ namespace, spec }: AkhqWorkload, context: WorkloadContext): ValueMap {
   const entries = spec.clusters.flatMap((key, index) => {
     const path = context.at("clusters", index);
     const cluster = context.refs.workload(key, path);
@@ -84,7 +84,7 @@ function connectionsOf({ namespace, spec }: Console, context: WorkloadContext): 
     if (!isKafka(cluster)) context.error(path, `"${key}" is a ${cluster.type.name} workload; name a \`kafka\` one`);
     else if (spec.clusters.indexOf(key) < index) context.error(path, `"${key}" is listed twice; remove one`);
     else {
-      // A Secret that someone else keeps is read where the connection lives, if it lives anywhere.
+      // An existing Secret is read from the `kafka` workload's namespace if it has one, and otherwise from AKHQ's.
       const home = hasTopics(cluster.spec) ? cluster.namespace : (cluster.spec.namespace ?? namespace);
       return [[key, { properties: context.refs.in(home).bind(clientProperties(cluster.spec)) }] as const];
     }

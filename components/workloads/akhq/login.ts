@@ -1,4 +1,4 @@
-// Who may use a console. Left alone, AKHQ makes everyone an administrator.
+// Configures who may log in to AKHQ. By default, AKHQ makes everyone an administrator.
 import { createHash } from "node:crypto";
 import { derive } from "../../core/config/derive";
 import { defineFunction } from "../../core/config/functions";
@@ -14,10 +14,8 @@ import {
 } from "../../core/config/values";
 import { secretObject } from "../../core/plan/objects";
 import type { WorkloadContext } from "../../core/plugins/workload";
-import { DISCOVERY_PATH, type AkhqSpec, type Console } from "./schema";
+import { DISCOVERY_PATH, type AkhqSpec, type AkhqWorkload } from "./schema";
 import { literal, overlap, settingId, settingsIn } from "./settings";
-
-const sha256 = defineFunction("akhq/sha256", (text: Json) => createHash("sha256").update(asText(text)).digest("hex"));
 
 type Login<Type> = Extract<AkhqSpec["login"], { type: Type }>;
 
@@ -26,8 +24,8 @@ const NO_ROLES = "no-roles";
 const USUAL_SCOPES = ["openid", "email", "profile"];
 const GROUPS = "akhq.security.groups";
 
-/** Settings that let in those who have not logged in, besides the ones that a login sets. */
-const WAYS_AROUND = [
+/** Settings that could bypass the login. Those that `login` itself sets are refused in index.ts. */
+const LOGIN_BYPASSES = [
   `${GROUPS}.${NO_ROLES}`,
   "micronaut.security.filter",
   "micronaut.security.intercept-url-map",
@@ -35,7 +33,7 @@ const WAYS_AROUND = [
   "endpoints.all.port",
 ].map(settingId);
 
-export function planLogin(akhq: Console, context: WorkloadContext): ValueMap {
+export function planLogin(akhq: AkhqWorkload, context: WorkloadContext): ValueMap {
   const { login, ingress, configuration } = akhq.spec;
   if (login.type === "none") {
     if (ingress)
@@ -51,7 +49,7 @@ export function planLogin(akhq: Console, context: WorkloadContext): ValueMap {
     return {};
   }
   for (const { id, path } of settingsIn(configuration)) {
-    if (WAYS_AROUND.some((way) => overlap(id, way)))
+    if (LOGIN_BYPASSES.some((way) => overlap(id, way)))
       context.error(context.at("configuration", ...path), "could let in those who have not logged in; remove it");
   }
   // The default key is in AKHQ's source, so anyone could sign a session with it.
@@ -67,13 +65,15 @@ export function planLogin(akhq: Console, context: WorkloadContext): ValueMap {
   );
 }
 
-function basic({ username, password, users }: Login<"basic">, akhq: Console, context: WorkloadContext): ValueMap {
+const sha256 = defineFunction("akhq/sha256", (text: Json) => createHash("sha256").update(asText(text)).digest("hex"));
+
+function basic({ username, password, users }: Login<"basic">, akhq: AkhqWorkload, context: WorkloadContext): ValueMap {
   const first = password ?? context.resources.password("password");
   if (!password)
     context.add(secretObject({ name: `${akhq.name}-login`, namespace: akhq.namespace }, { username, password: first }));
   const entry = (name: string, secret: Value, groups: string[]): ValueMap => ({
     username: name,
-    // Unsalted, so that it is the same on each run. It is kept as secret as the password.
+    // The hash is unsalted so that it is the same on every `up`. It is kept as secret as the password.
     password: derive(secret, sha256),
     groups,
   });
@@ -86,7 +86,7 @@ function basic({ username, password, users }: Login<"basic">, akhq: Console, con
   return { akhq: { security: { "basic-auth": [entry(username, first, ["admin"]), ...others] } } };
 }
 
-function oidc(login: Login<"oidc">, akhq: Console, context: WorkloadContext): ValueMap {
+function oidc(login: Login<"oidc">, akhq: AkhqWorkload, context: WorkloadContext): ValueMap {
   const { admins, readers, defaultGroup, scopes } = login;
   readers.forEach((user, index) => {
     if (admins.includes(user)) context.error(context.at("login", "readers", index), "is in `admins` too; remove one");
@@ -121,7 +121,7 @@ function oidc(login: Login<"oidc">, akhq: Console, context: WorkloadContext): Va
 }
 
 /** AKHQ ignores a group that it does not know. */
-function checkGroups(groups: string[], path: Path, { spec }: Console, context: WorkloadContext): void {
+function checkGroups(groups: string[], path: Path, { spec }: AkhqWorkload, context: WorkloadContext): void {
   const defined = settingsIn(spec.configuration).filter(({ id }) => id.startsWith(`${GROUPS}.`));
   const known = ["admin", "reader", ...defined.map((setting) => setting.path.join(".").slice(GROUPS.length + 1))];
   for (const group of groups.filter((group) => !known.includes(group))) {

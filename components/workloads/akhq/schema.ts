@@ -58,4 +58,4 @@ export const akhqSchema = workloadSchema.extend({
 });
 
 export type AkhqSpec = z.output<typeof akhqSchema>;
-export type Console = Workload<AkhqSpec>;
+export type AkhqWorkload = Workload<AkhqSpec>;

@@ -1,4 +1,4 @@
-// AKHQ's configuration as Micronaut reads it.
+// Helpers for AKHQ's configuration, which follows the rules of its framework, Micronaut.
 import { stringify } from "yaml";
 import { derive } from "../../core/config/derive";
 import { defineFunction } from "../../core/config/functions";
@@ -15,7 +15,7 @@ import {
 } from "../../core/config/values";
 
 export interface Setting {
-  /** The same for every spelling: nested or dotted, in camel case or with hyphens. */
+  /** The setting's name, normalised to be the same whether it is nested or dotted, in camel case or with hyphens. */
   id: string;
   path: Path;
   value: Value;
@@ -25,7 +25,7 @@ export function settingId(name: string): string {
   return name.toLowerCase().replace(/[-_]|\[\d+\]/g, "");
 }
 
-/** Every value but a map. */
+/** Flattens nested maps into a list of settings. */
 export function settingsIn(map: ValueMap, parent: Path = []): Setting[] {
   return Object.entries(map).flatMap(([key, value]) => {
     const path = [...parent, key];
@@ -34,7 +34,7 @@ export function settingsIn(map: ValueMap, parent: Path = []): Setting[] {
   });
 }
 
-/** Whether one is the other, or holds it. */
+/** Whether two ids are equal, or one is a parent of the other, as `a.b` is of `a.b.c`. */
 export function overlap(one: string, other: string): boolean {
   return `${one}.`.startsWith(`${other}.`) || `${other}.`.startsWith(`${one}.`);
 }
@@ -50,25 +50,28 @@ export function literal(value: Value): Value {
   return derive(value, escaped);
 }
 
-/** The same for references alone, so that a placeholder in the user's own text still works. */
+/** Like `literal`, but escapes only the values of references, so that the user's own Micronaut placeholders work. */
 export function literalReferences(map: ValueMap): ValueMap {
   return replaceDeferred(map, literal) as ValueMap;
 }
 
-/** What is known now, for the ConfigMap, and the rest, for the Secret. A list stays whole, as lists do not merge. */
-export function split(map: ValueMap): { open: ValueMap; sealed: ValueMap } {
-  const open: [string, Value][] = [];
-  const sealed: [string, Value][] = [];
+/**
+ * Splits the config into plain values, for the ConfigMap, and values that are secret or known only at deployment, for
+ * the Secret. A list stays whole, because Micronaut does not merge lists.
+ */
+export function split(map: ValueMap): { plain: ValueMap; deferred: ValueMap } {
+  const plain: [string, Value][] = [];
+  const deferred: [string, Value][] = [];
   for (const [key, value] of Object.entries(map)) {
-    if (isPlain(value)) open.push([key, value]);
-    else if (!isMap(value)) sealed.push([key, value]);
+    if (isPlain(value)) plain.push([key, value]);
+    else if (!isMap(value)) deferred.push([key, value]);
     else {
       const inner = split(value);
-      if (settingsIn(inner.open).length > 0) open.push([key, inner.open]);
-      sealed.push([key, inner.sealed]);
+      if (settingsIn(inner.plain).length > 0) plain.push([key, inner.plain]);
+      deferred.push([key, inner.deferred]);
     }
   }
-  return { open: Object.fromEntries(open), sealed: Object.fromEntries(sealed) };
+  return { plain: Object.fromEntries(plain), deferred: Object.fromEntries(deferred) };
 }
 
 const quotedYaml = defineFunction("akhq/yaml", (value: Json) => {
@@ -76,7 +79,7 @@ const quotedYaml = defineFunction("akhq/yaml", (value: Json) => {
   return stringify(value, { ...style, aliasDuplicateObjects: false });
 });
 
-/** All text is quoted, since Micronaut reads YAML 1.1, where `no` and `0123` are none. */
+/** All text is quoted, because Micronaut reads YAML 1.1, where a bare `no` or `0123` is not text. */
 export function asYaml(map: ValueMap): string | Deferred {
   return derive(map, quotedYaml);
 }

@@ -3,7 +3,7 @@ import { listAt, merge, unlessEmpty, valueAt, type Value, type ValueMap } from "
 import { mirrorImage } from "../../core/plan/mirror";
 import { REVISION } from "../../core/plan/names";
 import type { WorkloadContext } from "../../core/plugins/workload";
-import type { Console } from "./schema";
+import type { AkhqWorkload } from "./schema";
 
 export const SERVICE_PORT = 80;
 
@@ -26,7 +26,7 @@ const RESERVED_VALUES = {
 const RESERVED_VARIABLE =
   /^(AKHQ_CONFIGURATION$|MICRONAUT_(CONFIG_FILES|ENVIRONMENTS)$|ENDPOINTS[_.]ALL[_.]PORT$|(AKHQ|MICRONAUT)[_.]SECURITY[_.])/i;
 
-export function checkValues({ spec: { values, ingress } }: Console, context: WorkloadContext): void {
+export function checkValues({ spec: { values, ingress } }: AkhqWorkload, context: WorkloadContext): void {
   for (const [key, message] of Object.entries(RESERVED_VALUES)) {
     const path = key.split(".");
     if (valueAt(values, path) !== undefined) context.error(context.at("values", ...path), message);
@@ -48,15 +48,15 @@ export function checkValues({ spec: { values, ingress } }: Console, context: Wor
   }
 }
 
-interface Made {
+interface Generated {
   configuration: ValueMap;
   secret?: string;
   revision?: Value;
   contextPath: string;
 }
 
-export function chartValues({ name, spec }: Console, made: Made, context: WorkloadContext): ValueMap {
-  const { configuration, secret, revision, contextPath: prefix } = made;
+export function chartValues({ name, spec }: AkhqWorkload, generated: Generated, context: WorkloadContext): ValueMap {
+  const { configuration, secret, revision, contextPath: prefix } = generated;
   const labels = unlessEmpty(spec.labels);
   const ours = {
     fullnameOverride: name,
@@ -68,7 +68,7 @@ export function chartValues({ name, spec }: Console, made: Made, context: Worklo
     // The chart has a checksum of its ConfigMap, but none of this Secret.
     podAnnotations: revision && { [REVISION]: revision },
     service: { type: "ClusterIP", port: SERVICE_PORT, labels },
-    // The image names its user, which `runAsNonRoot` cannot verify. Any number can read its files.
+    // `runAsNonRoot` needs a numeric user, but the image gives a name. Any uid can read the image's files.
     securityContext: { runAsNonRoot: true, runAsUser: 1000, seccompProfile: { type: "RuntimeDefault" } },
     containerSecurityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } },
     resources: { requests: { cpu: "100m", memory: "512Mi" }, limits: { memory: "1Gi" } },

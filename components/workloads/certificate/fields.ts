@@ -23,7 +23,7 @@ export const commonName = z
     error: `is longer than the ${LONGEST_COMMON_NAME} bytes that a certificate allows; shorten it, or remove it`,
   });
 
-/** cert-manager's webhook checks these limits, and its CRD does not. */
+/** A duration of at least `least`. cert-manager's webhook enforces these minimums, but its CRD does not. */
 export function atLeast(least: string): z.ZodString {
   return duration.refine((time) => !duration.safeParse(time).success || seconds(time) >= seconds(least), {
     error: `is too short for cert-manager; use ${least} or more`,

@@ -1,4 +1,4 @@
-// How other workloads name an issuer.
+// Resolves the `issuer` setting of other workloads.
 import { z } from "zod";
 import { objectName } from "../../core/config/fields";
 import type { Path } from "../../core/config/problems";
@@ -30,7 +30,9 @@ type IssuerSettings = { scope?: string; acme?: unknown };
 export const issuerKind = ({ scope }: IssuerSettings): IssuerRef["kind"] =>
   scope === "cluster" ? "ClusterIssuer" : "Issuer";
 
-/** Finds the issuer for certificates in `namespace`, and has the caller follow it and cert-manager. */
+/**
+ * Finds the issuer for certificates in `namespace`, and makes the calling workload depend on it and on cert-manager.
+ */
 export function issuerRefOf(
   reference: IssuerReference,
   path: Path,

@@ -12,11 +12,11 @@ export interface CertificateObject {
   namespace: string;
   secretName: string;
   issuer: Pick<IssuerRef, "name" | "kind">;
-  /** The rest of its spec. */
+  /** The other fields of the Certificate's spec. */
   spec: ValueMap;
 }
 
-/** Adds a Certificate, and keeps its Secret's name from anything else: two writers would reissue for ever. */
+/** Adds a Certificate and reserves its Secret's name, because two writers of one Secret would reissue it for ever. */
 export function addCertificate(
   { name, namespace, secretName, issuer, spec }: CertificateObject,
   context: WorkloadContext,

@@ -62,7 +62,7 @@ export const csiSecrets: WorkloadType<CsiSpec> & { schema: typeof csiSecretsSche
         ? undefined
         : derive(value, provider === "azure" && key === "objects" ? toAzureObjects : toParameter),
     );
-    // A class has no status, so there is nothing to wait for.
+    // A SecretProviderClass has no status, so there is nothing to wait for.
     context.add(
       {
         apiVersion: "secrets-store.csi.x-k8s.io/v1",
@@ -105,7 +105,7 @@ function syncedSecrets({ namespace, spec }: Workload<CsiSpec>, context: Workload
   });
 }
 
-/** What a vault's entry says, in the provider's words. */
+/** Translates an entry under `vaults` into the Vault provider's parameters. */
 function vaultParameters({ vault: key, parameters }: CsiSpec, context: WorkloadContext): ValueMap {
   if (key === undefined && parameters.vaultAddress !== undefined) return {};
   const vault = findVault(key, context.at("vault"), context.stack, context);
@@ -123,7 +123,7 @@ function vaultParameters({ vault: key, parameters }: CsiSpec, context: WorkloadC
     vaultNamespace,
     vaultTLSServerName: tlsServerName,
     vaultSkipTLSVerify: skipTLSVerify || undefined,
-    // The provider refuses this key together with its older name.
+    // The provider refuses this key together with its older name, `vaultKubernetesMountPath`.
     vaultAuthMountPath: parameters.vaultKubernetesMountPath === undefined ? login?.mount : undefined,
     roleName: login?.role,
     audience: login?.audiences?.[0],

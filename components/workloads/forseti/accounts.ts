@@ -1,4 +1,4 @@
-// Forseti's two service accounts, and what they may do.
+// Forseti's two Google service accounts, and their IAM roles.
 import type * as gcp from "@pulumi/gcp";
 import { accountMember, currentProject } from "../../clouds/gcp";
 import type { Deferred } from "../../core/config/values";
@@ -8,7 +8,7 @@ import { parseRoot, rootsOf, type ForsetiSpec } from "./schema";
 import type { Site } from "./site";
 import type { Text } from "./text";
 
-const HOME_ROLES = ["cloudsql.client", "logging.logWriter", "monitoring.metricWriter"];
+const OWN_PROJECT_ROLES = ["cloudsql.client", "logging.logWriter", "monitoring.metricWriter"];
 const READER_ROLES = [
   "appengine.appViewer",
   "bigquery.metadataViewer",
@@ -32,21 +32,21 @@ export interface Account {
 
 export type Accounts = Record<Account["key"], Account>;
 
-/** The accounts follow `apis`, and so does all that runs as one of them. */
+/** The accounts depend on `apis`, so everything that runs as one of them does too. */
 export function planAccounts(spec: ForsetiSpec, site: Site, apis: CloudResource[], context: WorkloadContext): Accounts {
   const server = planAccount("server", site, apis, context);
-  // With or without a client VM, since the orchestrator runs as it too.
+  // The client account is needed even without a client VM, because the orchestrator also runs as it.
   const client = planAccount("client", site, apis, context);
 
-  for (const role of HOME_ROLES) grantAtHome(role, server, context);
-  if (spec.clientVm) grantAtHome("logging.logWriter", client, context);
+  for (const role of OWN_PROJECT_ROLES) grantOnOwnProject(role, server, context);
+  if (spec.clientVm) grantOnOwnProject("logging.logWriter", client, context);
   for (const root of rootsOf(spec)) {
     for (const role of [...READER_ROLES, ...(spec.enforcer ? ["compute.securityAdmin"] : [])])
       grantOnRoot(root, role, server, context);
   }
   const source = spec.notify.securityCenterSource;
   if (source) grantOnRoot(source.replace(/\/sources.*/, ""), "securitycenter.findingsEditor", server, context);
-  // It signs its own requests to Workspace. On the project, this role would let it act as any account there.
+  // The server signs its own requests to Workspace. Granted on the project, this role would let it act as any account.
   if (spec.adminEmail) grantOnAccount(server, "iam.serviceAccountTokenCreator", server.member, context);
   return { server, client };
 }
@@ -62,7 +62,7 @@ function planAccount(key: Account["key"], site: Site, apis: CloudResource[], con
   return { key, name: account.get("name"), email, member: accountMember(email) };
 }
 
-function grantAtHome(role: string, { key, member }: Account, context: WorkloadContext): void {
+function grantOnOwnProject(role: string, { key, member }: Account, context: WorkloadContext): void {
   context.resources.add<gcp.projects.IAMMemberArgs>("gcp:projects/iAMMember:IAMMember", `${key}/${role}`, {
     project: currentProject(context.resources).id,
     role: `roles/${role}`,

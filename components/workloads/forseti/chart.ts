@@ -1,4 +1,4 @@
-// `method: helm`: the values for upstream's chart, and the repair of what it renders.
+// For `method: helm`: the values for upstream's chart, and a post-renderer that fixes its output.
 import { base64 } from "../../core/config/derive";
 import { isMap, merge, own, valueAt, type Value, type ValueMap } from "../../core/config/values";
 import { locateChart } from "../../core/plan/charts";
@@ -6,8 +6,8 @@ import { postRenderer } from "../../core/plan/post-render";
 import type { ChartSource, Manifest } from "../../core/plan/types";
 import type { WorkloadContext } from "../../core/plugins/workload";
 import type { Workload } from "../../core/spec/workload";
-import { exposure } from "./access";
-import { DEFAULT_IMAGE, NAMES, proxyContainer, serverCommand, type Backing } from "./pods";
+import { loadBalancerFields } from "./access";
+import { DEFAULT_IMAGE, NAMES, proxyContainer, serverCommand, type CloudInputs } from "./pods";
 import type { ForsetiSpec } from "./schema";
 import { DATABASE, STAGE } from "./server";
 
@@ -20,9 +20,14 @@ const UPSTREAM_VERSION = "2.2.0";
 type Forseti = Workload<ForsetiSpec>;
 
 /** `annotations` go on the server's pods. */
-export function planChart(workload: Forseti, backing: Backing, annotations: ValueMap, context: WorkloadContext): void {
+export function planChart(
+  workload: Forseti,
+  cloudInputs: CloudInputs,
+  annotations: ValueMap,
+  context: WorkloadContext,
+): void {
   const { name, namespace, spec } = workload;
-  const ours = valuesOf(spec, backing);
+  const ours = valuesOf(spec, cloudInputs);
   for (const keys of overlaps(spec.values ?? {}, ours)) {
     context.error(context.at("values", ...keys), "is set by Slipway; remove it, and use the workload's own settings");
   }
@@ -36,8 +41,8 @@ export function planChart(workload: Forseti, backing: Backing, annotations: Valu
         repairChart({
           name,
           command: serverCommand(name, spec),
-          proxy: proxyContainer(spec, backing),
-          service: exposure(backing),
+          proxy: proxyContainer(spec, cloudInputs),
+          service: loadBalancerFields(cloudInputs),
           annotations,
         }),
       ],
@@ -55,29 +60,29 @@ function sourceOf({ chart, chartVersion }: ForsetiSpec, context: WorkloadContext
   return source;
 }
 
-function valuesOf(spec: ForsetiSpec, backing: Backing): ValueMap {
+function valuesOf(spec: ForsetiSpec, cloudInputs: CloudInputs): ValueMap {
   const image = { image: spec.image ?? DEFAULT_IMAGE, imageTag: spec.version };
-  // The chart sees no secret: the two objects that would hold them give way to Secrets of ours.
+  // The chart gets no real secrets. `repair` drops the two objects that would hold them, and our Secrets replace those.
   const unused = base64("unused");
   return {
     // Otherwise the chart runs a throwaway MySQL with no password, and never scans.
     production: true,
-    database: { name: DATABASE, connectionName: backing.connectionName, username: unused, password: unused },
+    database: { name: DATABASE, connectionName: cloudInputs.connectionName, username: unused, password: unused },
     server: {
       ...image,
-      config: { bucket: backing.serverBucket, contents: unused },
+      config: { bucket: cloudInputs.serverBucket, contents: unused },
       logLevel: spec.logLevel,
       cloudProfilerEnabled: false,
       loadBalancer: "none",
-      workloadIdentity: backing.serverEmail,
+      workloadIdentity: cloudInputs.serverEmail,
     },
-    orchestrator: { ...image, enabled: true, runFrequency: spec.schedule, workloadIdentity: backing.clientEmail },
+    orchestrator: { ...image, enabled: true, runFrequency: spec.schedule, workloadIdentity: cloudInputs.clientEmail },
     networkPolicy: { enabled: false },
     configValidator: { enabled: false },
   };
 }
 
-/** The keys that both set. */
+/** The paths of the values that both the user and Slipway set. */
 function overlaps(given: ValueMap, ours: ValueMap): string[][] {
   return Object.entries(given).flatMap(([key, value]) => {
     const mine = own(ours, key);
@@ -88,10 +93,10 @@ function overlaps(given: ValueMap, ours: ValueMap): string[][] {
 
 interface Repairs {
   name: string;
-  /** Of the server's container and pods. */
+  /** The command of the server's container. `annotations` go on the server's pods. */
   command: ValueMap;
   annotations: ValueMap;
-  /** The container that reaches the database. */
+  /** The Cloud SQL proxy's container. */
   proxy: ValueMap;
   service: ValueMap;
 }
@@ -113,7 +118,7 @@ function repair(objects: Manifest[], { name, command, annotations, proxy, servic
             : volume,
         ),
       }),
-    // The chart's proxy is whatever `latest` is, and has no value to pin it.
+    // The chart uses the proxy's `latest` image, and has no value to pin it.
     [`Deployment/${name}-database`]: (object) =>
       inPod(undefined, { containers: editContainer(object, "cloudsql-proxy", () => proxy) }),
     [`Service/${name}-server`]: () => service,
@@ -129,7 +134,9 @@ function repair(objects: Manifest[], { name, command, annotations, proxy, servic
     .map((object) => (object.kind === "CronJob" ? { ...object, apiVersion: "batch/v1" } : object));
 }
 
-/** Helm installs this subchart although it is disabled, if its version is not the one that the chart asks for. */
+/**
+ * Matches the config-validator subchart. Helm installs it even when disabled, if the chart asks for another version.
+ */
 function isValidator({ metadata }: Manifest, release: string): boolean {
   const names = ["config-validator", "pod-deleter", "git-sync-ssh-key"];
   return names.includes(metadata.name) || metadata.name.startsWith(`${release}-config-validator`);

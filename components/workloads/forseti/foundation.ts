@@ -1,4 +1,4 @@
-// What Forseti needs in Google Cloud wherever its server runs.
+// The Google Cloud resources that Forseti needs, whether its server runs on GKE or on a VM.
 import type * as gcp from "@pulumi/gcp";
 import type { RandomIdArgs } from "@pulumi/random";
 import { enableApi } from "../../clouds/gcp";
@@ -102,7 +102,7 @@ export function planFile(name: string, bucket: Text, content: Text, context: Wor
     "gcp:storage/bucketObject:BucketObject",
     name,
     { bucket, name, content },
-    // Otherwise deleting the old object would delete the new one, which has its name.
+    // A replacement has the same name, so deleting the old object last would delete the new one.
     { deleteBeforeReplace: true },
   );
 }
@@ -127,7 +127,7 @@ function planDatabase({ database }: ForsetiSpec, site: Site, password: Deferred,
         diskAutoresize: true,
         backupConfiguration: { enabled: true, binaryLogEnabled: true },
         databaseFlags: [{ name: "net_write_timeout", value: "240" }],
-        // No network is authorized, so only the proxy gets in.
+        // No network is authorized, so only the Cloud SQL proxy can connect.
         ipConfiguration: { ipv4Enabled: true, sslMode: "TRUSTED_CLIENT_CERTIFICATE_REQUIRED" },
       },
     },
@@ -135,7 +135,7 @@ function planDatabase({ database }: ForsetiSpec, site: Site, password: Deferred,
     { protect, ignoreChanges: ["settings.diskSize"], after: [enableApi(context.resources, "sqladmin")] },
   );
   const instance = server.get("name");
-  // A destroy drops the database before it meets the instance's protection.
+  // This is protected too, because `destroy` would drop the database before it reached the protected instance.
   const schema = context.resources.add<gcp.sql.DatabaseArgs>(
     "gcp:sql/database:Database",
     "database",

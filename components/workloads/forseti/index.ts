@@ -14,8 +14,6 @@ import { forsetiSchema, rootsOf, type ForsetiSpec } from "./schema";
 import type { Text } from "./text";
 import { Vms } from "./vms";
 
-const regionOfZone = defineFunction("forseti/region", (zone: Json) => asText(zone).replace(/-[^-]+$/, ""));
-
 type Planned = ReturnType<WorkloadType["plan"]>;
 type GkeFacts = Network & { region: string; workloadPool: Text };
 
@@ -61,7 +59,7 @@ function planOnVm(spec: ForsetiSpec, context: WorkloadContext): Planned {
 function planOnGke(workload: Workload<ForsetiSpec>, context: WorkloadContext): Planned {
   const { spec, namespace } = workload;
   if (context.cluster.cloud !== "gcp") {
-    // A cluster whose settings are wrong has had its own error.
+    // If the cluster's settings are invalid, that error has been reported already.
     if (context.stack.cluster || !context.checks.failed) {
       const fix = "set `cluster.type: gke` (with `create: false` for one that exists), or `runOn: vm`";
       context.error(context.at("type"), `needs a GKE cluster, for Workload Identity; ${fix}`);
@@ -96,8 +94,11 @@ function planOnGke(workload: Workload<ForsetiSpec>, context: WorkloadContext): P
     else if (!hasNat) warnOfNat(spec, context);
     new Vms(spec, foundation, cluster, context).client(addresses);
   }
-  const backing = { ...foundation, serverEmail: server.email, clientEmail: client.email, addresses };
-  return { summary: `on GKE, from ${spec.method ?? "manifests"}`, address: planObjects(workload, backing, context) };
+  const cloudInputs = { ...foundation, serverEmail: server.email, clientEmail: client.email, addresses };
+  return {
+    summary: `on GKE, from ${spec.method ?? "manifests"}`,
+    address: planObjects(workload, cloudInputs, context),
+  };
 }
 
 function isNewNetwork({ stack: { cluster } }: WorkloadContext): boolean {
@@ -112,7 +113,12 @@ function warnOfNat({ nat }: ForsetiSpec, context: WorkloadContext): void {
   );
 }
 
-/** `gcp:region`, which a component cannot read. The provider's other way to tell it also hands out its token. */
+const regionOfZone = defineFunction("forseti/region", (zone: Json) => asText(zone).replace(/-[^-]+$/, ""));
+
+/**
+ * Finds the provider's region from its zones. A component cannot read `gcp:region`, and the direct look-up,
+ * `getClientConfig`, would also return the provider's access token.
+ */
 function providerRegion(context: WorkloadContext): Text {
   const zones = context.resources.common<gcp.compute.GetZonesOutputArgs>(
     "gcp:compute/getZones:getZones",

@@ -1,4 +1,4 @@
-// Forseti's objects on a cluster. It knows Google Cloud only through a `Backing`.
+// Forseti's Kubernetes objects. All that they need from Google Cloud is passed in as `CloudInputs`.
 import type { ValueMap } from "../../core/config/values";
 import { REVISION } from "../../core/plan/names";
 import { secretObject, serviceAccount, valueFrom } from "../../core/plan/objects";
@@ -15,7 +15,7 @@ import {
   proxyContainer,
   restricted,
   serverCommand,
-  type Backing,
+  type CloudInputs,
 } from "./pods";
 import type { ForsetiSpec } from "./schema";
 import { DATABASE_USER, SERVER_PORT, STAGE } from "./server";
@@ -27,7 +27,7 @@ const LONGEST_NAME = 52 - "-orchestrator".length;
 type Forseti = Workload<ForsetiSpec>;
 
 /** Returns the server's address in the cluster. */
-export function planObjects(workload: Forseti, backing: Backing, context: WorkloadContext): string {
+export function planObjects(workload: Forseti, cloudInputs: CloudInputs, context: WorkloadContext): string {
   const { name, namespace, path, spec } = workload;
   if (name.length > LONGEST_NAME || !/^[a-z]/.test(name)) {
     const fix = `use a key of at most ${LONGEST_NAME} characters that starts with a letter`;
@@ -35,23 +35,24 @@ export function planObjects(workload: Forseti, backing: Backing, context: Worklo
   }
 
   const inputs = { stage: STAGE.inputs };
-  const credentials = { username: DATABASE_USER, password: backing.password };
+  const credentials = { username: DATABASE_USER, password: cloudInputs.password };
   const secrets = [
     secretObject({ name: NAMES.databaseSecret, namespace }, credentials),
-    secretObject({ name: `${name}-server-conf`, namespace }, { [CONFIG_FILE]: backing.config }),
+    secretObject({ name: `${name}-server-conf`, namespace }, { [CONFIG_FILE]: cloudInputs.config }),
   ];
-  // The server reads both only as it starts.
+  // The server reads both Secrets only at start-up, so a change must restart it.
   const annotations = { [REVISION]: context.objects.revision(secrets.map((secret) => context.add(secret, inputs))) };
-  for (const policy of networkPolicies(workload, backing)) context.add(policy, inputs);
+  for (const policy of networkPolicies(workload, cloudInputs)) context.add(policy, inputs);
 
   if (spec.method === "helm") {
-    planChart(workload, backing, annotations, context);
+    planChart(workload, cloudInputs, annotations, context);
   } else {
-    context.add(boundAccount(NAMES.serverAccount, namespace, backing.serverEmail), inputs);
-    context.add(boundAccount(NAMES.orchestratorAccount, namespace, backing.clientEmail), inputs);
-    const proxy = deployment(workload, "database", { containers: [proxyContainer(spec, backing)] });
+    context.add(boundAccount(NAMES.serverAccount, namespace, cloudInputs.serverEmail), inputs);
+    context.add(boundAccount(NAMES.orchestratorAccount, namespace, cloudInputs.clientEmail), inputs);
+    const proxy = deployment(workload, "database", { containers: [proxyContainer(spec, cloudInputs)] });
     const server = deployment(workload, "server", serverPod(workload), annotations);
-    for (const object of [proxy, server, ...services(workload, backing)]) context.add(object, { stage: STAGE.server });
+    for (const object of [proxy, server, ...services(workload, cloudInputs)])
+      context.add(object, { stage: STAGE.server });
     context.add(orchestrator(workload), { stage: STAGE.clients });
   }
   return `${name}-server.${namespace}.svc:${SERVER_PORT}`;

@@ -67,7 +67,7 @@ export function planNat({ network, subnetwork }: Network, { named, region }: Sit
   });
 }
 
-/** An internal address that outlives the VM or load balancer that has it. */
+/** Reserves an internal address, which stays the same when its VM or load balancer is replaced. */
 export function reserveAddress(key: string, { subnetwork }: Network, site: Site, context: WorkloadContext): Deferred {
   return context.resources
     .add<gcp.compute.AddressArgs>(
@@ -79,7 +79,9 @@ export function reserveAddress(key: string, { subnetwork }: Network, site: Site,
     .get("address");
 }
 
-/** Shuts a VM to all but SSH through IAP and, if there is a `caller`, that account's calls to the server. */
+/**
+ * Blocks all traffic to a VM except SSH through IAP and, if there is a `caller`, that account's calls to the server.
+ */
 export function planFirewall(
   target: Account,
   caller: Account | undefined,

@@ -1,4 +1,4 @@
-// The parts of Forseti's pods that our manifests and a mended chart share.
+// The parts of Forseti's pods that our manifests and the post-rendered chart share.
 import type { ValueMap } from "../../core/config/values";
 import type { ForsetiSpec } from "./schema";
 import { DATABASE, DATABASE_PORT, PROXY_VERSION, SERVER_PORT, SERVICES } from "./server";
@@ -17,8 +17,8 @@ export const NAMES = {
   orchestratorAccount: "forseti-orchestrator",
 };
 
-/** What the objects take from Google Cloud. */
-export interface Backing {
+/** The values that the Kubernetes objects take from Google Cloud resources. */
+export interface CloudInputs {
   serverEmail: Text;
   clientEmail: Text;
   connectionName: Text;
@@ -39,7 +39,7 @@ export function restricted(runAsUser: number): ValueMap {
   };
 }
 
-/** Goes round the image's entry script, which always traces its commands and so logs the password. */
+/** Bypasses the image's entry script, which always traces its commands and so would log the password. */
 export function serverCommand(name: string, { logLevel }: ForsetiSpec): ValueMap {
   const database = `mysql+pymysql://$(SQL_DB_USER):$(SQL_DB_PASSWORD)@${name}-database:${DATABASE_PORT}/${DATABASE}`;
   return {
@@ -56,7 +56,7 @@ export function serverCommand(name: string, { logLevel }: ForsetiSpec): ValueMap
   };
 }
 
-export function proxyContainer({ proxyImage }: ForsetiSpec, { connectionName }: Backing): ValueMap {
+export function proxyContainer({ proxyImage }: ForsetiSpec, { connectionName }: CloudInputs): ValueMap {
   return {
     name: "cloudsql-proxy",
     image: proxyImage ?? `gcr.io/cloud-sql-connectors/cloud-sql-proxy:${PROXY_VERSION}`,

@@ -6,7 +6,7 @@ import { parseRoot, rootsOf, type ForsetiSpec } from "./schema";
 const EVERYONE = ["allUsers", "allAuthenticatedUsers"];
 const LONGEST_KEY_DAYS = 90;
 
-/** The rules of each scanner that is on. One without a file would only log an error, so it is off. */
+/** The rules of each enabled scanner. A scanner without rules is disabled, since it would only log an error. */
 export function rulesOf(spec: ForsetiSpec): Map<Scanner, Value> {
   const all = { ...starterRules(spec), ...spec.rules };
   return new Map(scannerNames.flatMap((name) => (all[name] ? [[name, all[name]] as const] : [])));
@@ -16,7 +16,7 @@ function starterRules(spec: ForsetiSpec): Partial<Record<Scanner, Value>> {
   const scanned = rootsOf(spec)
     .map(parseRoot)
     .map(({ type, id }) => ({ type, resource_ids: [id] }));
-  // By wildcard, since Forseti knows a project by its id and a root may give its number.
+  // A wildcard is used because Forseti matches a project by its id, and a root may give its number instead.
   const projects = [{ type: "project", resource_ids: ["*"] }];
   const organizations = scanned.filter(({ type }) => type === "organization");
 

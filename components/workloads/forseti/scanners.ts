@@ -1,4 +1,4 @@
-/** By scanner: the file that Forseti reads its rules from, and its name for what the scanner finds. */
+/** For each scanner, the name of its rules file, and the name under which notifiers receive its violations. */
 export const SCANNERS = {
   audit_logging: { file: "audit_logging_rules", finds: "audit_logging" },
   bigquery: { file: "bigquery_rules", finds: "bigquery_acl" },

@@ -17,7 +17,7 @@ export PATH=${ROOT}/venv/bin:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/
 
 const quote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
 
-/** The quoted marker keeps the shell from expanding the content. */
+/** A shell command that writes a file. The quoted heredoc marker keeps the shell from expanding the content. */
 function writeFile(path: string, mode: string, content: string): string {
   return `install -m ${mode} /dev/stdin ${path} <<'END_OF_FILE'\n${content}\nEND_OF_FILE`;
 }
@@ -100,7 +100,7 @@ LimitNOFILE=32768`;
   return `${writeFile(`/usr/local/bin/${name}`, "755", script)}\n${writeFile(`/etc/systemd/system/${name}.service`, "644", unit)}`;
 }
 
-/** Root runs it, since Ubuntu's gcloud is a snap, which refuses a user whose home is outside /home. */
+/** This script runs as root, because Ubuntu's gcloud is a snap, which refuses a user whose home is outside /home. */
 function fetchSecrets({ passwordSecret, configSecret }: ServerSettings): string {
   return `${HEAD}
 fetch() {

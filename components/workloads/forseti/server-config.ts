@@ -8,13 +8,9 @@ import { scannerNames, SCANNERS, type Scanner } from "./scanners";
 import { rootsOf, type ForsetiSpec } from "./schema";
 import type { Text } from "./text";
 
-const toYaml = defineFunction("forseti/config", (content: Json) =>
-  stringify(content, { compat: "yaml-1.1", aliasDuplicateObjects: false, sortMapEntries: true, lineWidth: 0 }),
-);
-
 export const CONFIG_FILE = "forseti_conf_server.yaml";
 
-/** By API: the calls that Google's default quota allows, and in how many seconds. */
+/** Google's default quota for each API, as `[calls, seconds]`. */
 const QUOTAS: Record<string, [number, number]> = {
   admin: [14, 1],
   appengine: [18, 1],
@@ -32,12 +28,16 @@ const QUOTAS: Record<string, [number, number]> = {
   sqladmin: [1, 1.1],
 };
 
+const toYaml = defineFunction("forseti/config", (content: Json) =>
+  stringify(content, { compat: "yaml-1.1", aliasDuplicateObjects: false, sortMapEntries: true, lineWidth: 0 }),
+);
+
 /** Forseti reads YAML 1.1, where `no` and `0123` are not text unless they are quoted. */
 export function yamlFile(content: Value): string | Deferred {
   return derive(content, toYaml);
 }
 
-/** It is a secret whenever a notifier has a key. */
+/** The result is a secret if a notifier has a SendGrid key or a Slack webhook. */
 export function serverConfig(spec: ForsetiSpec, buckets: { server: Text; assets: Text }): Text {
   const roots = rootsOf(spec);
   const rules = rulesOf(spec);

@@ -6,5 +6,5 @@ export const DATABASE_USER = "forseti_security_user";
 export const SERVICES = ["explain", "inventory", "model", "notifier", "scanner", "server"];
 export const PROXY_VERSION = "2.14.1";
 
-/** What comes after the accounts, roles, buckets and database, which are stage 0. */
+/** The order of creation. The accounts, roles, buckets and database come first, at stage 0. */
 export const STAGE = { inputs: 1, server: 2, clients: 3 };

@@ -13,9 +13,6 @@ import { PROXY_VERSION, STAGE } from "./server";
 import { yamlFile } from "./server-config";
 import type { Text } from "./text";
 
-const toServerScript = defineFunction("forseti/server-script", serverScript);
-const toClientScript = defineFunction("forseti/client-script", clientScript);
-
 const SOURCE_URL = "https://github.com/forseti-security/forseti-security.git";
 const PROXY_URL = `https://storage.googleapis.com/cloud-sql-connectors/cloud-sql-proxy/v${PROXY_VERSION}/cloud-sql-proxy.linux.amd64`;
 const CLIENT_CONFIG = "configs/forseti_conf_client.yaml";
@@ -77,7 +74,7 @@ export class Vms {
     });
   }
 
-  /** Keeps a value in Secret Manager, for the server's account alone. Returns the secret's id. */
+  /** Stores a value in Secret Manager, readable only by the server's account. Returns the secret's id. */
   private serverSecret(key: string, secretData: Text): Text {
     const { context, foundation } = this;
     const secret = context.resources.add<gcp.secretmanager.SecretArgs>(
@@ -116,11 +113,14 @@ export class Vms {
         networkInterfaces: [{ subnetwork: this.network.subnetwork, networkIp: address }],
         serviceAccount: { email: account.email, scopes: ["cloud-platform"] },
         metadata: { "enable-oslogin": "TRUE", "block-project-ssh-keys": "TRUE" },
-        // Unlike the key in `metadata`, this replaces the VM, so that a new script runs. A VM holds no data.
+        // Unlike `metadata.startup-script`, a change here replaces the VM, so the new script runs. A VM holds no data.
         metadataStartupScript: script,
       },
-      // Its name and address cannot be held twice.
+      // The replacement needs the same name and address.
       { stage, deleteBeforeReplace: true },
     );
   }
 }
+
+const toServerScript = defineFunction("forseti/server-script", serverScript);
+const toClientScript = defineFunction("forseti/client-script", clientScript);

@@ -1,4 +1,4 @@
-// What any client of a `kafka` workload needs to know.
+// The connection settings that every client of a `kafka` workload needs, such as the topic operator or AKHQ.
 import { createPrivateKey } from "node:crypto";
 import { derive } from "../../core/config/derive";
 import { defineFunction } from "../../core/config/functions";
@@ -37,18 +37,18 @@ const withCommas = defineFunction("kafka/brokers", (servers: Json) =>
   [servers].flat(2).map(asText).join(",").replace(/\s/g, ""),
 );
 
-/** With commas, also where a run's output is a list. */
+/** The brokers as comma-separated text, whether they were given as text, a list or a run's output. */
 export function brokerList(servers: Value): Text {
   return derive(servers, withCommas);
 }
 
-/** The same for the same brokers, in any order. */
+/** Identifies a set of brokers, whatever their order. */
 export function brokersId({ bootstrapServers }: KafkaSpec): string {
   const brokers = brokerList(bootstrapServers);
   return stableJson(typeof brokers === "string" ? brokers.split(",").sort() : replaceDeferred(brokers, sourceKey));
 }
 
-/** The start of a key in the form that cert-manager writes by default, which Java cannot read. */
+/** Matches a PKCS #1 key, which cert-manager writes by default and Java cannot read. */
 export const PKCS1 = /-----BEGIN (RSA|EC) PRIVATE KEY-----/;
 
 const toPkcs8 = defineFunction("kafka/pkcs8", (known: Json) => {
@@ -62,7 +62,7 @@ const toPkcs8 = defineFunction("kafka/pkcs8", (known: Json) => {
   }
 });
 
-/** The same key as PKCS #8. */
+/** Converts a key to PKCS #8, which Java can read. */
 export function javaKey(key: Text): Text {
   return derive(key, toPkcs8);
 }
@@ -84,7 +84,7 @@ export function clientProperties(spec: KafkaSpec): Record<string, Text> {
   };
 }
 
-// `$` is written in octal, so that neither Kafka nor the program around it finds a `${…}` to expand.
+// `$` is escaped in octal, so that neither Kafka nor a client such as AKHQ finds a `${…}` to expand.
 const JAAS_ESCAPES: Record<string, string> = { "\\": "\\\\", '"': '\\"', "\n": "\\n", "\r": "\\r", $: "\\044" };
 
 function jaasLine({ mechanism, username, password }: NonNullable<KafkaSpec["sasl"]>): Text {

@@ -1,4 +1,4 @@
-// How a connection's address and credentials reach its topic operator.
+// Passes the brokers' address and credentials to the topic operator, as environment variables and mounted Secrets.
 import { derive } from "../../core/config/derive";
 import { defineFunction } from "../../core/config/functions";
 import {
@@ -19,8 +19,6 @@ import type { StrimziRelease } from "../../operators/strimzi";
 import { brokerList, javaKey, PKCS1, securityProtocol, tlsOf } from "./connection";
 import type { Kafka } from "./schema";
 
-const toEnvValue = defineFunction("kafka/env-value", (value: Json) => asEnvValue(asText(value)));
-
 export function keyFault(
   { others }: Existing,
   { name, key, fix }: Record<"name" | "key" | "fix", string>,
@@ -30,7 +28,7 @@ export function keyFault(
   return PKCS1.test(pem) ? `is PKCS #1, which the topic operator cannot read; ${fix}` : undefined;
 }
 
-/** The release that moved the folder of the trusted certificates. */
+/** Strimzi 0.50 moved the trusted certificates out of /etc/tls-sidecar. */
 const FIRST_MINOR_WITHOUT_SIDECAR = 50;
 
 const ISSUED_BEFORE = "remove the certificate's `privateKey.encoding`, which leaves an issued key as it is";
@@ -43,12 +41,12 @@ export interface Mount {
 }
 
 export class Credentials {
-  /** Environment variables without their prefix, each with `value` or `valueFrom`. */
+  /** Environment variables without the `STRIMZI_` prefix, each with `value` or `valueFrom`. */
   readonly env: Record<string, ValueMap> = {};
   /** The Secrets that the operator reads through the API. */
   readonly fetched = new Set<string>();
   readonly mounts: Mount[] = [];
-  /** What no other Secret holds in the form that the operator takes. */
+  /** The data for the operator's own Secret: values that no other Secret holds in the form that it needs. */
   readonly ownData: ValueMap = {};
   readonly trusted: ObjectKey[];
   readonly identity?: { certificate: ObjectKey; key: ObjectKey };
@@ -60,15 +58,17 @@ export class Credentials {
     private readonly context: WorkloadContext,
   ) {
     const { spec } = kafka;
-    this.pass("KAFKA_BOOTSTRAP_SERVERS", spec.bootstrapServers, brokerList(spec.bootstrapServers));
+    this.setEnv("KAFKA_BOOTSTRAP_SERVERS", spec.bootstrapServers, brokerList(spec.bootstrapServers));
     // Without it the client speaks plaintext, whatever else is set.
-    this.pass("SECURITY_PROTOCOL", securityProtocol(spec));
+    this.setEnv("SECURITY_PROTOCOL", securityProtocol(spec));
     if (spec.sasl) {
-      this.pass("SASL_ENABLED", "true");
-      this.pass("SASL_MECHANISM", spec.sasl.mechanism);
-      this.pass("SASL_USERNAME", spec.sasl.username);
+      this.setEnv("SASL_ENABLED", "true");
+      this.setEnv("SASL_MECHANISM", spec.sasl.mechanism);
+      this.setEnv("SASL_USERNAME", spec.sasl.username);
       this.env.SASL_PASSWORD = {
-        valueFrom: valueFrom(this.held(spec.sasl.password) ?? this.keep("password", spec.sasl.password)),
+        valueFrom: valueFrom(
+          this.secretKeyOf(spec.sasl.password) ?? this.copyToOwnSecret("password", spec.sasl.password),
+        ),
       };
     }
     this.trusted = this.findTrusted();
@@ -81,24 +81,27 @@ export class Credentials {
   private fetchTls(): void {
     const { trusted, identity } = this;
     const [ca] = trusted;
-    if (ca || identity) this.pass("CLUSTER_NAMESPACE", this.kafka.namespace);
+    if (ca || identity) this.setEnv("CLUSTER_NAMESPACE", this.kafka.namespace);
     if (ca) {
-      this.pass("TLS_TRUSTED_CERTS_SECRET_NAME", ca.name);
+      this.setEnv("TLS_TRUSTED_CERTS_SECRET_NAME", ca.name);
       this.fetched.add(ca.name);
     }
     if (!identity) return;
-    this.pass("TLS_SECRET_NAME", identity.key.name);
-    this.pass("TLS_CERT_NAME", identity.certificate.key);
-    this.pass("TLS_KEY_NAME", identity.key.key);
+    this.setEnv("TLS_SECRET_NAME", identity.key.name);
+    this.setEnv("TLS_CERT_NAME", identity.certificate.key);
+    this.setEnv("TLS_KEY_NAME", identity.key.key);
     this.fetched.add(identity.key.name);
   }
 
-  /** Before 1.0 the start script builds its stores from fixed paths, and fails on an empty one unless told not to. */
+  /**
+   * Before 1.0, the start script builds its key stores from fixed paths. It fails on an empty folder unless `PUBLIC_CA`
+   * or `TLS_AUTH_ENABLED` tells it to skip that one.
+   */
   private mountTls(minor: number): void {
     const { trusted, identity } = this;
     const [ca] = trusted;
-    this.pass("PUBLIC_CA", String(!ca));
-    this.pass("TLS_AUTH_ENABLED", String(identity !== undefined));
+    this.setEnv("PUBLIC_CA", String(!ca));
+    this.setEnv("TLS_AUTH_ENABLED", String(identity !== undefined));
     if (ca) {
       const mountPath = `/etc/${minor < FIRST_MINOR_WITHOUT_SIDECAR ? "tls-sidecar/" : ""}cluster-ca-certs`;
       const items = trusted.map(({ key }) => ({ key, path: key }));
@@ -116,17 +119,17 @@ export class Credentials {
   private findTrusted(): ObjectKey[] {
     const { ca } = tlsOf(this.kafka.spec);
     if (ca === undefined) return [];
-    const holder = this.held(ca);
+    const holder = this.secretKeyOf(ca);
     if (holder?.key.endsWith(".crt")) return [holder];
     const certificates = typeof ca === "string" ? ca.trimStart().split(/(?=-----BEGIN )/) : [ca];
-    return certificates.map((certificate, index) => this.keep(`ca-${index}.crt`, certificate));
+    return certificates.map((certificate, index) => this.copyToOwnSecret(`ca-${index}.crt`, certificate));
   }
 
-  /** Both halves must be in one Secret. Before 1.0, the start script converts a key that Java cannot read. */
+  /** The client's certificate and key must be in one Secret. Before 1.0, the start script converts a PKCS #1 key. */
   private findIdentity(needsPkcs8: boolean): Credentials["identity"] {
     const given = tlsOf(this.kafka.spec);
     if (given.key === undefined) return undefined;
-    const [certificate, key] = [this.held(given.certificate), this.held(given.key)];
+    const [certificate, key] = [this.secretKeyOf(given.certificate), this.secretKeyOf(given.key)];
     if (certificate && certificate.name === key?.name) {
       const encoding = this.issuedEncoding(key);
       if (!needsPkcs8) return { certificate, key };
@@ -139,12 +142,12 @@ export class Credentials {
       }
     }
     return {
-      certificate: this.keep("client.pem", given.certificate),
-      key: this.keep("client.key", javaKey(given.key)),
+      certificate: this.copyToOwnSecret("client.pem", given.certificate),
+      key: this.copyToOwnSecret("client.key", javaKey(given.key)),
     };
   }
 
-  /** The form of the key, if one of the stack's certificates writes this Secret. */
+  /** The key's encoding, such as `PKCS8`, if one of the stack's `certificate` workloads writes this Secret. */
   private issuedEncoding(holder: ObjectKey): Value {
     for (const workload of this.context.stack.workloads.values()) {
       if (typeof workload !== "object" || workload.type.name !== "certificate") continue;
@@ -167,20 +170,23 @@ export class Credentials {
     });
   }
 
-  private pass(variable: string, written: Value, text = written): void {
+  private setEnv(variable: string, written: Value, text = written): void {
     const holder = this.context.refs.keyOf(written);
     const bound = holder ? undefined : this.context.refs.bind(text);
-    const from = holder ?? (placeholders(bound).some(isSecret) ? this.keep(variable.toLowerCase(), bound) : undefined);
+    const from =
+      holder ?? (placeholders(bound).some(isSecret) ? this.copyToOwnSecret(variable.toLowerCase(), bound) : undefined);
     this.env[variable] = from ? { valueFrom: valueFrom(from) } : { value: derive(bound, toEnvValue) };
   }
 
-  private held(value: Value): ObjectKey | undefined {
+  private secretKeyOf(value: Value): ObjectKey | undefined {
     const holder = this.context.refs.keyOf(value);
     return holder?.kind === "Secret" ? holder : undefined;
   }
 
-  private keep(key: string, value: Value): ObjectKey {
+  private copyToOwnSecret(key: string, value: Value): ObjectKey {
     this.ownData[key] = value;
     return { kind: "Secret", namespace: this.kafka.namespace, name: this.ownSecret, key };
   }
 }
+
+const toEnvValue = defineFunction("kafka/env-value", (value: Json) => asEnvValue(asText(value)));

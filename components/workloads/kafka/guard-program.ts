@@ -1,5 +1,6 @@
-// The guard's program. It is Java source, which `java` runs as it is, since the operator's image has Java, Kafka's
-// client and Jackson, and nothing else that could talk to brokers. test/live/kafka.test.ts runs it on real ones.
+// The topic guard's program (see guard.ts). It is Java source, which `java` runs directly, because the operator's image
+// has Java, Kafka's client and Jackson, and nothing else that can talk to brokers. test/live/kafka.test.ts runs it
+// against real brokers. Any edit to the text, even to a comment, restarts users' topic operators.
 
 export const GUARD_PROGRAM = String.raw`import com.fasterxml.jackson.databind.*;
 import com.fasterxml.jackson.databind.node.ObjectNode;

@@ -1,6 +1,7 @@
-// The topic operator takes over any topic that a KafkaTopic names, and `up` can seldom reach the brokers to look first.
-// So a guard runs beside it. The operator sees only KafkaTopics with the guard's label, which one gets if its topic is
-// new, was managed already, or is adopted with all its settings.
+// The topic guard is a sidecar that keeps the topic operator from taking over existing topics by accident. The operator
+// adopts any topic that a KafkaTopic names, and `up` can seldom reach the brokers to check first. So the operator
+// selects only KafkaTopics with `ADMITTED_LABEL`. The guard sets that label if the topic is new, was already managed,
+// or has `adopt: true` and lists all its settings.
 import type { ValueMap } from "../../core/config/values";
 import { shortHash } from "../../core/plan/names";
 import { asEnvValue } from "../../core/plan/objects";
@@ -11,18 +12,18 @@ import type { Credentials, Mount } from "./credentials";
 import { GUARD_PROGRAM } from "./guard-program";
 import type { Kafka } from "./schema";
 
-/** An operator sees only the topics whose value of this is its workload's name. */
+/** A topic operator selects only the KafkaTopics on which this label is its workload's name. */
 export const CLUSTER_LABEL = "strimzi.io/cluster";
 export const ADMITTED_LABEL = "slipway/admitted";
 
 const JAVA = [
   "java -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -Xmx96m -XX:+ExitOnOutOfMemoryError",
-  // Only errors, whatever logging the image's jars bring.
+  // Log only errors, whatever logging config the image's jars bring.
   "-Dlog4j2.loggerContextFactory=org.apache.logging.log4j.simple.SimpleLoggerContextFactory",
   "-cp '/opt/strimzi/lib/*' /tmp/Guard.java",
 ].join(" ");
 
-/** It differs for other brokers, so that the guard looks at each topic again before the operator does. */
+/** The value of `ADMITTED_LABEL`. It changes with the brokers, so that the guard checks each topic again first. */
 const admission = ({ spec }: Kafka): string => shortHash(brokersId(spec));
 
 export function operatorSelector(kafka: Kafka): string {
@@ -44,7 +45,7 @@ export function guardMounts({ trusted, identity }: Credentials): Mount[] {
   ];
 }
 
-/** What its container has apart from the operator's. `env` is the operator's. */
+/** The fields in which the guard's container differs from the operator's. `env` is the operator's environment. */
 export function guardContainer(kafka: Kafka, { topicVersion }: StrimziRelease, env: ValueMap[]): ValueMap {
   const own = {
     TOPICS: `/apis/${GROUP}/${topicVersion}/namespaces/${kafka.namespace}/kafkatopics`,
@@ -57,7 +58,7 @@ export function guardContainer(kafka: Kafka, { topicVersion }: StrimziRelease, e
     name: "topic-guard",
     command: ["/bin/sh", "-c", `printf %s "$GUARD_PROGRAM" > /tmp/Guard.java && exec ${JAVA}`],
     env: [...env, ...Object.entries(own).map(([name, value]) => ({ name: `GUARD_${name}`, value }))],
-    // Ready once the brokers have accepted the credentials, of which the operator's own probes say nothing.
+    // The guard is ready once the brokers accept the credentials. The operator's own probes do not check that.
     readinessProbe: { exec: { command: ["/bin/sh", "-c", "test -f /tmp/ready"] }, periodSeconds: 5 },
     resources: { requests: { cpu: "10m", memory: "160Mi" }, limits: { cpu: "500m", memory: "256Mi" } },
   };

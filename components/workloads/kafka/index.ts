@@ -21,7 +21,7 @@ export const kafka: WorkloadType<KafkaSpec> & { schema: typeof kafkaSchema } = {
     }
     if (hasTopics(spec)) {
       const release = strimziRelease(context.operator("strimzi"));
-      // A topic's finalizer needs the operator, its RBAC and its Secrets, so topics come last and go first.
+      // A topic's finalizer needs the operator, its RBAC and its Secrets, so topics are created last and deleted first.
       planTopicOperator(workload, release, 1, context);
       planTopics(workload, release, 2, context);
     } else checkConnection(workload, context);
@@ -35,7 +35,7 @@ export const kafka: WorkloadType<KafkaSpec> & { schema: typeof kafkaSchema } = {
   },
 };
 
-/** A connection alone installs nothing, not even its Secrets. */
+/** A `kafka` workload without topics installs nothing, not even Secrets, so its references are only checked. */
 function checkConnection({ spec }: Kafka, context: WorkloadContext): void {
   if (spec.topicOperator)
     context.warn(context.at("topicOperator"), "has no effect without `topics`; add some, or remove it");

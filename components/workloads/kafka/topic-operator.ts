@@ -1,4 +1,4 @@
-// Strimzi's standalone topic operator, for one connection.
+// Plans Strimzi's standalone topic operator for one `kafka` workload.
 import { seconds } from "../../core/config/fields";
 import { listAt, unlessEmpty, valueAt, type ValueMap } from "../../core/config/values";
 import { RBAC, REVISION } from "../../core/plan/names";
@@ -14,8 +14,8 @@ import type { Kafka } from "./schema";
 const START_SCRIPT = "/opt/strimzi/bin/topic_operator_run.sh";
 
 /**
- * The operator pastes both between the quotes of a JAAS line as they are. Escaping them in the pod lets them stay
- * references to a Secret. Kubernetes would expand `$(` and `$$` in this text.
+ * Escapes the SASL user and password, which the operator pastes unescaped between the quotes of a JAAS line. Doing so
+ * in the pod lets them stay references to a Secret. The script must avoid `$(` and `$$`, which Kubernetes expands.
  */
 const ESCAPE_AND_START = String.raw`for name in STRIMZI_SASL_USERNAME STRIMZI_SASL_PASSWORD; do
   text=@{!name}
@@ -28,7 +28,9 @@ done
 exec "$0"`.replaceAll("@", "$");
 
 const DEFAULT_QUEUE_SIZE = 1024;
-/** A new topic is queued when it is made, and for the guard's two writes, its finalizer, its status and a full round. */
+/**
+ * A new topic is queued six times: for its creation, the guard's two writes, its finalizer, its status and a resync.
+ */
 const EVENTS_PER_TOPIC = 6;
 
 const RESOURCES = { requests: { cpu: "100m", memory: "256Mi" }, limits: { cpu: "500m", memory: "256Mi" } };
@@ -38,7 +40,7 @@ const probe = (path: string, periodSeconds: number): ValueMap => ({
   periodSeconds,
 });
 
-/** Adds the Deployment at `stage`, and what it needs before it. */
+/** Adds the Deployment at `stage`, and its Secret and RBAC before that. */
 export function planTopicOperator(
   kafka: Kafka,
   release: StrimziRelease,
@@ -73,10 +75,10 @@ export function planTopicOperator(
     resources: spec.topicOperator?.resources ?? RESOURCES,
   };
   const guardFiles = guardMounts(credentials);
-  // The operator empties its own /tmp as it starts.
+  // The guard needs its own /tmp, because the operator empties its /tmp as it starts.
   const guard = { ...guardContainer(kafka, release, env), ...common("guard-tmp", guardFiles) };
   const selector = { "app.kubernetes.io/name": "topic-operator", "app.kubernetes.io/instance": name };
-  // It reads its credentials only at start.
+  // The operator reads its credentials only at start-up, so a change must restart it.
   const revision = context.objects.revision();
   const template = {
     metadata: { labels: { ...spec.labels, ...selector }, annotations: revision && { [REVISION]: revision } },
@@ -88,16 +90,16 @@ export function planTopicOperator(
     },
   };
   const object = { apiVersion: "apps/v1", kind: "Deployment", namespace, name };
-  // It elects no leader, so two must never run at once.
+  // The operator has no leader election, so two pods must never run at once.
   const body = { replicas: 1, strategy: { type: "Recreate" }, selector: { matchLabels: selector }, template };
   context.add(manifestOf(object, { spec: body }), { stage, timeoutSeconds: seconds(spec.timeout) });
 
   const path = context.at("namespace");
-  context.checks.claim(`topic operator in ${namespace}`, path, crowded);
+  context.checks.claim(`topic operator in ${namespace}`, path, namespaceTaken);
   context.checks.expect({ type: "check", hook: "kafka/operator", object, path, args: { name, namespace } });
 }
 
-function crowded(other: string): string {
+function namespaceTaken(other: string): string {
   return `has the topic operator of ${other} already, and two can delete each other's topics; choose another namespace`;
 }
 
@@ -105,8 +107,8 @@ export function operatorFault(
   { others }: Existing,
   { name, namespace }: Record<"name" | "namespace", string>,
 ): string | undefined {
-  const rival = others.find((other) => valueAt(other, ["metadata", "name"]) !== name && watches(other, namespace));
-  return rival && crowded(`Deployment ${String(valueAt(rival, ["metadata", "name"]))}`);
+  const duplicate = others.find((other) => valueAt(other, ["metadata", "name"]) !== name && watches(other, namespace));
+  return duplicate && namespaceTaken(`Deployment ${String(valueAt(duplicate, ["metadata", "name"]))}`);
 }
 
 function volumesOf(tmp: string, mounts: Mount[]): ValueMap[] {
@@ -116,7 +118,9 @@ function volumesOf(tmp: string, mounts: Mount[]): ValueMap[] {
   ];
 }
 
-/** A merge patch replaces a whole list, and with it the guard or its volumes. */
+/**
+ * False, with a warning, if a patch sets `containers` or `volumes`. It would replace the list, and so drop the guard.
+ */
 function hasRoomForGuard({ spec }: Kafka, context: WorkloadContext): boolean {
   const pod = ["patches", "Deployment", "spec", "template", "spec"];
   const replaced = ["containers", "volumes"].find((list) => valueAt(spec as ValueMap, [...pod, list]) !== undefined);
@@ -128,7 +132,7 @@ function hasRoomForGuard({ spec }: Kafka, context: WorkloadContext): boolean {
   return !replaced;
 }
 
-/** A full queue stops the operator. It grows in steps, since each new size restarts it. */
+/** A full queue stops the operator. The size grows in powers of two, because each change restarts the operator. */
 function queueSize(topics: number): number | undefined {
   const needed = topics * EVENTS_PER_TOPIC;
   return needed > DEFAULT_QUEUE_SIZE ? 2 ** Math.ceil(Math.log2(needed)) : undefined;
@@ -141,7 +145,7 @@ function settingsOf(kafka: Kafka, isGuarded: boolean): Record<string, ValueMap> 
     NAMESPACE: namespace,
     RESOURCE_LABELS: isGuarded ? operatorSelector(kafka) : `${CLUSTER_LABEL}=${name}`,
     MAX_QUEUE_SIZE: queueSize(Object.keys(spec.topics).length),
-    // Without them it still deletes topics, and then even those that lack its label.
+    // Without finalizers the operator still deletes topics, and then even those that lack its label.
     USE_FINALIZERS: true,
     FULL_RECONCILIATION_INTERVAL_MS: interval && seconds(interval) * 1000,
     LOG_LEVEL: logLevel?.toUpperCase(),
@@ -169,7 +173,7 @@ function planAccount(account: { name: string; namespace: string }, secrets: stri
   context.add(manifestOf({ apiVersion: RBAC, kind: "RoleBinding", ...account }, { roleRef, subjects }));
 }
 
-/** Whether a Deployment runs a topic operator for this namespace. One that names none watches its own. */
+/** Whether a Deployment runs a topic operator for this namespace. Without `STRIMZI_NAMESPACE`, it watches its own. */
 function watches(deployment: ValueMap, namespace: string): boolean {
   return listAt(deployment, ["spec", "template", "spec", "containers"]).some((container) => {
     const watched = listAt(container, ["env"]).find((variable) => valueAt(variable, ["name"]) === "STRIMZI_NAMESPACE");

@@ -1,6 +1,6 @@
 import { closest, distance } from "fastest-levenshtein";
 
-/** Those of Kafka 4.3.1, which test/live/kafka.test.ts holds to the broker's own list. */
+/** The topic settings of Kafka 4.3.1. test/live/kafka.test.ts compares them with a real broker's list. */
 export const TOPIC_SETTINGS = `
   cleanup.policy compression.gzip.level compression.lz4.level compression.type compression.zstd.level
   delete.retention.ms file.delete.delay.ms flush.messages flush.ms follower.replication.throttled.replicas
@@ -19,7 +19,7 @@ const BEFORE_KAFKA_4 = [
 ];
 const KNOWN = [...TOPIC_SETTINGS, ...BEFORE_KAFKA_4];
 
-/** The setting that a key is a near miss of. `log.` starts the brokers' own names for many of them. */
+/** The setting that a misspelt key probably means. Many have a broker-level twin that starts with `log.`. */
 export function meantSetting(key: string): string | undefined {
   if (KNOWN.includes(key)) return undefined;
   const written = key.replace(/[_-]/g, ".").replace(/^log\./, "");

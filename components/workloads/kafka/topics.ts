@@ -1,4 +1,4 @@
-// A connection's KafkaTopics, and the changes to them that Kafka cannot make.
+// Plans a workload's KafkaTopics, and refuses the changes that Kafka cannot make.
 import { objectName, seconds } from "../../core/config/fields";
 import { listAt, mapValues, merge, sortedEntries, unlessEmpty, valueAt, type ValueMap } from "../../core/config/values";
 import { refOf, shortHash } from "../../core/plan/names";
@@ -12,7 +12,7 @@ import { ADMITTED_LABEL, CLUSTER_LABEL } from "./guard";
 import type { Kafka, TopicSpec } from "./schema";
 import { meantSetting } from "./topic-settings";
 
-/** Another name would delete the topic, so this can never change. */
+/** The KafkaTopic's name. This mapping must never change, because renaming a KafkaTopic deletes the topic. */
 export function topicObjectName(topic: string): string {
   if (objectName.safeParse(topic).success) return topic;
   const readable = topic
@@ -64,7 +64,7 @@ export function planTopics(
         topicName,
         partitions: topic.partitions,
         replicas: topic.replicas,
-        // As text, or a large number would arrive as a float.
+        // Values are sent as text, because a large number would arrive as a float.
         config: unlessEmpty(mapValues(topic.config, String)),
       },
     };
@@ -84,7 +84,7 @@ export function planTopics(
 }
 
 export function topicFault({ live, others }: Existing, planned: Manifest): string | undefined {
-  return (live && changeFault(live, planned)) ?? rivalFault(others, planned, topicNameOf(planned));
+  return (live && changeFault(live, planned)) ?? duplicateFault(others, planned, topicNameOf(planned));
 }
 
 function checkTopic({ spec }: Kafka, name: string, { replicas, config }: TopicSpec, context: WorkloadContext): void {
@@ -119,7 +119,7 @@ function changeFault(live: ValueMap, planned: ValueMap): string | undefined {
   if (liveName !== topicNameOf(planned)) {
     return `its KafkaTopic stands for the topic "${liveName}", and a topic cannot be renamed; choose another name or namespace`;
   }
-  // Numbers that the brokers never accepted must stay open to correction.
+  // Compare only with a spec that the brokers accepted, so that the user can correct one that they refused.
   const conditions = listAt(live, ["status", "conditions"]);
   const isAccepted =
     valueAt(live, ["status", "observedGeneration"]) === valueAt(live, ["metadata", "generation"]) &&
@@ -138,15 +138,15 @@ function changeFault(live: ValueMap, planned: ValueMap): string | undefined {
   return undefined;
 }
 
-function rivalFault(others: ValueMap[], { metadata }: Manifest, topicName: string): string | undefined {
-  const rival = others.find(
+function duplicateFault(others: ValueMap[], { metadata }: Manifest, topicName: string): string | undefined {
+  const duplicate = others.find(
     (other) =>
       topicNameOf(other) === topicName &&
       valueAt(other, ["metadata", "name"]) !== metadata.name &&
       valueAt(other, ["metadata", "labels", CLUSTER_LABEL]) === metadata.labels?.[CLUSTER_LABEL],
   );
   return (
-    rival &&
-    `is the topic of KafkaTopic ${String(valueAt(rival, ["metadata", "name"]))} already; annotate that with ${MANAGED}=false, which keeps the messages, then delete it`
+    duplicate &&
+    `is the topic of KafkaTopic ${String(valueAt(duplicate, ["metadata", "name"]))} already; annotate that with ${MANAGED}=false, which keeps the messages, then delete it`
   );
 }

@@ -38,7 +38,7 @@ const objectSchema = z.looseObject({
   }),
 });
 
-// A misspelt Secret would be treated as any object, and its values shown.
+// `v1` kinds are checked, because a misspelt `Secret` would be treated as any other object, and its values shown.
 const CORE_KINDS = `ConfigMap Endpoints Event LimitRange Namespace Node PersistentVolume PersistentVolumeClaim Pod
   PodTemplate ReplicationController ResourceQuota Secret Service ServiceAccount`.split(/\s+/);
 
@@ -110,7 +110,10 @@ function withOctals(document: Document): Document {
   return document;
 }
 
-/** Where Kubernetes takes only text, a reference to a number or a boolean gives text: quotes could not make it so. */
+/**
+ * Converts a reference's number or boolean to text where Kubernetes takes only text, as in a label. The user cannot do
+ * so with quotes, because a reference that is the whole value keeps its type.
+ */
 function withTexts(root: ValueMap, written: Value): Value {
   const convert = (value: Value, path: Path): Value => {
     if (Array.isArray(value)) return value.map((item, index) => convert(item, [...path, index]));
@@ -126,7 +129,7 @@ function withTexts(root: ValueMap, written: Value): Value {
   return convert(root, []);
 }
 
-/** Later errors about a reference name the setting that holds the text. */
+/** Sets each placeholder's path to the setting that holds the YAML, such as `files[0]`, for later errors to name. */
 function pointAt(path: Path, value: Value): Value {
   return replaceDeferred(
     value,

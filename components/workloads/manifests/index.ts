@@ -32,8 +32,8 @@ const CLUSTER_SCOPED = new Set(
   ),
 );
 
-// What pods read comes before them. Custom resources come after the controller that may be among the same objects,
-// so that they are deleted while it can still release their finalizers.
+// ConfigMaps, Secrets and RBAC come before the pods that use them. Custom resources come last, as their controller may
+// be among the same objects. They are then deleted while it can still remove their finalizers.
 const PREREQUISITES =
   /^(CustomResourceDefinition|ServiceAccount|(Cluster)?Role(Binding)?|ConfigMap|Secret|\w+Class|LimitRange|ResourceQuota)$/;
 
@@ -86,12 +86,12 @@ export const manifests: WorkloadType<ManifestsSpec> & { schema: typeof manifests
       // A custom kind may have the name of a built-in one, as Longhorn's Node has.
       const isGlobal = clusterScoped.has(kind) || (CLUSTER_SCOPED.has(kind) && !isCustom(manifest));
       const namespace = isGlobal ? undefined : (metadata.namespace ?? workload.namespace);
-      // Exported objects carry these, and the API server refuses or ignores them.
+      // Objects exported with `kubectl get` carry these fields, which the API server refuses or ignores.
       const { uid, resourceVersion, generation, creationTimestamp, managedFields, ...kept } = metadata;
       const { status, ...body } = manifest;
       const placed = { ...body, metadata: { ...kept, name: metadata.name, namespace } };
       const object =
-        kind === "Secret" && apiVersion === "v1" ? sealed(placed, path) : wireSecrets(placed, path, context);
+        kind === "Secret" && apiVersion === "v1" ? withSecretData(placed, path) : wireSecrets(placed, path, context);
       const ownership = kind === "CustomResourceDefinition" ? "shared" : "owned";
       context.add(object, { stage: stageOf(manifest), ownership, protect: context.protect });
     }
@@ -116,7 +116,7 @@ function textsOf(
 }
 
 /** Makes every value of a Secret a secret placeholder, so that none is rendered, and moves `stringData` into `data`. */
-function sealed({ data, stringData, ...secret }: Manifest, path: Path): Manifest {
+function withSecretData({ data, stringData, ...secret }: Manifest, path: Path): Manifest {
   const hide = (value: Value): Value => (isPlain(value) ? secretInput(value, path) : value);
   return {
     ...secret,

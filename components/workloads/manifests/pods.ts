@@ -7,7 +7,7 @@ import { valueFrom } from "../../core/plan/objects";
 import type { Manifest } from "../../core/plan/types";
 import type { WorkloadContext } from "../../core/plugins/workload";
 
-/** By the key that holds it: the field that names a Secret. */
+/** Maps a key such as `secretKeyRef` to its field that names a Secret. */
 const SECRET_NAMES = new Map([
   ["secretKeyRef", "name"],
   ["secretRef", "name"],
@@ -17,8 +17,8 @@ const SECRET_NAMES = new Map([
 ]);
 
 /**
- * Turns an `env` value that is a reference into `valueFrom`, places each of the stack's secrets that the object names,
- * and has its pods restart when one changes.
+ * Turns an `env` value that is a reference into `valueFrom`. Also copies each of the stack's secrets that the object
+ * names into its namespace, and makes its pods restart when one of them changes.
  */
 export function wireSecrets(manifest: Manifest, path: Path, context: WorkloadContext): Manifest {
   const { namespace } = manifest.metadata;

@@ -1,4 +1,4 @@
-// NiFiKop checks nothing but its CRDs' schemas, and a bad cluster shows only as a timeout.
+// Validates a NiFi's settings. NiFiKop checks only its CRDs' schemas, so a bad cluster would show only as a timeout.
 import { isMap, valueAt } from "../../core/config/values";
 import type { WorkloadContext } from "../../core/plugins/workload";
 import { isNifi1, mebibytes, type NifiSpec, type NifiWorkload } from "./schema";
@@ -55,7 +55,7 @@ export function checkSettings(spec: NifiSpec, context: WorkloadContext): void {
 const IDENTITY = "would lock the operator or the nodes out of NiFi; remove it";
 const CLAIMS = "decides which claims hold the data";
 
-/** By kind and path in `spec`. With `only`, other values may be patched in. */
+/** Patches to refuse, by kind and path in `spec`. If `only` is given, only that value is refused. */
 const REFUSED_PATCHES: [kind: string, path: string, message: string, only?: unknown][] = [
   ["NifiCluster", "nodes", `${CLAIMS}; set \`nodes\` on the workload`],
   [

@@ -16,9 +16,7 @@ import { isNifi1, mebibytes, type NifiSpec, type NifiWorkload } from "./schema";
 import { planSecrets } from "./secrets";
 import { managedUsers } from "./users";
 
-const toDigest = defineFunction("nifi/spec-digest", digest);
-
-/** A claim is found again by the cluster's name, its node's id and these names, so none of them can ever change. */
+/** NiFiKop finds a retained claim by the cluster's name, the node's id and these keys, so they must never change. */
 const VOLUMES = {
   data: "/opt/nifi/data",
   flowfiles: "/opt/nifi/flowfile_repository",
@@ -63,7 +61,7 @@ export function planCluster(workload: NifiWorkload, context: WorkloadContext): v
     zkAddress: spec.zookeeper,
     zkPath,
     service: { headlessEnabled: true },
-    // The operator does not watch the Secrets, and nodes read them only as they start.
+    // NiFiKop does not watch the Secrets, and nodes read them only at start-up, so a change must restart the pods.
     pod: { annotations: { [REVISION]: context.objects.revision(ids) } },
     nodes: Array.from({ length: spec.nodes }, (_, id) => ({ id, nodeConfigGroup: "default" })),
     nodeConfigGroups: { default: { ...nodeConfig(spec), serviceAccountName: planAccount(workload, context) } },
@@ -91,11 +89,11 @@ export function planCluster(workload: NifiWorkload, context: WorkloadContext): v
   };
   const serviceSpec = {
     type: spec.ingress?.alb?.targetType === "instance" ? "NodePort" : "ClusterIP",
-    // A login's token is good only on the node that gave it.
+    // A login's token is valid only on the node that issued it.
     sessionAffinity: "ClientIP",
     portConfigs: [{ port, internalListenerName: protocol }],
   };
-  // It shows when NiFiKop has seen this spec. On the pods, it would restart them for every edit.
+  // The digest shows when NiFiKop has seen this spec. It goes on the Service, as on the pods it would restart them.
   const specDigest = derive([cluster, serviceSpec, spec.patches?.NifiCluster?.spec ?? null], toDigest);
   const externalServices = [
     { name: service, metadata: { annotations: { [SPEC_DIGEST]: specDigest } }, spec: serviceSpec },
@@ -119,6 +117,8 @@ export function planCluster(workload: NifiWorkload, context: WorkloadContext): v
   );
 }
 
+const toDigest = defineFunction("nifi/spec-digest", digest);
+
 function volumeSizes({ storage }: NifiSpec): Record<keyof typeof VOLUMES, string> {
   const { size, data, flowfiles = size, content = size, provenance = size } = storage;
   return { data, flowfiles, content, provenance };
@@ -129,7 +129,7 @@ function nodeConfig(spec: NifiSpec): ValueMap {
   const sizes = volumeSizes(spec);
   return {
     resourcesRequirements: { requests: { cpu, memory }, limits: { memory } },
-    // The operator's default of 8 GB takes no notice of the volume.
+    // NiFiKop's default is 8 GB, whatever the volume's size.
     provenanceStorage: `${Math.ceil(mebibytes(sizes.provenance) * 0.75)} MB`,
     storageConfigs: Object.entries(VOLUMES).map(([name, mountPath]) => ({
       name,
@@ -147,7 +147,8 @@ function nodeConfig(spec: NifiSpec): ValueMap {
 function planAccount(workload: NifiWorkload, context: WorkloadContext): string {
   const { namespace, spec } = workload;
   const metadata = { name: accountOf(workload).name, namespace };
-  // Its deletion then waits for the users and groups that it owns, which keeps NiFiKop there to release them.
+  // The account owns the NifiUsers and groups. Foreground deletion waits for them, so NiFiKop stays until it has
+  // removed their finalizers.
   const annotations =
     spec.login?.type === "oidc" ? { "pulumi.com/deletionPropagationPolicy": "foreground" } : undefined;
   context.add(withMetadata(serviceAccount(metadata), "annotations", annotations));

@@ -9,7 +9,7 @@ import { NIFI_GROUP } from "../../operators/nifikop/names";
 import { addChild, STAGE } from "./objects";
 import { isNifi1, type Flow, type FlowParameters, type NifiWorkload, type Registry } from "./schema";
 
-/** Its v1 is served too, but loses the address on the way to storage. */
+/** NifiRegistryClient `v1` is served too, but its `uri` is dropped when the object is stored. */
 const REGISTRY_API = `${NIFI_GROUP}/v2alpha1`;
 
 export function planFlows(workload: NifiWorkload, context: WorkloadContext): void {
@@ -87,7 +87,7 @@ function planFlow(key: string, flow: Flow, workload: NifiWorkload, context: Work
     updateStrategy: flow.updateStrategy,
   };
   const name = nameOf(workload, key);
-  // Its `state` becomes Ran only if there was something to start.
+  // Wait for the process group's id, because `state` becomes `Ran` only if the flow had something to start.
   addChild({ kind: "NifiDataflow", name, spec, stage: STAGE.flows, at, idField: "processGroupID" }, workload, context);
 }
 
@@ -105,14 +105,14 @@ function planContext(
 ): void {
   const at = [section, key];
   const name = nameOf(workload, key);
-  // Bound first, since only then is it known whether an output is sensitive.
+  // References are bound first, because only then is it known whether a run's output is sensitive.
   const entries = sortedEntries(context.refs.bind(parameters));
   const sensitive = entries.filter(([, value]) => placeholders(value).some(isSecret));
   for (const [parameter] of sensitive.filter(([parameter]) => !dataKey.safeParse(parameter).success)) {
     const message = "is sensitive, so its name must do as a Secret's key; use letters, digits, hyphens and underscores";
     context.error(context.at(...at, "parameters", parameter), message);
   }
-  // Every key of a Secret becomes a parameter, so the user's own Secrets would bring too much.
+  // The values are copied to a new Secret, because NiFiKop turns every key of a Secret into a parameter.
   const secret = sensitive.length > 0 ? { name: `${name}-parameters`, namespace: workload.namespace } : undefined;
   if (secret) context.add(secretObject(secret, Object.fromEntries(sensitive)), { path: context.at(...at) });
 

@@ -2,7 +2,7 @@ import { crdRef } from "../../core/plan/names";
 import type { WorkloadContext, WorkloadType } from "../../core/plugins/workload";
 import { grantIn, listedNamespaces } from "../../operators/nifikop";
 import { planIngress } from "../ingress";
-import { askForProof, removeObstacles } from "./after-apply";
+import { resetSyncedLabel, removeObstacles } from "./after-apply";
 import { checkNames, checkPatches, checkSettings } from "./checks";
 import { planCluster, webEndpoint } from "./cluster";
 import { planFlows } from "./flows";
@@ -14,7 +14,7 @@ export const nifi: WorkloadType<NifiSpec> & { schema: typeof nifiSchema } = {
   name: "nifi",
   component: "Nifi",
   schema: nifiSchema,
-  hooks: { afterApply: { "nifi/remove-obstacles": removeObstacles, "nifi/ask-for-proof": askForProof } },
+  hooks: { afterApply: { "nifi/remove-obstacles": removeObstacles, "nifi/reset-synced-label": resetSyncedLabel } },
   holdsData: () => true,
 
   plan(workload, context) {
@@ -50,7 +50,9 @@ export const nifi: WorkloadType<NifiSpec> & { schema: typeof nifiSchema } = {
   },
 };
 
-/** Someone else's NiFiKop ignores a namespace that it does not watch, without a word. */
+/**
+ * Requires NiFiKop. If someone else installed it, checks that it watches this namespace, as it silently ignores others.
+ */
 function requireOperator({ namespace, spec }: NifiWorkload, context: WorkloadContext): void {
   const operator = context.operator("nifikop");
   if (operator.install !== false) return;
@@ -59,7 +61,7 @@ function requireOperator({ namespace, spec }: NifiWorkload, context: WorkloadCon
     object: grantIn(namespace),
     path: context.at("namespace"),
     fix: `NiFiKop does not watch ${namespace}, so add it to \`operators.nifikop.watchNamespaces\` in the stack that installs it`,
-    // An installation that is not the chart's may grant its rights in another way.
+    // Only warn if the user lists the namespace: an install without the chart may grant its rights in another way.
     soft: listedNamespaces(operator).includes(namespace),
   });
   if (spec.tls === false) return;

@@ -7,7 +7,10 @@ import type { WorkloadContext } from "../../core/plugins/workload";
 import { NIFI_API } from "../../operators/nifikop/names";
 import type { NifiWorkload } from "./schema";
 
-/** Made in this order and deleted in reverse, since each finalizer needs what came before. Secrets and RBAC are 0. */
+/**
+ * Objects are created in this order and deleted in reverse, as each finalizer needs the earlier ones. Secrets and RBAC
+ * are stage 0.
+ */
 export const STAGE = { cluster: 1, users: 2, groups: 3, sources: 4, flowContexts: 5, flows: 6, ingress: 6 };
 
 export function accountOf({ name, namespace }: NifiWorkload): ObjectRef {
@@ -20,13 +23,13 @@ export interface Child {
   name: string;
   spec: ValueMap;
   stage: number;
-  /** Its key in the workload's config. */
+  /** The object's path in the workload's config, such as `["flows", "ingest"]`. */
   at: string[];
-  /** The field of its status that is set once NiFi has it. */
+  /** The status field that NiFiKop sets once the object exists in NiFi. */
   idField?: string;
 }
 
-/** Adds something that lives inside the NiFi cluster. */
+/** Adds an object that NiFiKop creates inside NiFi, such as a user or a flow. */
 export function addChild(child: Child, workload: NifiWorkload, context: WorkloadContext): void {
   const { apiVersion = NIFI_API, kind, name, spec, stage, at, idField = "id" } = child;
   const { namespace } = workload;
@@ -38,9 +41,10 @@ export function addChild(child: Child, workload: NifiWorkload, context: Workload
       path: context.at(...at),
       ready: `jsonpath={.status.${idField}}`,
       timeoutSeconds: seconds(workload.spec.timeout),
-      afterApply: "nifi/ask-for-proof",
-      // Their finalizers need a NiFi that answers, or none at all. So they go with the account, after the cluster.
-      // Flows cannot: one that is left in the retained volumes would be imported a second time by the next NiFi.
+      afterApply: "nifi/reset-synced-label",
+      // The finalizer of a user or group needs NiFi either to answer or to be gone. So the ServiceAccount owns them,
+      // and they are deleted with it, after the cluster. Flows must be deleted first: one left in the retained volumes
+      // would be imported a second time by the next NiFi.
       ownedBy: kind.startsWith("NifiUser") ? accountOf(workload) : undefined,
     },
   );

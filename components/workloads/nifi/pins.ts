@@ -1,4 +1,4 @@
-// What a running NiFi cannot follow. Each is kept in an annotation, and compared before the next deployment.
+// Settings that cannot change on a running NiFi. Each is stored in an annotation and compared on the next `up`.
 import type { Pin } from "../../core/plan/types";
 import type { WorkloadContext } from "../../core/plugins/workload";
 import { mebibytes, type NifiWorkload } from "./schema";

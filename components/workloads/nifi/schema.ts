@@ -34,7 +34,7 @@ const storage = z.strictObject({
 const login = z.discriminatedUnion("type", [
   z.strictObject({
     type: z.literal("single-user").describe("One user, with a generated password."),
-    // The operator hands it to a shell without quotes.
+    // NiFiKop passes the name to a shell without quotes.
     username: matching(/^[A-Za-z0-9]{4,}$/, "four or more letters and digits")
       .default("admin")
       .describe("The user's name."),

@@ -1,4 +1,4 @@
-// The Secrets that NiFi's nodes start from.
+// Plans the Secrets that NiFi's nodes read at start-up.
 import { derive } from "../../core/config/derive";
 import { defineFunction } from "../../core/config/functions";
 import { asText, sortedEntries, type Json, type ValueMap } from "../../core/config/values";
@@ -6,15 +6,13 @@ import { secretObject } from "../../core/plan/objects";
 import type { WorkloadContext } from "../../core/plugins/workload";
 import type { NifiSpec, NifiWorkload } from "./schema";
 
-const toProperties = defineFunction("nifi/properties", propertiesFile);
-
 const FILE = "nifi.properties";
 const SENSITIVE_KEY = "nifi.sensitive.props.key";
 const OIDC = "nifi.security.user.oidc";
 const MAPPING = "nifi.security.identity.mapping";
 const ANONYMOUS = "nifi.security.allow.anonymous.authentication";
 
-/** Properties that a setting looks after, by that setting. */
+/** Maps each property that has its own setting to that setting. They are refused under `properties`. */
 const SETTINGS: Record<string, string> = {
   [SENSITIVE_KEY]: "sensitiveKey",
   [`${OIDC}.discovery.url`]: "login.discoveryUrl",
@@ -60,7 +58,7 @@ function loginProperties({ login }: NifiSpec): ValueMap {
     [`${OIDC}.client.secret`]: login.clientSecret,
     [`${OIDC}.claim.identifying.user`]: login.usernameClaim,
     ...(login.scopes.length > 0 && { [`${OIDC}.additional.scopes`]: login.scopes.join(",") }),
-    // Certificates say CN=x, where the operator has told the authorizer of a bare x.
+    // Certificates say `CN=x`, but NiFiKop lists a bare `x` in the authorizer.
     [`${MAPPING}.pattern.dn`]: "^CN=([^,]+)(?:,.*)?$",
     [`${MAPPING}.value.dn`]: "$1",
     [`${MAPPING}.transform.dn`]: "NONE",
@@ -72,14 +70,17 @@ function checkProperties({ properties, login }: NifiSpec, own: ValueMap, context
     const refuse = (message: string): void => context.error(context.at("properties", name), message);
     if (Object.hasOwn(SETTINGS, name)) refuse(`has a setting of its own; use \`${SETTINGS[name]}\``);
     else if (Object.hasOwn(own, name)) refuse("is how NiFi knows its nodes and its operator; remove it");
-    // The single user's authorizer allows everything to whoever is let in.
+    // The single-user authorizer gives full rights to anyone who gets in.
     else if (name === ANONYMOUS && value !== "false" && login?.type !== "oidc")
       refuse("would let anyone run code without a login; remove it, or use `login.type: oidc` and give `users` rights");
     else if (value === "") refuse("is empty, and NiFiKop would use its default instead; give it a value, or remove it");
   }
 }
 
-/** Java's format, in ASCII. The operator splits it into lines and trims each value before Java reads it. */
+/**
+ * Writes Java's .properties format in ASCII. NiFiKop splits the file into lines and trims each value, so newlines and
+ * outer spaces are escaped.
+ */
 export function propertiesFile(properties: Record<string, Json>): string {
   const escape = (unit: string): string =>
     unit === "\\" ? "\\\\" : `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
@@ -87,3 +88,5 @@ export function propertiesFile(properties: Record<string, Json>): string {
     .map(([name, value]) => `${name}=${asText(value).replace(/^ | $|\\|[^ -~]/g, escape)}\n`)
     .join("");
 }
+
+const toProperties = defineFunction("nifi/properties", propertiesFile);

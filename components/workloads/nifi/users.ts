@@ -5,7 +5,9 @@ import type { WorkloadContext } from "../../core/plugins/workload";
 import { addChild, STAGE } from "./objects";
 import { GLOBAL_RESOURCES, type NifiWorkload, type Policy } from "./schema";
 
-/** The operator names an object after each, which an identity such as an email address cannot do. */
+/**
+ * NiFiKop names an object after each user. An identity such as an email address is not a valid name, so it is hashed.
+ */
 export function managedUsers(identities: string[] = []): ValueMap[] {
   return [...identities].sort().map((identity) => ({ identity, name: `user-${shortHash(identity)}` }));
 }
@@ -62,7 +64,7 @@ export function planUsers(workload: NifiWorkload, context: WorkloadContext): voi
 function accessPolicies(policies: Policy[], at: Path, context: WorkloadContext): ValueMap[] | undefined {
   const all = policies.map(({ resource, action, component }, index) => {
     const refuse = (message: string): void => context.error(context.at(...at, "policies", index, "component"), message);
-    // NiFi has /policies both for the whole and for each component.
+    // `/policies` is both a global resource and a resource of each component.
     const isGlobal = GLOBAL_RESOURCES.some((one) => one === resource) && !(resource === "/policies" && component);
     if (isGlobal && component) refuse(`has no effect, as ${resource} covers the whole of NiFi; remove it`);
     if (isGlobal) return { type: "global", resource, action };

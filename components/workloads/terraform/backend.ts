@@ -1,4 +1,4 @@
-// Where a run keeps its state.
+// Builds the backend in which a run keeps its Terraform state.
 import { derive } from "../../core/config/derive";
 import { defineFunction } from "../../core/config/functions";
 import { isPlain, stableJson, type Deferred, type Json, type ValueMap } from "../../core/config/values";
@@ -6,20 +6,20 @@ import type { WorkloadContext } from "../../core/plugins/workload";
 import { hclBlock } from "./hcl";
 import { readHcl, type Run } from "./run";
 import type { RunSpec, S3Backend } from "./schema";
-import { settleBackend, type StateBucket } from "./state-bucket";
+import { resolveBackend, type StateBucket } from "./state-bucket";
 
 export interface Backend {
   /** The `backend` block. Without one, both engines keep the state in a Secret. */
   hcl?: string | Deferred;
-  /** What tells this state from any other, as far as it is known. */
+  /** Identifies where the state is, as far as that is known before deployment. */
   place: string;
-  /** Its bucket, if that is one of `buckets`. */
+  /** The state's bucket, if it is one of the stack's `buckets`. */
   bucket?: StateBucket;
-  /** What the runner's environment needs for it. */
+  /** The environment variables that the runner needs for this backend. */
   env?: Record<string, string>;
 }
 
-// AWS's SDK adds checksums that other stores refuse, whatever `skip_s3_checksum` says.
+// AWS's SDK adds checksums that S3-compatible stores refuse, even with `skip_s3_checksum`.
 const COMPATIBLE_ENV = {
   AWS_REQUEST_CHECKSUM_CALCULATION: "when_required",
   AWS_RESPONSE_CHECKSUM_VALIDATION: "when_required",
@@ -29,10 +29,10 @@ export function backendOf(run: Run, context: WorkloadContext): Backend {
   const { name, namespace, spec } = run;
   const { workspace = "default" } = spec;
   const at = context.at("backend");
-  const settled = settleBackend(spec.backend ?? { type: "kubernetes" }, context);
-  if (!settled) return { place: "invalid" };
-  const { backend, bucket: ours } = settled;
-  // Its name is not known yet, but its key tells it from the others.
+  const resolved = resolveBackend(spec.backend ?? { type: "kubernetes" }, context);
+  if (!resolved) return { place: "invalid" };
+  const { backend, bucket: ours } = resolved;
+  // A bucket's random name is not known yet, so its key under `buckets` identifies it.
   const known = ours && { bucket: ours.spec.name ?? `buckets.${ours.key}` };
   const result = (hcl: Backend["hcl"], where: ValueMap): Backend => {
     if (!isPlain(where)) return { hcl, place: `${backend.type} ${workspace}` };
@@ -59,14 +59,14 @@ export function backendOf(run: Run, context: WorkloadContext): Backend {
     }
     case "s3": {
       const { bucket, endpoint, key = `${namespace}/${name}/terraform.tfstate` } = backend;
-      // With `encrypt` alone, each write would ask for S3's own keys in place of the bucket's.
+      // With `encrypt` but no `kms_key_id`, each write would use S3's own keys instead of the bucket's KMS key.
       const hcl = block("s3", { bucket, key, ...s3Settings(backend, spec, context), kms_key_id: ours?.spec.kmsKey });
       const env = endpoint === undefined ? undefined : COMPATIBLE_ENV;
       return { ...result(hcl, { bucket, key, endpoint, ...known }), bucket: ours, env };
     }
     default:
       checkRaw(backend.hcl, context);
-      // Some backends tell states apart by their environment, which a block alone does not show.
+      // Some backends take the state's location from the environment. A block without one is assumed not to be shared.
       return result(backend.hcl, {
         hcl: backend.hcl.replace(/\s+/g, " ").trim(),
         run: /\b(key|prefix|path|secret_suffix)\s*=/.test(backend.hcl) ? "" : `${namespace}/${name}`,
@@ -88,7 +88,7 @@ function s3Settings(
   { terraformVersion }: RunSpec,
   context: WorkloadContext,
 ): ValueMap {
-  // tofu-controller's OpenTofu has every newer setting.
+  // No `terraformVersion` means tofu-controller, whose OpenTofu supports all of these settings.
   const since = (version: string): boolean =>
     terraformVersion === undefined || terraformVersion.localeCompare(version, "en", { numeric: true }) >= 0;
   if (!lockTable && !since("1.10.0")) {
@@ -100,7 +100,7 @@ function s3Settings(
   const common = { region, dynamodb_table: lockTable, use_lockfile: !lockTable && since("1.10.0") ? true : undefined };
   if (endpoint === undefined) return { ...common, encrypt: true };
 
-  // Other stores have no STS and regions of their own, and may refuse AWS's encryption and checksum headers.
+  // S3-compatible stores have no STS, use their own regions, and may refuse AWS's encryption and checksum headers.
   const compatible = {
     ...common,
     skip_credentials_validation: true,
@@ -125,7 +125,7 @@ function checkSecretState({ name, path, spec }: Run, context: WorkloadContext): 
       "keeps its state in a Secret, which is lost with the namespace or cluster; set a `backend`, or accept this with `backend.type: kubernetes`",
     );
   }
-  // The workspace is part of that Secret's name, and one of its labels.
+  // The workspace becomes part of the state Secret's name, and one of its labels.
   if (spec.workspace !== undefined && !/^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(spec.workspace)) {
     context.error(
       context.at("workspace"),

@@ -6,7 +6,7 @@ import type { Inputs } from "./inputs";
 import type { Module } from "./module";
 import type { Run } from "./run";
 
-/** A run with its neutral settings read and checked. */
+/** A run whose engine-independent settings have been read and checked. */
 export interface Prepared {
   run: Run;
   module: Module;
@@ -16,11 +16,11 @@ export interface Prepared {
   after: { name: string; namespace: string }[];
   /** The annotations that give the runner's account its cloud role. */
   identity?: { annotations: ValueMap };
-  /** For the runner's account, as neither engine takes them for its pod. */
+  /** These go on the runner's ServiceAccount, because neither engine accepts them for its pod. */
   imagePullSecrets?: { name: string }[];
 }
 
-/** Adds what a run needs around it, and says what its Terraform object holds. */
+/** Adds the objects that a run needs on one engine, and returns the contents of its Terraform object. */
 export type PlanRun = (
   prepared: Prepared,
   context: WorkloadContext,

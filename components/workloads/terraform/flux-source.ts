@@ -14,7 +14,7 @@ import { usesSsh } from "./ssh";
 export interface FluxSource {
   sourceRef?: { kind: string; name: string; namespace?: string };
   path?: string;
-  /** Holds `identity` and `known_hosts`. */
+  /** The name of the Secret with the keys `identity` and `known_hosts`. */
   sshSecret?: string;
 }
 
@@ -72,7 +72,7 @@ export function planSource(run: Run, module: Module, interval: string, context: 
     fetch.ref = { [source.ref.kind]: source.ref.value };
     fetch.sparseCheckout = spec.module.checkout && [source.folder, ...spec.module.checkout];
   }
-  // Any `ignore` turns off Flux's default one, which drops the archives that modules deploy.
+  // Setting `ignore` replaces Flux's default list, which would drop the .zip and .tar.gz files that modules deploy.
   fetch.ignore = ".terraform/\n";
 
   const kind = source.type === "git" ? "GitRepository" : "OCIRepository";
@@ -85,18 +85,18 @@ export function planSource(run: Run, module: Module, interval: string, context: 
       revision && { [REQUESTED_AT]: revision },
     );
 
-  // The run reads a source that is named after what it fetches. A new ref then reaches the run in the same write as
-  // its new variables, where a source that changed in place would have the new module applied with the old ones.
+  // The run reads a source whose name includes a hash of its URL and ref. A new ref then reaches the run in the same
+  // write as its new variables. If the source changed in place, the new module would be applied with the old variables.
   const content = [fetch.url, fetch.ref, fetch.sparseCheckout, spec.patches?.[kind]?.spec];
   const pinned = `${name}-${shortHash(stableJson(replaceDeferred(content, sourceKey)))}`;
-  // It goes before the run's variable files, so that a wrong ref changes nothing. Only an SSH key must come first.
+  // Create the source before the variable files, so that a wrong ref changes nothing. Only its SSH key must come first.
   context.add(sourceNamed(pinned), {
     stage: sshSecret ? 0 : -1,
     ready: "condition=Ready",
     protect: false,
     timeoutSeconds: seconds(spec.timeout),
   });
-  // For others, whose `sourceRef` needs a name that stays.
+  // A second source has a stable name, for other runs to use in `sourceRef`.
   context.add(sourceNamed(name), { wait: false });
   return { ...common, sourceRef: { kind, name: pinned } };
 }

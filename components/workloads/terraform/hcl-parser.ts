@@ -1,5 +1,5 @@
-// HashiCorp's own HCL parser, as WebAssembly. It loads only asynchronously and planning is synchronous, so it runs in a
-// process of its own, and only when there is a text to parse.
+// Runs HashiCorp's HCL parser, compiled to WebAssembly. It loads only asynchronously and planning is synchronous, so it
+// runs in a child process, which starts only when there is text to parse.
 import { spawnSync } from "node:child_process";
 import type { Json } from "../../core/config/values";
 
@@ -16,7 +16,7 @@ const texts = JSON.parse(require("node:fs").readFileSync(0, "utf8"));
 
 const parsed = new Map<string, ParsedHcl>();
 
-/** Give it many texts at once: starting the parser costs more than parsing. */
+/** Pass many texts in one call, because starting the parser costs more than parsing. */
 export function parseHcl(texts: string[]): ParsedHcl[] {
   const fresh = [...new Set(texts)].filter((text) => !parsed.has(text));
   if (fresh.length > 0) {
@@ -31,7 +31,7 @@ export function parseHcl(texts: string[]): ParsedHcl[] {
   return texts.flatMap((text) => parsed.get(text) ?? []);
 }
 
-/** Only the summary, as the detail may quote a secret. */
+/** Keeps only the summary of the parser's error, because the detail may quote a secret. */
 function faultIn(message: string): ParsedHcl {
   const [, line = 1, column = 1, summary = "it cannot be read"] =
     /file:(\d+),(\d+)[-\d,]*: ([^;]+)/.exec(message) ?? [];

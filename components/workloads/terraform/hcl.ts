@@ -3,7 +3,7 @@ import { sortedEntries, type Json } from "../../core/config/values";
 
 const ESCAPES: Record<string, string> = { '"': '\\"', "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t" };
 
-/** A quoted string in which no template can start. */
+/** A quoted HCL string, with `${` and `%{` escaped so that they start no template. */
 export function hclString(text: string): string {
   const escaped = text.replace(
     /["\\\p{Cc}]|[$%](?=[$%]*\{)/gu,
@@ -21,7 +21,7 @@ function hclValue(value: Json): string {
     .join(", ")} }`;
 }
 
-/** A block. Its keys are ours, and are written as they are. */
+/** An HCL block. Its keys are not escaped, so they must not come from the user. */
 export function hclBlock(header: string, settings: Record<string, Json>): string {
   const lines = Object.entries(settings).map(([key, value]) => `  ${key} = ${hclValue(value)}\n`);
   return `${header} {\n${lines.join("")}}\n`;
@@ -31,7 +31,7 @@ export interface HclItem {
   /** A block's type, or an attribute's name. */
   name: string;
   text: string;
-  /** For a block. */
+  /** Set only if the item is a block. */
   block?: { labels: string[]; body: string };
 }
 
@@ -46,7 +46,7 @@ function matchAt(pattern: RegExp, text: string, index: number): RegExpExecArray 
   return pattern.exec(text);
 }
 
-/** The index after the `closer` that ends what is open at `start`, or -1. A newline closes at the end of the text too. */
+/** Returns the index after the matching `closer`, or -1. The end of the text also counts as a closing newline. */
 function endOf(text: string, start: number, closer: string): number {
   const open = [closer];
   let index = start;

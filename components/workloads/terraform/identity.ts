@@ -1,4 +1,4 @@
-// Who the runner is in the cloud, and what it may do there.
+// Works out the runner's cloud identity and permissions.
 import type * as gcp from "@pulumi/gcp";
 import { STATE_ROLE } from "../../buckets/gcs";
 import { accountMember } from "../../clouds/gcp";
@@ -60,7 +60,7 @@ export function identityOf(run: Run, bucket: StateBucket | undefined, context: W
   return { annotations: { ...named, ...granted } };
 }
 
-/** What a role that Slipway makes for the runner may do. Undefined if it needs none. */
+/** The permissions for a role that Slipway creates for the runner. Undefined if the runner needs none. */
 function grantOf(run: Run, bucket: StateBucket | undefined, context: WorkloadContext): Grant | undefined {
   const { awsPolicies, gcpRoles } = run.spec.identity ?? {};
   for (const cloud of ["aws", "gcp"] as const) checkExtra(cloud, run, context);
@@ -76,7 +76,7 @@ function grantOf(run: Run, bucket: StateBucket | undefined, context: WorkloadCon
 /** The setting through which the run brings credentials of its own for this cloud. */
 function ownCredentials(cloud: Cloud, { spec }: Run): [section: "identity" | "env", key: string] | undefined {
   const { own, env } = CLOUDS[cloud];
-  // The environment wins over a pod's identity.
+  // Credentials in the environment take precedence over a pod's identity.
   const variable = Object.keys(spec.env).find((name) => env.test(name));
   if (variable) return ["env", variable];
   if (spec.identity?.[own]) return ["identity", own];
@@ -96,7 +96,9 @@ function checkExtra(cloud: Cloud, run: Run, context: WorkloadContext): void {
   }
 }
 
-/** Whether the runner reaches its bucket as an identity that Slipway makes. If not, it must bring its own. */
+/**
+ * Whether the runner reaches its bucket with an identity that Slipway creates. If not, it needs its own credentials.
+ */
 function reachesByGrant(bucket: StateBucket, run: Run, context: WorkloadContext): boolean {
   const cloud = bucket.spec.type === "s3" ? "aws" : "gcp";
   const { cluster, own, envExample, needs } = CLOUDS[cloud];
@@ -113,7 +115,7 @@ function reachesByGrant(bucket: StateBucket, run: Run, context: WorkloadContext)
       `is out of the runner's reach, as Slipway gives access to ${bucket.spec.type} only on \`cluster.type: ${cluster}\`; ${ways} (or \`identity.ambient: true\` if its pod has credentials already)`,
     );
   } else if (theirs[1] === "gcpAccount") {
-    admitAccount(bucket, run, context);
+    grantBucketAccess(bucket, run, context);
   } else if (bucket.spec.name === undefined) {
     context.warn(
       context.at(...theirs),
@@ -123,12 +125,12 @@ function reachesByGrant(bucket: StateBucket, run: Run, context: WorkloadContext)
   return false;
 }
 
-function admitAccount({ key, name }: StateBucket, { spec }: Run, context: WorkloadContext): void {
+function grantBucketAccess({ key, name }: StateBucket, { spec }: Run, context: WorkloadContext): void {
   context.resources.add<gcp.storage.BucketIAMMemberArgs>(
     "gcp:storage/bucketIAMMember:BucketIAMMember",
     `state/${key}`,
     { bucket: name, role: STATE_ROLE, member: accountMember(spec.identity?.gcpAccount) },
-    // Another run may have the same account, and IAM keeps one grant for both.
+    // The grant is retained, because another run may use the same account, and IAM keeps one grant for both.
     { retainOnDelete: true },
   );
 }

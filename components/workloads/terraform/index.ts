@@ -31,7 +31,7 @@ export const terraform: WorkloadType<RunSpec> & { schema: typeof terraformSchema
     checkSettings(run, context);
     const read = moduleOf(run, context);
     if (read) checkSsh(read, context);
-    // A stand-in for a refused module, so that the engine's own errors are reported with it.
+    // If the module is invalid, continue with a dummy, so that the engine's errors are reported at the same time.
     const module = read ?? {
       path,
       source: { type: "git", url: "", written: "", folder: "", ref: { kind: "branch", value: "" } },
@@ -64,12 +64,13 @@ export const terraform: WorkloadType<RunSpec> & { schema: typeof terraformSchema
     const message =
       "its backend or workspace has changed, so it starts from the state there and forgets the old; copy the state first if the resources are to be kept";
     const wait = run.wait && appliesByItself(spec);
-    // Last, so that it is deleted first: its finalizer needs its source, account and secrets.
+    // The run is created last and deleted first, because its finalizer needs its source, account and secrets.
     context.add(
       withMetadata(manifestOf(runRef(run, spec.engine), { spec: body }), "annotations", {
         ...annotations,
         [STATE]: shortHash(backend.place),
-        // Pulumi waits for its deletion all the same, and a destroy can take longer than Pulumi's ten minutes.
+        // Even without `wait`, Pulumi waits for the deletion, and a destroy can take longer than its default ten
+        // minutes.
         ...(!wait && spec.onDelete === "destroy" && { "pulumi.com/timeoutSeconds": String(seconds(spec.timeout)) }),
       }),
       {
@@ -88,7 +89,7 @@ export const terraform: WorkloadType<RunSpec> & { schema: typeof terraformSchema
 };
 
 function checkSettings({ key, spec }: Run, context: WorkloadContext): void {
-  // A run that reads it is refused at its own reference.
+  // A reader that is itself a run gets its error in `runsBefore`.
   for (const reader of spec.destroy ? context.refs.readersOf(key) : []) {
     if (!isRun(reader))
       context.error(
@@ -128,13 +129,13 @@ function pullSecretsOf({ spec }: Run, context: WorkloadContext): Prepared["image
   if (key === undefined) return undefined;
   const path = context.at("runner", "pullSecret");
   const secret = context.stack.secrets.get(key);
-  // The kubelet passes over a Secret of another type without a word.
+  // The kubelet silently ignores a pull secret of any other type.
   if (secret && secret.from?.type !== "existing" && secret.type !== PULL_SECRET_TYPE)
     context.error(path, `"${key}" is not a registry's login; give that secret \`type: ${PULL_SECRET_TYPE}\``);
   return [{ name: context.refs.secret(key, path, [".dockerconfigjson"]).name }];
 }
 
-/** The runs that its engine should wait for. One on the other engine is ordered by deployment alone. */
+/** The runs for the engine's own `dependsOn`. A run on the other engine is ordered only by Pulumi. */
 function runsBefore(run: Run, context: WorkloadContext): Prepared["after"] {
   const { spec } = run;
   const found = new Map<string, { name: string; namespace: string }>();
@@ -164,7 +165,7 @@ function runsBefore(run: Run, context: WorkloadContext): Prepared["after"] {
     const other = context.refs.workload(key, path);
     if (!isRun(other)) continue;
     if (other.spec.destroy) {
-      // It would still count as done, with its old outputs.
+      // The engine would still count the destroyed run as done, and pass on its old outputs.
       context.error(
         path,
         `"${other.key}" has \`destroy: true\`, but this run builds on it; destroy and remove this run first`,

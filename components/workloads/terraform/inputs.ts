@@ -29,9 +29,9 @@ export interface VariableFile {
 
 export interface VariableObject extends Holder {
   path: Path;
-  /** By variable. Undefined means all keys, and that they are not known. */
+  /** Maps each variable to its key. Undefined means all of the object's keys, which are not known. */
   keys?: Record<string, string>;
-  /** Whether the config chose the keys. */
+  /** Whether the user listed `keys`. */
   chosen: boolean;
   optional: boolean;
 }
@@ -40,23 +40,26 @@ export interface Inputs {
   literals: Record<string, Json>;
   /** Variables that are one key of a Secret or ConfigMap. */
   referenced: Record<string, ObjectKey>;
-  /** The user's files, and those that carry `variables`. */
+  /** The user's `variableFiles`. `generatedFiles` are those that Slipway adds to pass `variables`. */
   files: VariableFile[];
-  carriers: VariableFile[];
+  generatedFiles: VariableFile[];
   objects: VariableObject[];
   env: [string, string | ObjectKey][];
 }
 
-// The engines' own Terraform driver fails on these, or overwrites them.
+// The library through which the engines run Terraform refuses or overwrites these variables.
 const DRIVER_ENV =
   /^TF_(CLI_ARGS.*|LOG(_CORE|_PATH|_PROVIDER)?|WORKSPACE|INPUT|IN_AUTOMATION|REATTACH_PROVIDERS|APPEND_USER_AGENT|DISABLE_PLUGIN_TLS|SKIP_PROVIDER_VERIFY)$/;
 
-/** The extra output of a terraform-operator run that is a variable file, `{"variable": output}`, for another run. */
+/**
+ * Names an extra output of a terraform-operator run. It holds `{"variable": output}`, which another run mounts as a
+ * variable file.
+ */
 export function chainKey(variable: string, output: string): string {
   return `${variable}__from__${output}`;
 }
 
-/** The pairs of variable and output that `reader` takes from `producer` through such a file. */
+/** The pairs of variable and output that `reader` takes from `producer` as variable files (see `chainKey`). */
 export function chained(reader: Run, producer: Run): [variable: string, output: string][] {
   if (producer.spec.engine !== "terraform-operator" || reader.namespace !== producer.namespace) return [];
   return sortedEntries(reader.spec.variables).flatMap(([variable, value]): [string, string][] =>
@@ -71,7 +74,7 @@ export function inputsOf(run: Run, defaultEnv: Record<string, string> | undefine
   const inputs: Inputs = {
     literals: {},
     referenced: {},
-    carriers: [],
+    generatedFiles: [],
     env: [],
     files: filesOf(run, context),
     objects: objectsOf(run, context),
@@ -93,13 +96,13 @@ export function inputsOf(run: Run, defaultEnv: Record<string, string> | undefine
     else if (holder) inputs.referenced[variable] = holder;
     else if (chain && isRun(producer)) {
       const from = { kind: "Secret", name: outputSecret(producer), key: chainKey(...chain) } as const;
-      inputs.carriers.push({ path, sets: [variable], json: true, from });
+      inputs.generatedFiles.push({ path, sets: [variable], json: true, from });
     } else copiedVariables[variable] = value;
   }
   if (unlessEmpty(copiedVariables)) {
     const key = "variables.json";
     copied[key] = derive(copiedVariables, toJson);
-    inputs.carriers.push({
+    inputs.generatedFiles.push({
       path: context.at("variables"),
       sets: Object.keys(copiedVariables),
       json: true,

@@ -1,4 +1,4 @@
-// Holds a run's variables and outputs to what its module declares, where the module is in the project.
+// Checks a run's variables and outputs against its module's declarations, if the module is in the project.
 import { suggest, type Path } from "../../core/config/problems";
 import { isPlain, placeholders, type Value } from "../../core/config/values";
 import type { WorkloadContext } from "../../core/plugins/workload";
@@ -11,7 +11,7 @@ import { checkType, readType } from "./variable-types";
 export const SENSITIVE_IN_CLEAR =
   "is sensitive to the module, but is written in clear; put it under `secrets` and write ${secrets.NAME.KEY}";
 
-/** By stack, and then by folder. */
+/** Caches parsed modules by stack, and then by folder. */
 const modules = new WeakMap<object, Map<string, ModuleInterface>>();
 
 export function checkAgainstModule(run: Run, inputs: Inputs, context: WorkloadContext): void {
@@ -46,7 +46,7 @@ function modulesOf(context: WorkloadContext): Map<string, ModuleInterface> {
 }
 
 function checkVariables({ spec }: Run, inputs: Inputs, module: ModuleInterface, context: WorkloadContext): void {
-  // terraform-operator calls the module from one of its own, so what lies beside the module is not part of it.
+  // terraform-operator calls the module from a generated root, so `providers` and the module's .tfvars do not count.
   const isRoot = spec.engine === "tofu-controller";
   const beside = isRoot && typeof spec.providers === "string" ? itemsIn(spec.providers) : [];
   const names = [
@@ -70,7 +70,7 @@ function checkVariables({ spec }: Run, inputs: Inputs, module: ModuleInterface, 
   for (const { path, keys = {} } of inputs.objects.filter(({ chosen }) => chosen)) {
     for (const name of Object.keys(keys)) if (!names.includes(name)) context.error([...path, "keys"], unknown(name));
   }
-  // Modules often share one file, so Terraform too only warns.
+  // Several modules often share one variable file, so an unknown variable is only a warning, as in Terraform.
   for (const { path, sets = [] } of inputs.files) {
     for (const name of sets) if (!names.includes(name)) context.warn(path, unknown(name));
   }

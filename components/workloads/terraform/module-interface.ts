@@ -1,4 +1,4 @@
-// What a module in the project declares.
+// Reads the variables and outputs that a module in the project declares.
 import { basename } from "node:path";
 import type { InnerPosition, Origin } from "../../core/config/problems";
 import { isMap, type Value, type ValueMap } from "../../core/config/values";
@@ -20,7 +20,7 @@ export interface ModuleInterface {
 
 const OVERRIDE = /(^|_)override\.(tf|tofu)(\.json)?$/;
 
-/** In the order in which Terraform reads them. */
+/** The module's files, in the order in which Terraform reads them. */
 export function moduleFiles(folder: string, origin: Origin): ModuleFile[] {
   const all = origin.glob("{*.tf,*.tofu,*.auto.tfvars,terraform.tfvars}{,.json}", folder);
   const isOverride = (file: string): number => Number(OVERRIDE.test(basename(file)));
@@ -50,7 +50,7 @@ export function interfaceOf(files: ModuleFile[]): ModuleInterface {
   return module;
 }
 
-/** JSON has a map or a list of maps at each level, and comments under the key `//`. */
+/** In .tf.json, each level is a map or a list of maps, and the key `//` holds a comment. */
 function collect(blocks: Value, found: Map<string, ValueMap>): void {
   const maps = (value: Value): ValueMap[] => (Array.isArray(value) ? value : [value]).filter(isMap);
   for (const [name, bodies] of maps(blocks).flatMap((map) => Object.entries(map))) {

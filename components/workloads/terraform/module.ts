@@ -1,4 +1,4 @@
-// Reads `module` into one of the kinds of source that the engines know.
+// Parses a run's `module` setting into a Git, OCI, registry, archive or Flux source.
 import { isAbsolute, posix, relative, sep } from "node:path";
 import type { Path } from "../../core/config/problems";
 import type { Deferred } from "../../core/config/values";
@@ -10,7 +10,7 @@ export interface GitSource {
   type: "git";
   /** Never `git@host:path`, which Flux refuses. */
   url: string;
-  /** As it was written. For Git itself the two forms differ: one path is relative to the user's home. */
+  /** The URL as it was written. Git treats `git@host:path` as relative to the user's home, and `ssh://` as absolute. */
   written: string;
   folder: string;
   ref?: { kind: "branch" | "tag" | "commit" | "short commit" | "name"; value: string };
@@ -68,7 +68,7 @@ export function moduleOf({ spec }: Run, context: WorkloadContext): Module | unde
 
 function readSource(address: string, path: Path, context: WorkloadContext): Source | undefined {
   const fail = (message: string): undefined => void context.error(path, message);
-  // One engine pastes the address between quotes.
+  // terraform-operator pastes the address into HCL between quotes, without escaping it.
   if (/["\\\s\p{Cc}]|[$%]\{/u.test(address))
     return fail("holds a quote, backslash, space or ${, which no address has; remove it");
   if (
@@ -139,7 +139,7 @@ function gitSource(
   return undefined;
 }
 
-/** Git takes any ref, but Flux must be told its kind. */
+/** Guesses whether a ref is a branch, a tag or a commit. Git accepts any ref, but Flux must be told its kind. */
 function readRef(ref: string): GitSource["ref"] {
   const [, space, value = ref] = /^refs\/(heads|tags)\/(.+)$/.exec(ref) ?? [];
   if (space) return { kind: space === "heads" ? "branch" : "tag", value };

@@ -1,4 +1,4 @@
-// What both engines know of a run.
+// Helpers for a Terraform run that apply to both engines.
 import type { Path } from "../../core/config/problems";
 import { mapValues } from "../../core/config/values";
 import type { ObjectRef } from "../../core/plan/types";
@@ -27,23 +27,23 @@ export function runRef({ name, namespace }: { name: string; namespace: string },
   return { apiVersion: API_VERSIONS[engine], kind: "Terraform", namespace, name };
 }
 
-/** terraform-operator fixes this name, and the other engine follows it. */
+/** terraform-operator always uses this name, so it is used on tofu-controller too. */
 export function outputSecret({ name }: Run): string {
   return `${name}-outputs`;
 }
 
-/** The runner's account, for a run that needs more than the usual one. */
+/** The runner's ServiceAccount, for a run with its own identity or pull secret. */
 export function accountOf({ name, spec }: Run): string {
   return spec.engine === "terraform-operator" ? RUNNER : `${name}-runner`;
 }
 
-/** `Ready` says nothing while a plan awaits a person, or where no plan is ever applied. */
+/** Whether plans apply without a person. If not, the run's `Ready` condition is meaningless, and `up` does not wait. */
 export function appliesByItself({ approval, drift }: RunSpec): boolean {
   return approval === "auto" && drift !== "report";
 }
 
 export interface DeclaredOutput {
-  /** In the module. */
+  /** The output's name in the module. */
   name: string;
   sensitive?: boolean;
   type?: string;
@@ -61,7 +61,7 @@ export function declaredOutputs({ outputs }: RunSpec, asked: string[] = []): Rec
 export function outputsOf(run: Run, asked: string[]): Record<string, Output> {
   const { spec, namespace } = run;
   return mapValues(declaredOutputs(spec, asked), ({ sensitive, type }, key) => ({
-    // Both engines leave the old values in the Secret after a destroy. No Secret can have this other key.
+    // Both engines leave the old values in the Secret after a destroy. An impossible key keeps them from being read.
     holder: { kind: "Secret", namespace, name: outputSecret(run), key: spec.destroy ? `${key} (destroyed)` : key },
     madeBy: runRef(run, spec.engine),
     json: spec.engine === "terraform-operator" || type === "list" || type === "map",
@@ -81,7 +81,7 @@ export function refuse(
   context.error(path, `${spec.engine} ${cannot}; use \`engine: ${otherEngine(spec.engine)}\`, or ${alternative}`);
 }
 
-/** The items of a user's HCL, or undefined once its fault is reported. */
+/** Scans a user's HCL for its top-level items. Returns undefined after reporting a syntax error. */
 export function readHcl(text: string, path: Path, context: WorkloadContext, file?: string): HclItem[] | undefined {
   const items = scanHcl(text);
   if (!Array.isArray(items)) {

@@ -16,7 +16,7 @@ import {
 } from "../../core/config/fields";
 import { workloadSchema } from "../../core/spec/workload";
 
-// Names are pasted into HCL unescaped by one engine.
+// terraform-operator pastes names into HCL without escaping them.
 const identifier = matching(/^[A-Za-z_][\w-]*$/, "letters, digits, underscores and hyphens, starting with a letter");
 
 const moduleSchema = z.strictObject({
@@ -74,7 +74,7 @@ const backend = z.discriminatedUnion("type", [
   z.strictObject({ type: z.literal("local").describe("The state is lost after each run: for trials only.") }),
   s3,
   gcs,
-  // Which of these keys fit depends on the bucket, so backend.ts checks them.
+  // Which of these keys apply depends on the bucket's type, so state-bucket.ts checks them.
   z.strictObject({
     ...s3.shape,
     ...gcs.shape,

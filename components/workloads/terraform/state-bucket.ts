@@ -13,19 +13,19 @@ export interface StateBucket {
   key: string;
   spec: S3Spec | GcsSpec;
   name: string | Deferred;
-  /** For S3: what the runner must be allowed. */
+  /** For S3, the IAM statements that the runner needs. */
   statements?: ValueMap[];
 }
 
-export interface SettledBackend {
+export interface ResolvedBackend {
   backend: { type: "kubernetes" } | { type: "local" } | S3Backend | GcsBackend | { type?: undefined; hcl: string };
   bucket?: StateBucket;
 }
 
 const KEYS = { s3: ["key", "lockTable"], gcs: ["prefix"] };
 
-/** Undefined once its fault is reported. */
-export function settleBackend(given: Given, context: WorkloadContext): SettledBackend | undefined {
+/** Returns undefined after reporting a problem. */
+export function resolveBackend(given: Given, context: WorkloadContext): ResolvedBackend | undefined {
   if (given.type === "kubernetes" || given.type === "local") return { backend: given };
   const fail = (key: string, message: string): undefined => void context.error(context.at("backend", key), message);
   const others = (...known: string[]): string[] => Object.keys(given).filter((key) => !known.includes(key));

@@ -1,4 +1,4 @@
-// The key and host keys that a terraform-operator run mounts.
+// Plans the SSH key and the known_hosts file that a terraform-operator run mounts.
 import { valueAt, type Deferred, type ObjectKey, type Value, type ValueMap } from "../../core/config/values";
 import { coreRef, objectId } from "../../core/plan/names";
 import { configMapObject, secretObject } from "../../core/plan/objects";
@@ -23,7 +23,7 @@ export function planSsh({ run, module }: Prepared, operatorNamespace: string, co
   context.objects.share(configMapObject({ name: KNOWN_HOSTS, namespace: run.namespace }, hosts()), {}, (earlier) => ({
     data: hosts(valueAt(earlier, ["data", "known_hosts"])),
   }));
-  // So that a run that failed on a wrong host key starts again.
+  // A change to the host keys starts the run again, in case it failed on a wrong one.
   if (module.knownHosts) context.refs.read.add(objectId(coreRef("ConfigMap", run.namespace, KNOWN_HOSTS)));
   return {
     valueFrom: { secret: { secretName: key.name, defaultMode: 0o600, items: [{ key: key.key, path: "id_rsa" }] } },

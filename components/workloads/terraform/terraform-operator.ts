@@ -1,4 +1,4 @@
-// A run as kuptan's Terraform Operator takes it.
+// Plans a run for kuptan's Terraform Operator.
 import { derive } from "../../core/config/derive";
 import { defineFunction } from "../../core/config/functions";
 import type { Path } from "../../core/config/problems";
@@ -10,13 +10,13 @@ import { chained, chainKey, type VariableFile } from "./inputs";
 import { accountOf, declaredOutputs, isRun, refuse, type Run } from "./run";
 import { planSsh } from "./terraform-operator-ssh";
 
-const joinBlocks = defineFunction("terraform/blocks", (blocks: string[]) => blocks.filter(Boolean).join("\n"));
-
 // The operator adds a hyphen and six characters to name a Job.
 const LONGEST_NAME = 56;
 const MODULE_ARGUMENTS = ["source", "version", "providers", "count", "for_each", "depends_on", "lifecycle", "locals"];
 const RUNNER_ENV =
   /^(TERRAFORM_(VERSION|WORKING_DIR|VAR_FILES_PATH|DESTROY|WORKSPACE)|OUTPUT_SECRET_NAME|POD_NAMESPACE|SLIPWAY_REVISION)$/;
+
+const joinBlocks = defineFunction("terraform/blocks", (blocks: string[]) => blocks.filter(Boolean).join("\n"));
 
 export const planOnTerraformOperator: PlanRun = (prepared, context) => {
   const { run, backend, inputs, after } = prepared;
@@ -32,7 +32,7 @@ export const planOnTerraformOperator: PlanRun = (prepared, context) => {
     ...inputs.env.map(([key, value]) =>
       typeof value === "string" ? { key, value: asEnvValue(value) } : { key, valueFrom: valueFrom(value) },
     ),
-    // Only a change of the spec starts a run.
+    // The operator starts a run only when the spec changes, so a changed Secret must change the spec too.
     ...(revision ? [{ key: "SLIPWAY_REVISION", value: revision }] : []),
   ];
   const blocks = derive([spec.providers ?? "", ...outputBlocks(run, context)], joinBlocks);
@@ -127,8 +127,8 @@ function sourceOf({ run, module }: Prepared, context: WorkloadContext): string |
 }
 
 /**
- * Here a file beats a literal, which beats a reference: the reverse of what Slipway promises. So a variable that a
- * stronger source sets is left out of the weaker ones, or else travels in a later file.
+ * On this engine a variable file wins over a literal, which wins over a reference. That is the reverse of Slipway's
+ * precedence. So a variable is left out of the sources that should lose, or else is passed in a later file.
  */
 function planVariables(
   { run, inputs }: Prepared,
@@ -146,7 +146,7 @@ function planVariables(
     for (const [variable, key] of sortedEntries(keys))
       references.set(variable, { holder: valueFrom({ kind, name, key, namespace: run.namespace }), path });
   }
-  const files = [...inputs.files, ...inputs.carriers];
+  const files = [...inputs.files, ...inputs.generatedFiles];
   const inFiles = new Map(files.flatMap(({ sets, path }) => (sets ?? []).map((variable) => [variable, path] as const)));
   for (const [variable, { path }] of references) {
     if (inFiles.has(variable))
@@ -159,7 +159,7 @@ function planVariables(
       );
   }
 
-  // The environment carries only text, and an empty value sets nothing. Any file may set more than it is said to.
+  // An environment variable carries only non-empty text. It also loses to any file, which may set more than it lists.
   const literals = sortedEntries(inputs.literals).filter(([variable]) => !references.has(variable));
   const fitsEnv = ([, value]: [string, Json]): boolean =>
     typeof value === "string" && value !== "" && !value.includes("\0") && inputs.files.length === 0;
@@ -173,7 +173,7 @@ function planVariables(
     });
 
   const entries = new Map<string, { entry: ValueMap; path: Path }>();
-  // A file reaches only the variables that are listed here too.
+  // A variable file takes effect only for the variables that are also listed in `spec.variables`.
   for (const [key, path] of inFiles) entries.set(key, { entry: {}, path });
   for (const literal of literals) {
     const [key, value] = literal;
@@ -224,11 +224,13 @@ function mountFiles(run: Run, files: VariableFile[], context: WorkloadContext): 
   return mounts;
 }
 
-/** `spec.outputs` fails on a sensitive output, and only the module knows which are, so each is declared sensitive here. */
+/**
+ * Declares every output as sensitive. `spec.outputs` would fail on a sensitive one, and only the module knows which.
+ */
 function outputBlocks(run: Run, context: WorkloadContext): string[] {
   const outputs = declaredOutputs(run.spec);
   const values = Object.fromEntries(Object.entries(outputs).map(([key, { name }]) => [key, `module.operator.${name}`]));
-  // An output is stored as JSON, quotes and all, so a reader gets it as a JSON variable file.
+  // Outputs are stored as JSON, with their quotes, so another run reads one as a JSON variable file.
   for (const reader of [...context.refs.readersOf(run.key)].filter(isRun)) {
     for (const [variable, key] of chained(reader, run))
       values[chainKey(variable, key)] = `{ "${variable}" = ${values[key]} }`;
@@ -238,7 +240,7 @@ function outputBlocks(run: Run, context: WorkloadContext): string[] {
   );
 }
 
-/** Every runner in a namespace has the same account. The operator makes it unless it is there first. */
+/** All runners in a namespace share one ServiceAccount, which the operator creates unless it already exists. */
 function planAccount({ run, identity, imagePullSecrets }: Prepared, context: WorkloadContext): void {
   if (!identity && !imagePullSecrets) return;
   const account = serviceAccount({

@@ -1,4 +1,4 @@
-// A run as tofu-controller takes it.
+// Plans a run for tofu-controller.
 import { derive } from "../../core/config/derive";
 import { defineFunction } from "../../core/config/functions";
 import { asText, sortedEntries, stableJson, unlessEmpty, type Json, type ValueMap } from "../../core/config/values";
@@ -52,7 +52,7 @@ export const planOnTofuController: PlanRun = (prepared, context) => {
   const withNulls = Object.fromEntries(literals.filter(([, value]) => holdsNull(value)));
   const fileMappings = mapFiles(prepared, withNulls, context);
   if (sshSecret) {
-    // For private modules that this one calls.
+    // The runner needs the SSH key too, to fetch any private modules that this one calls.
     for (const [key, file] of [
       ["identity", "id_rsa"],
       ["known_hosts", "known_hosts"],
@@ -86,14 +86,14 @@ export const planOnTofuController: PlanRun = (prepared, context) => {
       sourceRef,
       path,
       approvePlan: spec.drift === "report" ? "disable" : spec.approval === "auto" ? "auto" : undefined,
-      // The check for drift makes no plan that a person could approve. Without it, each interval makes one.
+      // Drift detection makes no plan that a person could approve. With it off, each interval makes such a plan.
       disableDriftDetection: spec.drift === "ignore" || isManual || undefined,
-      // This goes into a Secret, where `human` would go into a ConfigMap.
+      // A `json` plan is stored in a Secret, but a `human` one would be stored in a ConfigMap.
       storeReadablePlan: isManual ? "json" : undefined,
       destroy: spec.destroy || undefined,
       destroyResourcesOnDeletion: spec.onDelete === "destroy" || undefined,
       alwaysCleanupRunnerPod: spec.deleteCompletedJobs,
-      // It counts attempts, not retries.
+      // The controller's `retries` is the total number of attempts.
       remediation: spec.retries === undefined ? undefined : { retries: spec.retries + 1 },
       workspace: spec.workspace,
       backendConfig: backend.hcl === undefined ? undefined : { customConfiguration: backend.hcl },
@@ -108,7 +108,7 @@ export const planOnTofuController: PlanRun = (prepared, context) => {
         spec.outputs === "all" || outputs.length > 0
           ? { name: outputSecret(run), outputs: unlessEmpty(outputs) }
           : undefined,
-      // The revision is in the spec too, so that `up` waits for the rerun and not for the last one's `Ready`.
+      // The revision is in the spec too, so that `up` waits for the rerun instead of accepting the previous `Ready`.
       runnerPodTemplate:
         revision || unlessEmpty(podSpec)
           ? { metadata: revision && { annotations: { [REVISION]: revision } }, spec: unlessEmpty(podSpec) }
@@ -135,7 +135,7 @@ function varsFrom({ inputs }: Prepared): ValueMap[] {
   ];
 }
 
-/** The controller takes files from Secrets alone, so the plain ones get a Secret too. */
+/** The controller reads files only from Secrets, so files that hold nothing secret go into a Secret too. */
 function mapFiles({ run, inputs }: Prepared, withNulls: ValueMap, context: WorkloadContext): ValueMap[] {
   const own = `${run.name}-files`;
   const contents: ValueMap = {};
@@ -146,7 +146,7 @@ function mapFiles({ run, inputs }: Prepared, withNulls: ValueMap, context: Workl
   const nulls: VariableFile[] = unlessEmpty(withNulls)
     ? [{ path: [], json: true, from: { text: stableJson(withNulls) } }]
     : [];
-  [...inputs.files, ...inputs.carriers, ...nulls].forEach(({ from, json, path }, index) => {
+  [...inputs.files, ...inputs.generatedFiles, ...nulls].forEach(({ from, json, path }, index) => {
     // Files load in name order, and these come just before the controller's generated.auto.tfvars.json.
     const file = `generated.${String(index).padStart(3, "0")}.auto.tfvars${json ? ".json" : ""}`;
     if ("inSource" in from) return;
@@ -175,15 +175,18 @@ function mapFiles({ run, inputs }: Prepared, withNulls: ValueMap, context: Workl
   return mappings;
 }
 
-/** The blocks that go into an override file, or else the others. */
+/** Returns the blocks that belong in an override file or, if `overrides` is false, all the others. */
 const providerBlocks = defineFunction("terraform/providers", ([hcl, overrides]: [Json, boolean]) => {
   const items = scanHcl(asText(hcl));
-  // Text that was not known in time to be checked goes whole, for OpenTofu to judge.
+  // Text that was unknown at planning may be invalid. Pass it on whole, so that OpenTofu reports the error.
   if (!Array.isArray(items)) return overrides ? "" : asText(hcl);
   return items.flatMap((item) => (canOverride(item) === overrides ? `${item.text}\n` : [])).join("");
 });
 
-/** In an override file these merge with the module's own blocks, and need none. Anything else there needs one. */
+/**
+ * Whether a block can go in an override file, where it merges with the module's own. Other blocks fail there unless the
+ * module has a matching one.
+ */
 function canOverride({ name, block }: HclItem): boolean {
   return (
     name === "terraform" || (name === "provider" && !itemsIn(block?.body ?? "").some((item) => item.name === "alias"))
@@ -204,7 +207,7 @@ function planAccount({ run, identity, imagePullSecrets }: Prepared, context: Wor
   return account.name;
 }
 
-// The controller fixes its name, so every stack in the namespace needs the same one, and none may delete it.
+// The controller fixes this Service's name, so all stacks in the namespace share it, and none may delete it.
 function shareRunnerService(namespace: string, context: WorkloadContext): void {
   const selector = { "app.kubernetes.io/name": "tf-runner", "app.kubernetes.io/created-by": "tofu-controller" };
   const spec = { clusterIP: "None", ports: [{ name: "grpc", port: 30000 }], selector };

@@ -1,4 +1,4 @@
-// Terraform's type constraints, and whether it would convert a value to one.
+// Parses Terraform's type constraints, and checks whether a value converts to one.
 import { suggest, type Path } from "../../core/config/problems";
 import { Deferred, isMap, type Value } from "../../core/config/values";
 
@@ -11,7 +11,7 @@ export type VariableType =
 const ANY = { kind: "any" } as const;
 const TOKEN = /"(?:\\.|[^"\\])*"|(?:#|\/\/).*|\/\*[^]*?\*\/|[\w-]+|\S/g;
 
-/** Reads an expression that the parser has accepted. What is no type takes any value, and is Terraform's to refuse. */
+/** Parses a type such as `list(string)`. An invalid type accepts any value, and is left for Terraform to refuse. */
 export function readType(expression: string): VariableType {
   const tokens = (expression.replace(/^\$\{([^]*)\}$/, "$1").match(TOKEN) ?? []).filter(
     (token) => !/^(#|\/[/*])/.test(token),
