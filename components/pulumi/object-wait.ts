@@ -14,7 +14,7 @@ import { settled } from "./internals/outputs";
 import type { KubernetesManifest } from "./manifest";
 import { commandFor, type Waiter, type Watch } from "./waiter";
 
-export type WaitSettings = Pick<ObjectStep, "ownership" | "wait" | "ready" | "timeoutSeconds" | "path">;
+export type WaitSettings = Pick<ObjectStep, "ownership" | "wait" | "ready" | "hasOwnJudge" | "timeoutSeconds" | "path">;
 
 /**
  * `before`: Slipway waits before what follows the object. `last`: it waits before `up` ends, for a custom resource
@@ -26,7 +26,10 @@ const DEFAULT_TIMEOUT_SECONDS = 600;
 /** How long an unknown controller has to say anything of a new object. Some never do. */
 const FIRST_REPORT_MS = 3000;
 
-export function waitingFor(manifest: KubernetesManifest, { ownership, wait, ready }: WaitSettings): Waiting {
+export function waitingFor(
+  manifest: KubernetesManifest,
+  { ownership, wait, ready, hasOwnJudge }: WaitSettings,
+): Waiting {
   if (ownership !== "owned") return "provider";
   const { annotations = {} } = manifest.metadata;
   if (!wait || annotations["pulumi.com/skipAwait"] === "true") return "none";
@@ -34,7 +37,7 @@ export function waitingFor(manifest: KubernetesManifest, { ownership, wait, read
   if (annotations["pulumi.com/replaceUnready"] !== undefined) return "provider";
   if (expression !== undefined)
     return typeof expression === "string" && canEvaluate(expression) ? "before" : "provider";
-  if (BUILT_IN.has(kindOf(manifest))) return "before";
+  if (hasOwnJudge || BUILT_IN.has(kindOf(manifest))) return "before";
   return isCustom(manifest) ? "last" : "provider";
 }
 

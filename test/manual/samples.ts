@@ -18,9 +18,11 @@ export function checkSamples(page: string) {
     const refusal = (why) => `this block ${why}; see "The manual" in docs/architecture.md:\n${code}`;
     assert.ok(["yaml", ...OTHER_LANGUAGES].includes(language), refusal("has no language that the test knows"));
     const value = language === "yaml" ? parse(code) : undefined;
-    const [, kind = marker, argument] = /^(at|app)=(\S+)$/.exec(marker ?? "") ?? [];
+    const [, kind = marker, argument] = /^(at|app|with)=(\S+)$/.exec(marker ?? "") ?? [];
 
     if (language !== "yaml" || kind === "not-slipway") assert.ok(!CONFIG_KEY.test(code), refusal("is Slipway's"));
+    // Loading its module would add types for every other suite.
+    else if (kind === "with") assert.ok(code.includes(argument), refusal("does not name its module"));
     else if (kind === "at" && stack) checkStack((stack = withFragment(stack, argument, code)));
     else if (kind === "app" && fleet) checkFleet(fleet, { [argument]: code });
     else if (kind) assert.fail(refusal("has an unknown marker, or nothing above it to complete"));

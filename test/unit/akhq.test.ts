@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
 import fc from "fast-check";
 import { parse } from "yaml";
+import { evaluate } from "../../components/core/config/derive";
 import { isMap, merge, replaceDeferred } from "../../components/core/config/values";
 import { assertRefused, objectOf, planOf, precedes, stepOf, stepsOf, warningsOf } from "../support/plan";
 import { upstreamYaml } from "../support/upstream";
@@ -32,7 +33,7 @@ function sealedOf(planned, secret = "marker") {
   const fill = (value) =>
     replaceDeferred(value, ({ source }) =>
       source.type === "derived"
-        ? source.make(fill(source.from))
+        ? evaluate(source, fill(source.from))
         : source.type === "generated"
           ? `generated-${source.key}`
           : secret,

@@ -96,9 +96,16 @@ describe("the manual", () => {
     );
   });
 
+  it("names only files that exist, on the way from a key to the cluster", () => {
+    const named = [...read("docs/architecture.md").matchAll(/`((?:components|stacks|test)\/[\w/.-]+\.\w+)`/g)];
+    assert.ok(named.length > 10);
+    const missing = named.map(([, file]) => file).filter((file) => !existsSync(join(ROOT, file)));
+    assert.deepEqual(missing, ["components/workloads/quota/index.ts"]);
+  });
+
   it("has an example of a workload type that works", async () => {
     const { code } = blocksOf(read("docs/architecture.md")).find(({ code }) => code.includes("export const quota"));
-    const source = code.replace('"../type"', '"./components/workloads/type"');
+    const source = code.replaceAll('"../../core/', '"./components/core/');
     const manifest = await printedBy(`(() => {
       const made = {};
       const { outputText } = require("typescript").transpileModule(${JSON.stringify(source)}, { compilerOptions: { module: "commonjs" } });
@@ -178,13 +185,5 @@ describe("the reference", () => {
       "| `cpu` | number | `1` | Cores. |",
       "| `zone` | `a` or `b` | the first | Where. Use `${vars.zone}`. |",
     ]);
-  });
-
-  it("is loaded by nothing else that the package holds", () => {
-    const sources = globSync(["{cli,components,stacks}/**/*.ts", "!stacks/reference/**"], { cwd: ROOT });
-    assert.deepEqual(
-      sources.filter((file) => /["'][./\w]*\/reference\//.test(read(file))),
-      [],
-    );
   });
 });

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { z } from "zod";
 import { registerWorkload, workloadSchema } from "../../components";
 import { catalog } from "../../components/catalog";
+import { evaluate } from "../../components/core/config/derive";
 import { Deferred, valueAt } from "../../components/core/config/values";
 import { deploy, DNS_NAME, FOUND, LIVE, NEW, nodesWith, serverOf } from "../support/gke";
 import { assertRefused, errorsOf, objectOf, planOf, stepOf } from "../support/plan";
@@ -29,7 +30,7 @@ describe("GKE, for workloads", function () {
     if (Array.isArray(value)) return value.map((item) => given(live, item));
     if (!(value instanceof Deferred)) return value;
     const { source } = value;
-    return source.type === "derived" ? source.make(given(live, source.from)) : valueAt(live, source.keys);
+    return source.type === "derived" ? evaluate(source, given(live, source.from)) : valueAt(live, source.keys);
   };
 
   for (const [kind, cluster] of Object.entries({ new: NEW, found: FOUND })) {

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { generateKeyPairSync } from "node:crypto";
 import fc from "fast-check";
 import { parse } from "yaml";
+import { evaluate } from "../../components/core/config/derive";
 import { replaceDeferred } from "../../components/core/config/values";
 import { checksOf, judge } from "../support/hooks";
 import { objectOf, planOf, stepOf, stepsOf, warningsOf } from "../support/plan";
@@ -88,7 +89,7 @@ describe("a Kafka client's key", () => {
   /** A key of a planned Secret, where each secret that it reads is `pem`. */
   const written = (planned, id, key, pem) => {
     const fill = (value) =>
-      replaceDeferred(value, ({ source }) => (source.type === "derived" ? source.make(fill(source.from)) : pem));
+      replaceDeferred(value, ({ source }) => (source.type === "derived" ? evaluate(source, fill(source.from)) : pem));
     return Buffer.from(fill(stepOf(planned, id).manifest.data)[key], "base64").toString();
   };
   const pairs = [

@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import * as pulumi from "@pulumi/pulumi";
 import fc from "fast-check";
-import { ConfigError } from "../../components";
-import { replaceDeferred } from "../../components/core/config/values";
 import { render } from "../../cli/render";
+import { ConfigError } from "../../components";
+import { evaluate } from "../../components/core/config/derive";
+import { replaceDeferred } from "../../components/core/config/values";
 import { isSecretValue, revealed, valueOf } from "../support/mocks";
 import { assertRefused, CLUSTER, errorsOf, planOf, precedes, stepOf, warningsOf } from "../support/plan";
 import { AWS_KEY, deployed, only } from "./buckets-support";
@@ -22,7 +23,7 @@ const refusedFrom = (from, expected) => assertRefused(reading(from), expected);
 function valuesFrom(stored, selection) {
   const { secretValues } = planOf(reading({ ...AWS, id: "db", ...selection })).units.find(({ key }) => key === "db");
   const entries = Object.entries(secretValues).map(([key, { value }]) => [key, value]);
-  return replaceDeferred(Object.fromEntries(entries), ({ source }) => source.make(stored));
+  return replaceDeferred(Object.fromEntries(entries), ({ source }) => evaluate(source, { ...source.from, stored }));
 }
 
 describe("A secret from a cloud's store", () => {

@@ -70,6 +70,8 @@ export interface ObjectStep extends StepBase, ObjectOptions {
    * `fallback`: shared, and applied only if nobody else has installed it.
    */
   ownership: "owned" | "shared" | "fallback";
+  /** Its unit's own type has a `ready` hook for it, so what follows it waits for that hook. */
+  hasOwnJudge?: boolean;
 }
 
 export type ChartSource = { path: string; inProject: string } | { repository?: string; name: string; version?: string };

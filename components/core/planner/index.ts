@@ -3,7 +3,8 @@ import { Report, type Origin } from "../config/problems";
 import type { ValueMap } from "../config/values";
 import { Binder } from "../draft/bind";
 import { Draft } from "../draft/draft";
-import type { Identity, Plan } from "../plan/types";
+import { kindOf } from "../plan/names";
+import type { Identity, Plan, Unit } from "../plan/types";
 import type { Catalog } from "../plugins/catalog";
 import { planBuckets } from "./buckets";
 import { planCluster, requireCluster } from "./cluster";
@@ -46,6 +47,7 @@ function plan(config: ValueMap, { catalog, identity, origin, report, growing }: 
   planNamespaces(draft);
   gatherNeeds(draft, catalog);
   for (const operator of catalog.operators.values()) operator.review?.(draft, !growing);
+  for (const { unit } of draft.units.values()) markJudged(unit, catalog);
   const units = link(draft).filter(({ kind, steps }) => kind !== "cluster" || steps.length > 0);
   if (!config.cluster) requireCluster(units, report);
 
@@ -57,4 +59,10 @@ function plan(config: ValueMap, { catalog, identity, origin, report, growing }: 
     .sort();
   const cluster = spec.cluster && { type: spec.cluster.type, name: spec.cluster.name };
   return { identity, cluster, context, access, units, borrowed, workloads, outputs, warnings: report.warnings };
+}
+
+function markJudged({ plugin, steps }: Unit, catalog: Catalog): void {
+  const judges = plugin && plugin.kind !== "operators" && catalog[plugin.kind].get(plugin.name)?.hooks?.ready;
+  if (!judges) return;
+  for (const step of steps) if (step.type === "object" && kindOf(step.manifest) in judges) step.hasOwnJudge = true;
 }

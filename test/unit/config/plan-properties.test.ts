@@ -3,7 +3,9 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { catalog } from "../../../components/catalog";
 import { ConfigError } from "../../../components/core/config/problems";
+import { Deferred, isMap } from "../../../components/core/config/values";
 import { StandIns } from "../../../components/core/plan/stand-ins";
+import { parsePlan } from "../../../components/core/planner/stored";
 import { CLUSTER, planOf, reordered, stepsOf } from "../../support/plan";
 
 const MODULE = { source: "git::https://example.com/modules.git//vpc?ref=v1.0.0" };
@@ -104,7 +106,7 @@ function assertValidNames({ kind, metadata }) {
     assert.match(value, /^([A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?)?$/, `a label of ${kind} ${metadata.name}`);
 }
 
-/** Its type and name, as deploy/ makes them. */
+/** Its type and name, as pulumi/ makes them. */
 function pulumiNameOf({ type, manifest, token, name, namespace }) {
   if (!manifest) return [token ?? type, namespace, name].join("/");
   return [manifest.apiVersion, manifest.kind, manifest.metadata.namespace, manifest.metadata.name].join("/");
@@ -134,6 +136,19 @@ describe("the plan of any config", () => {
     );
     fc.assert(property, { ...RUNS, numRuns: 100 });
   });
+
+  it("is data, which is the same after it is stored as JSON", () =>
+    forAnyPlan((plan) => {
+      const outline = (value) =>
+        value instanceof Deferred
+          ? ["placeholder", outline(value.source), value.path]
+          : Array.isArray(value)
+            ? value.map(outline)
+            : isMap(value)
+              ? Object.entries(value).flatMap(([key, item]) => (item === undefined ? [] : [[key, outline(item)]]))
+              : value;
+      assert.deepEqual(outline(parsePlan(JSON.stringify(plan), catalog)), outline(plan));
+    }));
 
   it("has each step after those that it follows, and each workload after its dependencies", () =>
     forAnyPlan((plan, given) => {
