@@ -18,7 +18,10 @@ export const deferred = z.custom((value) => value instanceof Deferred, {
   error: "must be a reference, such as ${secrets.NAME.KEY}",
 }) as z.ZodType<Deferred, Later<string>>;
 
-/** A program's `pulumi.Input`, for a setting that is needed before any reference has a value. */
+/**
+ * Accepts a program's `pulumi.Input` but no `${…}` placeholder, for a setting that is needed before references have
+ * values.
+ */
 export const callersInput = z.custom(
   (value) => value instanceof Deferred && value.source.type === "input",
 ) as z.ZodType<Deferred, Later<string>>;
@@ -81,7 +84,7 @@ export const labels = z.record(
   ),
 );
 
-/** An address that ends up in custom resources, where credentials must not. */
+/** A URL without a user or password, since it is written into custom resources in clear. */
 export function address(...schemes: string[]): z.ZodString {
   return z
     .string()

@@ -35,10 +35,10 @@ export function pastLimit(limit: Limit): string {
   return MESSAGES[limit](LIMITS[limit].toLocaleString("en-US"));
 }
 
-/** Enough of a path to find the key. One that is nested too deeply would fill the screen. */
+/** An error shows only the start of a path, because one that is nested too deeply would fill the screen. */
 const MOST_KEYS_SHOWN = 8;
 
-/** Ends the reading of a config at once, where any other fault lets it go on. */
+/** A config is past a limit. Unlike other faults, this one stops the reading at once. */
 export class LimitError extends KeyError {
   constructor(path: Path, reason: string) {
     super(path.slice(0, MOST_KEYS_SHOWN), reason);
@@ -49,7 +49,9 @@ export function holdTo(limit: Limit, amount: number, path: Path): void {
   if (amount > LIMITS[limit]) throw new LimitError(path, pastLimit(limit));
 }
 
-/** Gives a limit that `work` meets its position, and throws it with the faults found before it. */
+/**
+ * Runs `work`. If that hits a limit, throws the limit's error with its position, along with the errors found before it.
+ */
 export function reportingLimits<T>(report: Report, work: () => T): T {
   try {
     return work();
@@ -66,7 +68,7 @@ interface Size {
   depth: number;
 }
 
-/** Counts what a config grows to, and stops it at the limits before it is built. */
+/** Counts the size of a config as it is expanded, and stops at the limits before the memory is spent. */
 export class Budget {
   private values = 0;
   private characters = 0;
@@ -80,7 +82,7 @@ export class Budget {
     this.spend({ values: 1, characters: lengthOf(value) + lengthOf(path.at(-1)), depth: 0 }, path);
   }
 
-  /** Counts all of a value, which need not be walked again if it was counted before. */
+  /** Counts a value and all that it holds. A value that was counted before is not walked again. */
   countAll(value: unknown, path: Path): void {
     this.spend(this.sizeOf(value, [...path]), path);
   }

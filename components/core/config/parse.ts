@@ -33,7 +33,7 @@ export function parse<Schema extends z.ZodType>(
     if (input instanceof Deferred && isInvalid(input)) return;
     const [section, , field, ...inner] = [...path, ...at];
     const inSecret = section === "secrets" && field === "data" ? inner.length : 0;
-    // Inside braces, YAML makes a key of a bare value, and a message shows keys.
+    // In `{ a: 1, oops }`, YAML reads a stray value as a key. Messages show keys, and that value may be a secret.
     if (inSecret === 1 && issue.code === "invalid_key" && input === null) {
       say("has an entry with no value; write each as `KEY: VALUE`, with a space", at.slice(0, -1));
     } else if (inSecret === 1 && isMap(input) && !Object.keys(input).some(isNearGenerate)) {
@@ -102,7 +102,7 @@ function wrongKind(input: Value, kinds: string[]): string {
 function defaultMessage(issue: z.core.$ZodRawIssue): string | undefined {
   switch (issue.code) {
     case "unrecognized_keys":
-      // The finished issue forgets its schema, so the known keys travel in the message.
+      // A zod issue does not keep its schema, so the known keys are passed in its message, for "did you mean".
       return Object.keys((issue.inst as Partial<z.ZodObject>).shape ?? {}).join(" ");
     case "invalid_value":
       return notAmong(issue.input, issue.values);

@@ -19,7 +19,7 @@ export interface Problem extends Partial<Position> {
   message: string;
 }
 
-/** Where a config came from. Planning learns of files through this alone. */
+/** Where a config came from. The planner reads files only through this, and so stays pure. */
 export interface Origin {
   locate(path: Path, inner?: InnerPosition): Position | undefined;
   /** The folder that a relative path under this key starts at. */

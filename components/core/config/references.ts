@@ -12,7 +12,7 @@ export interface Scope {
   budget: Budget;
   secretNames: ReadonlySet<string>;
   cluster?: ValueMap;
-  /** By key: the name of a bucket, for a reference at this path. */
+  /** For each bucket's key, makes the placeholder for that bucket's name. `path` is where the reference is written. */
   buckets?: ReadonlyMap<string, (path: Path) => Deferred>;
   each?: { key?: string; value: Value };
 }
@@ -61,7 +61,7 @@ function expandText(text: string, path: Path, scope: Scope, report: Errors): Val
       continue;
     }
     const fail = (message: string): Deferred => {
-      // Everything under `secrets` is secret, a mistyped reference too.
+      // Do not quote a mistyped reference under `secrets`: it may be a password that only looks like one.
       report.error(path, `${path[0] === "secrets" || !closed ? "a reference" : token} ${message}`);
       return INVALID;
     };
@@ -86,7 +86,7 @@ function lookUp(root: string, names: string[], path: Path, scope: Scope, fail: (
   switch (root) {
     case "vars":
       if (scope.varNames.has(name)) return reach(scope.vars(name, path), rest, fail);
-      // A name in parentheses is not the user's.
+      // Vars whose names are in parentheses are Slipway's own, so they are never suggested.
       return undeclared([...scope.varNames].filter((known) => !known.startsWith("(")));
     case "each":
       if (!scope.each) return fail(`needs \`forEach\` on this workload; add it or, ${ESCAPE}`);
@@ -128,7 +128,8 @@ function reach(value: Value, names: string[], fail: (message: string) => Deferre
 
 /** The scope outside workloads. A var may refer to others; each is expanded once, where it is declared. */
 export function baseScope(vars: ValueMap, secretNames: string[], report: Errors): Scope {
-  // A reference is as many levels as it is deep in its var. `above` and `below` add those up along a chain of vars.
+  // A chain of vars can nest more deeply than any one of them. `above` and `below` add up the depth along the chain, to
+  // hold it to the limit.
   const done = new Map<string, { value: Value; below: number }>();
   const trail: { name: string; above: number; below: number }[] = [];
   const scope: Scope = {

@@ -59,7 +59,7 @@ export class Deferred {
   }
 }
 
-/** A placeholder for a secret that is in hand. */
+/** Wraps a secret's known value in a placeholder, so that it is never printed or stored. */
 export function secretInput(value: unknown, path: Path = []): Deferred {
   return new Deferred({ type: "input", secret: true }, path, value);
 }
@@ -127,7 +127,7 @@ function collectPlaceholders(value: Value, found: Deferred[]): void {
   else if (isMap(value)) for (const item of Object.values(value)) collectPlaceholders(item, found);
 }
 
-/** A budget to which a placeholder is one value, or what it is derived from. */
+/** A size budget that counts a placeholder as one value, and a derived one as the values that it is derived from. */
 export function configBudget(): Budget {
   return new Budget((value) => {
     if (value instanceof Deferred) return value.source.type === "derived" ? [value.source.from].flat() : [];
@@ -143,7 +143,7 @@ export function isInvalid(value: unknown): boolean {
   return placeholders(value as Value).some(({ source }) => source.type === "invalid");
 }
 
-/** Whether a value may be written nowhere but in a Secret or in Helm's values. */
+/** Whether a placeholder is a secret, which may go only into a Secret or into Helm's values. */
 export function isSecret({ source }: Deferred): boolean {
   if (source.type === "input" || source.type === "attribute") return source.secret;
   return (
@@ -210,7 +210,10 @@ export function fromInputs(config: unknown, start: Path = []): Value {
 const inputNumbers = new WeakMap<object, number>();
 let inputsSeen = 0;
 
-/** Plain data that is equal for two placeholders of the same thing. It holds no secret. Stored names are made of it. */
+/**
+ * A key that is equal for two placeholders of the same thing. It holds no secret. Names in users' clusters are hashed
+ * from it, so its format must not change.
+ */
 export function sourceKey({ source, input }: Deferred): unknown {
   if (source.type === "derived") return replaceDeferred(source.from, sourceKey);
   if (source.type !== "input") return source;

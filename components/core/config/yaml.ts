@@ -20,7 +20,7 @@ import { Budget, LimitError, LIMITS, pastLimit } from "./limits";
 import type { Path } from "./problems";
 import { isMap as isValueMap, type Value } from "./values";
 
-/** Plain data only, whatever a `%YAML` line or a tag asks for. */
+/** Options that give plain data only, whatever a `%YAML` line or a tag asks for. */
 export const YAML_OPTIONS = { schema: "core", resolveKnownTags: false, merge: true, prettyErrors: false } as const;
 
 const FIXES: Partial<Record<YAMLError["code"], string>> = {
@@ -33,7 +33,7 @@ const FIXES: Partial<Record<YAMLError["code"], string>> = {
   BAD_DQ_ESCAPE: "a backslash starts no escape; use single quotes",
 };
 
-/** The documents of a text, at least one. The parser is stopped at a limit, which is then the last one's fault. */
+/** Parses a text into one or more documents. At a limit, parsing stops, and the last document gets that error. */
 export function parseDocuments(text: string, lines?: LineCounter): Document[] {
   const parser = new Parser(lines?.addNewLine);
   let limit: YAMLParseError | undefined;
@@ -53,7 +53,7 @@ export function parseDocuments(text: string, lines?: LineCounter): Document[] {
     }
     yield* parser.end();
   }
-  // The composer's own check compares each key with every other. `readDocument` makes it instead.
+  // The library's check for duplicate keys takes quadratic time, so `readDocument` checks for them instead.
   const documents = [...new Composer({ ...YAML_OPTIONS, uniqueKeys: false }).compose(tokens(), true, text.length)];
   if (limit) documents.at(-1)?.errors.unshift(limit);
   return documents;
@@ -73,7 +73,7 @@ export interface YamlFault {
   path: Path;
 }
 
-/** A document's value, or its first fault, from which the others mostly follow. */
+/** A document's value, or its first error. Later errors mostly follow from the first. */
 export function readDocument(document: Document): { value: Value } | YamlFault {
   // The parser only warns of an unknown tag, and drops it from the value.
   const error = document.errors[0] ?? document.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
@@ -97,9 +97,9 @@ export function readDocument(document: Document): { value: Value } | YamlFault {
 const targets = new WeakMap<object, unknown>();
 const pairsByMap = new WeakMap<object, Map<string, Pair>>();
 
-/** In place of the library's `toJS`, which searches the whole document for each alias. */
+/** Turns nodes into values. The library's `toJS` is not used, because it searches the whole document for each alias. */
 class Reader {
-  /** Of the node that was read last. */
+  /** The position of the node that was read last. */
   offset = 0;
   private readonly path: (string | number)[] = [];
   private readonly budget = new Budget();
@@ -157,7 +157,7 @@ class Reader {
       written.add(key);
       entries.set(key, this.readAt(key, pair.value));
     }
-    // Now, while all that it merges is known. Later, a long chain of merges would be one deep recursion.
+    // Resolve `<<` now, while the merged maps are known. Done later, a long chain of merges would overflow the stack.
     if (written.size < node.items.length) pairsOf(node);
     return Object.fromEntries(entries);
   }
@@ -194,7 +194,7 @@ export function pairsOf(given: unknown): Map<string, Pair> {
 }
 
 export interface Found {
-  /** How much of the path is written. */
+  /** How many keys of the path are written in the file. */
   depth: number;
   key?: unknown;
   node?: unknown;

@@ -41,7 +41,7 @@ export class Binder {
     private readonly namespace?: string,
   ) {}
 
-  /** Binds as a workload in another namespace would. Without one, it checks references and places nothing. */
+  /** A binder for another namespace. With `undefined`, it only checks references, and places no secret. */
   in(namespace: string | undefined): Binder {
     return new Binder(this.draft, this.secrets, this.user, namespace);
   }
@@ -65,7 +65,7 @@ export class Binder {
     this.read.add(objectId(object));
   }
 
-  /** The enabled workload with this key, which this unit then follows. */
+  /** Finds the enabled workload with this key, and orders this unit after it. */
   workload(key: string, path: Path): Workload | undefined {
     const { workloads } = this.draft.spec;
     const entry = workloads.get(key);
@@ -101,7 +101,10 @@ export class Binder {
     return undefined;
   }
 
-  /** The key in this namespace that holds exactly this value as text, so that it can be passed by reference. */
+  /**
+   * The key of a Secret or ConfigMap in this namespace that holds exactly this value, so that a pod can read it by
+   * reference.
+   */
   keyOf(value: Value, namespace = this.namespace): ObjectKey | undefined {
     if (!(value instanceof Deferred) || namespace === undefined) return undefined;
     const { source, path } = value;
@@ -126,7 +129,10 @@ export class Binder {
     return replaceDeferred(value, (deferred) => this.bindOne(deferred)) as T;
   }
 
-  /** Also places each secret that is a whole value, since a rendered release reads those from its namespace. */
+  /**
+   * Like `bind`, but also puts each secret that is a whole value in the namespace, where a rendered HelmRelease reads
+   * it with `valuesFrom`.
+   */
   bindHelmValues(values: ValueMap): ValueMap {
     replaceDeferred(values, (deferred) => deferred.source.type === "secret" && this.keyOf(deferred));
     return this.bind(values);

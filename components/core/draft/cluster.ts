@@ -8,9 +8,9 @@ export interface Grant {}
 
 /** What every type of cluster says of itself, so that no workload knows which it runs on. */
 export interface ClusterTraits {
-  /** The key of `Grant` that it can honour. */
+  /** The cloud that it runs in, as a key of `Grant`. */
   cloud?: string;
-  /** The way to it is one of these two. */
+  /** How to reach the cluster: give either `context` or `access`. */
   context?: KubeContext;
   access?: Omit<ClusterAccess, "ready"> & { ready: CloudResource[] };
   /** What operators need to be told, such as its region. */

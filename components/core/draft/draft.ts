@@ -46,7 +46,7 @@ export const unitId = (kind: Unit["kind"], key: string): string => `${kind} ${ke
 
 export class Draft {
   readonly units = new Map<string, UnitDraft>();
-  /** Who makes each object. One that a controller will make has no step. */
+  /** By object id: the unit that makes it. An object that a controller will make has no step. */
   readonly makers = new Map<string, { unit: UnitDraft; step?: Step }>();
   readonly label: string;
   cluster: PlannedCluster = { facts: {} };
@@ -97,15 +97,21 @@ export class UnitDraft {
   readonly unit: Unit;
   readonly stages = new Map<Step, number>();
   readonly reserved: string[] = [];
-  /** By unit: the steps to follow, or `all`. */
+  /** What this unit comes after: for each other unit, some of its steps, or `all`. */
   readonly needs = new Map<string, Set<string> | "all">();
-  /** What its steps take unless they say otherwise. */
+  /** The default options of its steps. */
   defaults: Required<Pick<StepOptions, "wait" | "protect" | "adopt">>;
   /** Labels and annotations for the Namespace, if this unit is one. */
   namespaceMetadata: ValueMap = {};
-  /** If this unit is a namespace: the annotations of each shared account that has its cloud access already. */
+  /**
+   * If this unit is a namespace: the shared service accounts that already have their cloud access, with their
+   * annotations.
+   */
   readonly granted = new Map<string, ValueMap>();
-  /** Objects that it expects may come from a chart or controller that it depends on. */
+  /**
+   * True if it depends on a chart or controller that may make the objects it expects. A missing one is then only a
+   * warning.
+   */
   lenient = false;
 
   constructor(
@@ -182,7 +188,10 @@ export class UnitDraft {
     return this.push(ref, { ...this.base(ref, options), type: "kustomize", ...kustomization }, options);
   }
 
-  /** `name` goes into the Pulumi name, which is no valid name in a cloud: give the resource its own, or a prefix. */
+  /**
+   * Adds a cloud resource. Its Pulumi name, made from `name`, is no valid name in a cloud, so set the resource's own
+   * name or name prefix in `inputs`.
+   */
   cloud<Args extends object>(
     token: string,
     name: string,

@@ -28,7 +28,10 @@ export function locateChart(
   return { path: location, inProject: `./${relative(origin.root, location)}` };
 }
 
-/** Says which stack owns an operator. Cluster-wide, so that a second stack finds it whatever its namespace or method. */
+/**
+ * The object that records which stack owns an operator. It is cluster-wide, so that a second stack finds it whatever
+ * namespace or method that stack uses.
+ */
 export function operatorMarker(operator: string): ObjectRef {
   return { apiVersion: RBAC, kind: "ClusterRole", name: `slipway-operator-${operator}` };
 }
@@ -38,7 +41,7 @@ export function installedOperators({ units }: Plan): string[] {
   return units.filter((unit) => unit.kind === "operator" && installs(unit)).map(({ key }) => key);
 }
 
-/** Says which stack owns a workload's release, as a release takes no labels. */
+/** The object that records which stack owns a workload's Helm release, since a release cannot carry our label. */
 export function releaseMarker({ namespace, name }: Pick<Release, "namespace" | "name">): ObjectRef {
   return coreRef("ConfigMap", namespace, `slipway-release-${name}`);
 }
@@ -47,12 +50,15 @@ export function markerOf(step: ReleaseStep): ObjectRef {
   return step.path[0] === "operators" ? operatorMarker(step.name) : releaseMarker(step);
 }
 
-/** Pulumi's import of a release stores and prints its values in clear. */
+/**
+ * Whether a release can be imported. One with secret values cannot, because Pulumi's import stores and prints values in
+ * clear.
+ */
 export function canImport({ values }: Pick<Release, "values">): boolean {
   return placeholders(values).length === 0;
 }
 
-/** What must hold to adopt a release: one that cannot be imported is installed anew, over the objects that it has. */
+/** What must hold to adopt a release. One that cannot be imported is installed again, over its existing objects. */
 export function toAdopt(release: Release, marker: ObjectRef, path: Path): Expectation[] {
   const { name, namespace } = release;
   const message =

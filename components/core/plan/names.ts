@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import type { Identity, Manifest, ObjectRef } from "./types";
 
 export const STACK_LABEL = "slipway/stack";
-/** Changes when something that an object reads does, which restarts or reruns it. */
+/** An annotation that changes when something that the object reads changes, which restarts or reruns the object. */
 export const REVISION = "slipway/revision";
 /** The name of the Platform that a stack's config makes. */
 export const STACK_PLATFORM = "slipway";
@@ -63,7 +63,7 @@ export function crdRef(name: string): ObjectRef {
   return { apiVersion: "apiextensions.k8s.io/v1", kind: "CustomResourceDefinition", name };
 }
 
-/** Stands for a Helm release, which is no object, in ids and in expectations. */
+/** A Helm release is no Kubernetes object, so this stands for it in ids and expectations. */
 export function releaseRef(namespace: string, name: string): ObjectRef {
   return { apiVersion: "helm.sh/v3", kind: "Release", namespace, name };
 }

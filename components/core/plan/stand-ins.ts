@@ -8,7 +8,7 @@ export function digest(value: unknown): string {
   return createHash("sha256").update(stableJson(value)).digest("hex").slice(0, 16);
 }
 
-/** The part of an object that its readers see, so that a new label reruns nothing. */
+/** The part of an object that goes into its revision. Metadata is left out, so that a new label restarts nothing. */
 export function contentOf(step: Step | undefined): ValueMap | undefined {
   if (step?.type !== "object") return undefined;
   const { data, binaryData, spec } = step.manifest;

@@ -29,7 +29,7 @@ export interface Pin {
   path: Path;
   message: string;
   severity: "error" | "warning";
-  /** For a number: only a change this way counts. */
+  /** For a number: report only a change in this direction. */
   when?: "lower" | "higher";
 }
 
@@ -38,9 +38,14 @@ export interface ObjectOptions {
   ready?: string;
   timeoutSeconds?: number;
   pins?: Pin[];
-  /** Its controller puts this finalizer on the objects `on`, and forgets it there when one leaves the list. */
+  /**
+   * The object's controller puts `finalizer` on the objects in `on`, and fails to remove it from one that leaves the
+   * list.
+   */
   holds?: { finalizer: string; on: ObjectRef[] };
-  /** An object of an earlier stage. When both go, Pulumi leaves this one for Kubernetes to delete with that. */
+  /**
+   * The object's owner, from an earlier stage. When both are removed, Kubernetes deletes this one along with its owner.
+   */
   ownedBy?: ObjectRef;
   /** The name of a hook that runs in every `up`, once the object is applied and before the wait for it. */
   afterApply?: string;
@@ -53,7 +58,10 @@ interface StepBase {
   id: string;
   /** Steps that are made before this one and deleted after it. */
   after: string[];
-  /** Names the folder that it is rendered to. A GitOps tool deletes an object that changes folders, so keep it. */
+  /**
+   * Also names the folder that `render --out` writes the step to. Never change a step's stage: a GitOps tool deletes an
+   * object that moves to another folder.
+   */
   stage: number;
   wait: boolean;
   protect: boolean;
@@ -70,7 +78,7 @@ export interface ObjectStep extends StepBase, ObjectOptions {
    * `fallback`: shared, and applied only if nobody else has installed it.
    */
   ownership: "owned" | "shared" | "fallback";
-  /** Its unit's own type has a `ready` hook for it, so what follows it waits for that hook. */
+  /** True if the unit's type has a `ready` hook for this kind. Later steps then wait until that hook says ready. */
   hasOwnJudge?: boolean;
 }
 
@@ -85,7 +93,7 @@ export interface Release {
   timeoutSeconds: number;
   /** Values under which the chart renders its CRDs, to be applied apart. False leaves its CRDs out. */
   crdValues: ValueMap | false;
-  /** The names of Secrets that its pods restart for. */
+  /** The names of the Secrets whose change restarts the release's pods. */
   secrets?: string[];
 }
 
@@ -106,7 +114,7 @@ export interface ChartStep extends StepBase, RenderedChart {
 export interface Kustomization {
   name: string;
   namespace: string;
-  /** Objects of ours, or a folder or URL. */
+  /** What the overlay edits: a list of objects, or a folder or URL. */
   base: Manifest[] | string;
   overlay: ValueMap;
 }
@@ -115,7 +123,7 @@ export interface KustomizeStep extends StepBase, Kustomization {
   type: "kustomize";
 }
 
-/** A resource or, if its token ends in `get…`, a look-up of a cloud's SDK. */
+/** A resource of a cloud's provider or, if its token ends in `get…`, a call of one of that provider's functions. */
 export interface CloudStep extends StepBase {
   type: "cloud";
   token: string;
@@ -136,13 +144,19 @@ export type Expectation = { object: ObjectRef; path: Path } & (
       soft: boolean;
     }
   | { type: "absent"; message: string }
-  /** The plan no longer makes it. A warning, if this stack made the one that is there. */
+  /** The plan has stopped making this object. Warns if the one in the cluster is this stack's. */
   | { type: "disowned"; message: string }
-  /** The operator whose CRD `object` is has not been removed: one of `signs` is there. A warning if `soft`. */
+  /**
+   * `object` is an operator's CRD, which outlives the operator. One of `signs` must exist to show that the operator is
+   * still installed. With `soft`, this only warns.
+   */
   | { type: "running"; signs: ObjectRef[]; message: string; soft: boolean }
-  /** A chart's objects carry no label of ours, so `marker` says whose they are. */
+  /** The object must be absent, or this stack's. A chart's objects lack our label, so `marker` says whose they are. */
   | { type: "absent-unless-ours"; marker: ObjectRef; message: string }
-  /** A namespace that has `object` but is not in `kept` is being given up, and may hold nothing of the kind `served`. */
+  /**
+   * The operator stops watching each namespace that has `object` but is not in `kept`. Such a namespace must hold no
+   * object of the kind `served`.
+   */
   | { type: "vacated"; kept: string[]; served: Pick<ObjectRef, "apiVersion" | "kind">; fix: string }
   /** The hook of this name looks at the live object and at the others of its kind, and may refuse the change. */
   | { type: "check"; hook: string; args?: Value }
@@ -176,7 +190,7 @@ export interface Unit {
   dependsOn: string[];
   steps: Step[];
   expectations: Expectation[];
-  /** A secret's values, or a workload's generated ones. They are kept out of the steps, which hold placeholders. */
+  /** A secret's values, or the passwords that a workload generates. Steps hold only placeholders for them. */
   secretValues?: Record<string, { value: Value } | { generate: Generate; protect: boolean }>;
 }
 
@@ -200,9 +214,9 @@ export interface KubeContext {
   inCluster?: boolean;
 }
 
-/** The way to a cluster, where that is known only at deployment. */
+/** How to reach a cluster whose kubeconfig is known only at deployment. */
 export interface ClusterAccess {
-  /** Its text or its path. */
+  /** The kubeconfig's text or its path. */
   kubeconfig: Value;
   /** Default: the kubeconfig's current one. */
   context?: Value;
@@ -210,7 +224,10 @@ export interface ClusterAccess {
   identifier: Value;
   /** The ids of what must be there before the first object is applied, and stay until the last is gone. */
   ready: string[];
-  /** Whether to stop on meeting another cluster. One that the stack makes cannot be another. */
+  /**
+   * Whether to stop if the cluster is not the one of the last `up`. A cluster that the stack creates needs no such
+   * check.
+   */
   pinned: boolean;
   /** The program that the kubeconfig runs. `installHint` is a clause such as "run `…`". */
   plugin?: { command: string; installHint: string };
@@ -220,7 +237,7 @@ export interface Plan {
   identity: Identity;
   /** A stack that puts nothing on Kubernetes needs none. */
   cluster?: { type: string; name: string };
-  /** The way to the cluster is one of these two. */
+  /** How to reach the cluster: a plan has either `context` or `access`. */
   context?: KubeContext;
   access?: ClusterAccess;
   /** In the order of creation. */

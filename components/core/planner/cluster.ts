@@ -13,7 +13,7 @@ export function planCluster(draft: Draft, catalog: Catalog): void {
 /** Only a stack of nothing but cloud resources can do without a cluster. */
 export function requireCluster(units: Unit[], report: Report): void {
   const steps = units.flatMap((unit) => unit.steps);
-  // What was refused has no steps, and may have needed no cluster.
+  // A workload with errors has no steps, so it is unknown whether it needs a cluster. Do not add a second error.
   if ((steps.length > 0 || report.failed) && steps.every(({ type }) => type === "cloud")) return;
   report.error(["cluster"], "is required; add `slipway:cluster` with `type: existing` and a `context`");
 }

@@ -21,7 +21,7 @@ export interface PlanOptions {
   origin: Origin;
   /** Holds what was already found wrong in the config's files. */
   report?: Report;
-  /** The config grows one component at a time, so a workload cannot know who will read it. */
+  /** True when a program adds components one at a time, so that a workload cannot yet know all of its readers. */
   growing?: boolean;
 }
 

@@ -8,7 +8,7 @@ import type { Expectation, Step, Unit } from "../plan/types";
 import type { Catalog } from "../plugins/catalog";
 import { inOrder } from "./order";
 
-/** Completes what each unit needs. Call it before `link`. */
+/** Adds the dependencies that follow from what units expect and use. Call it before `link`. */
 export function gatherNeeds(draft: Draft, catalog: Catalog): void {
   const definers = kindDefiners(draft, catalog);
   for (const unit of draft.units.values()) {
@@ -45,7 +45,7 @@ export function link(draft: Draft): Unit[] {
   return inOrder(new Map([...draft.units].map(([id, { unit }]) => [id, unit])), draft.report);
 }
 
-/** A step follows the cloud resources whose attributes it takes, and any object follows the cluster's own. */
+/** Orders a step after the cloud resources whose outputs it uses, and every object after the cluster's own objects. */
 function followCloud(unit: UnitDraft, draft: Draft): void {
   const attributesIn = (value: Value): string[] =>
     placeholders(value).flatMap(({ source }) => (source.type === "attribute" ? [source.step] : []));
@@ -67,7 +67,10 @@ function byStage(stages: ReadonlyMap<Step, number>): Step[][] {
   return numbers.map((number) => [...stages].filter(([, stage]) => stage === number).map(([step]) => step));
 }
 
-/** An expected object that this plan makes becomes a need; any other is left for the cluster to show. */
+/**
+ * If this plan makes an expected object, the expectation becomes a dependency. Otherwise it is kept, to be checked in
+ * the cluster.
+ */
 function settle(expectation: Expectation, unit: UnitDraft, draft: Draft): Expectation[] {
   if (expectation.type !== "present") return [expectation];
   const maker = draft.makers.get(objectId(expectation.object));
@@ -106,7 +109,8 @@ function kindDefiners(draft: Draft, catalog: Catalog): Map<string, string> {
   return definers;
 }
 
-// A custom resource that outlives its operator keeps its finalizer for ever.
+// Orders a custom resource after its operator. Otherwise `destroy` could remove the operator first, and nothing would
+// clear the resource's finalizer.
 function followDefiners(unit: UnitDraft, definers: Map<string, string>): void {
   if (unit.unit.kind !== "workload") return;
   for (const step of unit.unit.steps) {

@@ -18,7 +18,7 @@ export class OperatorPlanner {
     private readonly secrets: SecretPlacer,
   ) {}
 
-  /** Has `user` follow the operator, and says how the operator is set up. */
+  /** Orders `user` after the operator, and returns how the operator is set up. */
   require(
     name: string,
     user?: UnitDraft,
@@ -33,7 +33,7 @@ export class OperatorPlanner {
     return { ...this.specOf(name), namespace: this.namespaceOf(name) };
   }
 
-  /** With `allDeclared`, naming an operator is enough to have it. */
+  /** With `allDeclared`, every operator in the config is installed, whether or not a workload needs it. */
   plan(allDeclared: boolean): void {
     for (const [name, spec] of this.draft.spec.operators)
       if (spec?.install || allDeclared || (spec && this.typeOf(name).isWanted?.(spec))) this.require(name);

@@ -3,7 +3,9 @@ import type { Unit } from "../plan/types";
 
 const RANK: Record<Unit["kind"], number> = { cluster: 0, bucket: 1, namespace: 2, operator: 3, secret: 4, workload: 5 };
 
-/** Each unit after what it depends on, and otherwise by kind and name. A cycle is reported as a path. */
+/**
+ * Sorts units so that each comes after its dependencies, and otherwise by kind and name. A cycle is reported as a path.
+ */
 export function inOrder(units: ReadonlyMap<string, Unit>, report: Report): Unit[] {
   const ordered = new Set<Unit>();
   const roots = [...units.values()].sort((a, b) => RANK[a.kind] - RANK[b.kind] || (a.key < b.key ? -1 : 1));

@@ -12,7 +12,7 @@ type Publish = NonNullable<SecretSpec["publish"]>;
 
 const MOST_BYTES = 65_536;
 const TOO_LARGE = "would store more than 64 KiB, which the store refuses; split the secret";
-/** After its Secrets, from which its values may have to be read. */
+/** The store is written after the secret's Kubernetes Secrets, because its values may have to be read from them. */
 const STAGE = 100;
 
 const storedJson = defineFunction("stored-json", ({ values, path }: { values: Json; path: Path }) => {
@@ -42,7 +42,7 @@ export function planPublish(
     .plan({ key, path, spec: publish }, { name: publish.name ?? key, json, unit, draft, options });
 }
 
-/** The size of what is known before deployment. */
+/** A lower bound for the secret's size: the bytes that are known before deployment. */
 function leastBytes({ data = {} }: SecretSpec): number {
   const known = mapValues(data, (value) => {
     if (typeof value === "string") return value;

@@ -12,7 +12,7 @@ import type { OperatorSpec } from "../spec/operator";
 import { mirrorSchema, namespaceSchema, repositorySchema, type Spec } from "../spec/stack";
 import { readWorkloads } from "./read-workloads";
 
-/** The keys that only a file has. They are taken out when it is read. */
+/** The keys that only a stack file may have. The loader handles and removes them. */
 export const FILE_KEYS = ["include", "extensions"];
 
 /** The keys of a config, without the `slipway:` prefix. */

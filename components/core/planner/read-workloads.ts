@@ -103,7 +103,7 @@ function readWorkload(
       try {
         return expand(value, [], scope, errors) as ValueMap;
       } catch (error) {
-        // Its path is one inside the value, which is not in the config.
+        // The error's path points inside the expanded value, which the config does not have.
         throw error instanceof LimitError ? new LimitError(path, error.reason) : error;
       }
     },

@@ -30,7 +30,7 @@ export class SecretPlanner implements SecretPlacer {
     for (const [name, secret] of draft.spec.secrets) this.placed.set(name, new Set(secret?.namespaces));
   }
 
-  /** Takes up the namespaces that secrets and their origins list themselves. Call it before operators are planned. */
+  /** Records the namespaces that secrets and their origins list explicitly. Call it before operators are planned. */
   useListed(): void {
     for (const section of this.catalog.sections()) section.plan(this.planners);
     for (const [name, secret] of this.draft.spec.secrets) {
@@ -136,12 +136,12 @@ export class SecretPlanner implements SecretPlacer {
       .plan({ key: name, path: ["secrets", name, "from"], spec: secret.from }, placement);
   }
 
-  /** Whether deployment has its values in hand, and writes the Secret itself. */
+  /** Whether Slipway knows the secret's values at deployment, and so writes the Secret itself. */
   private isKept({ from }: SecretSpec): boolean {
     return !from || this.catalog.origins.of(from).values !== undefined;
   }
 
-  /** The id of the step that users of the Secret follow. */
+  /** The id of the step that readers of the Secret must wait for. */
   private makerOf({ secret: { from }, object }: Placement): string {
     return objectId((from && this.catalog.origins.of(from).madeBy?.(object)) ?? object);
   }

@@ -14,7 +14,10 @@ export function planWorkloads({ growing, ...given }: Options): Record<string, Wo
   return Object.fromEntries(workloads.map((workload) => [workload.key, planWorkload(workload, planners)]));
 }
 
-/** So that mending a schema error does not just bring up the next. Without a namespace, the binder places nothing. */
+/**
+ * Checks the references of a workload that failed its schema, so that the user sees both kinds of error at once. The
+ * binder has no namespace, so it places no secret.
+ */
 function checkReferences({ path, settings }: Refused, binder: Binder): void {
   listAt(settings, ["dependsOn"]).forEach((dependency, index) => {
     if (typeof dependency === "string") binder.workload(dependency, [...path, "dependsOn", index]);
@@ -28,7 +31,7 @@ function checkReferences({ path, settings }: Refused, binder: Binder): void {
 
 function planWorkload(workload: Workload, planners: Planners): WorkloadOutput {
   const { key, name, namespace, path, spec, type, wait } = workload;
-  // Without the key, so that `renamedFrom` leaves every URN as it was.
+  // The name leaves out the key, so that `renamedFrom` changes no URN.
   const unitName = `${type.name}/${namespace}/${name}`;
   const plugin = { kind: "workloads", name: type.name } as const;
   const unit = planners.draft.unit({ kind: "workload", key, component: type.component, name: unitName, path, plugin });

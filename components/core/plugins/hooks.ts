@@ -8,13 +8,18 @@ export interface Verdict {
   state: "ready" | "waiting" | "failed" | "unknown" | "cloud";
   cause?: string;
   next?: string;
-  /** For a failure that may yet heal: the seconds for which `up` lets it stand, 25 at most. Default: none. */
+  /**
+   * For a failure that may heal by itself: how many seconds `up` waits before it reports it, 25 at most. Default: none.
+   */
   grace?: number;
-  /** For a failure that another workload may yet mend, as a database does a crash loop: `up` lets the others finish. */
+  /**
+   * True if another workload may yet mend the failure, as when a pod crashes until its database is up. `up` then lets
+   * the others finish first.
+   */
   awaitsOthers?: boolean;
   /** How often it has been tried and has failed, and whether it is being tried now. `up` lets that try end. */
   tries?: { failed: number; isRunning: boolean };
-  /** The container whose last lines belong with the cause. */
+  /** The container whose last log lines are shown with the cause. */
   log?: LogSource;
 }
 
@@ -37,14 +42,14 @@ export interface Existing {
   live?: ValueMap;
   /** Every object of its kind in its namespace. */
   all: ValueMap[];
-  /** Those of them that are not this stack's. */
+  /** The objects in `all` that are not this stack's. */
   others: ValueMap[];
 }
 
 /** Says why a change may not go ahead, and how to fix that. `args` are the expectation's, with placeholders unresolved. */
 export type Check<Args = never> = (existing: Existing, args: Args) => string | undefined;
 
-/** Acts on the cluster once an object is applied. Gives what the user should be told. */
+/** Acts on the cluster once an object is applied. Returns the messages to show the user. */
 export type AfterApply = (api: HookApi, object: ObjectRef) => Promise<string[]>;
 
 /** An object that `writes` a Secret, with the generation that Pulumi has applied or previewed. */
@@ -55,7 +60,10 @@ export interface Writer {
   isPreview: boolean;
 }
 
-/** An operator's hooks hold for every object, whoever made it. Any other type's hold for its own, and win there. */
+/**
+ * An operator's hooks apply to every object of their kinds, whoever made it. Another type's hooks apply to its own
+ * objects, and take precedence there.
+ */
 export interface Hooks {
   /** By `Kind.group`: whether an object is ready, and if not, why. */
   ready?: Record<string, Judge>;
@@ -71,7 +79,7 @@ export interface Hooks {
 
 export type MergedHooks = Required<Hooks>;
 
-/** Later ones win. */
+/** Merges hooks. Where two have the same key, the later one wins. */
 export function mergeHooks(given: (Hooks | undefined)[]): MergedHooks {
   const all = given.filter((hooks) => hooks !== undefined);
   const merged = <Key extends Exclude<keyof Hooks, "secretStatus">>(key: Key): MergedHooks[Key] =>

@@ -65,7 +65,9 @@ export interface HookApi {
   log(source: LogSource, query?: Query): Promise<string | undefined>;
   /** Undefined if there is no such object. */
   patch<Item = LiveObject>(ref: ObjectRef, format: PatchFormat, body: object, query?: Query): Promise<Item | undefined>;
-  /** It does not wait. With `uid`, another object that has taken the name since is refused. */
+  /**
+   * Deletes an object, without waiting until it is gone. With `uid`, a newer object of the same name is not deleted.
+   */
   delete(ref: ObjectRef, uid?: string): Promise<void>;
   /** The time by the cluster's clock, in milliseconds. This machine's own may be off. */
   now(): number;
@@ -76,6 +78,6 @@ export interface ClusterView {
   readonly api: HookApi;
   list<Item extends Live = Live>(collection: Collection): Promise<Item[]>;
   get<Item extends Live = Live>(ref: ObjectRef): Promise<Item | undefined>;
-  /** What `read` gives, read once for each key. */
+  /** Calls `read` once for each key, and caches the result. */
   once<Result>(key: string, read: () => Promise<Result>): Promise<Result>;
 }

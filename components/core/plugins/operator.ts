@@ -23,7 +23,10 @@ export interface OperatorContext {
   error(at: Path, message: string): void;
 }
 
-/** Has `user` follow an operator, and says how that is set up. `wants` are words that the operator understands. */
+/**
+ * Orders `user` after an operator, and returns how that is set up. `wants` names the operator's features that `user`
+ * needs.
+ */
 export type RequireOperator = (
   name: string,
   user?: UnitDraft,
@@ -40,9 +43,12 @@ export interface OperatorTraits {
   needs?: string[];
   /** The CRDs that must be there with `install: false`. */
   crds: string[];
-  /** Whether its own settings give it work, though no workload needs it. */
+  /** Whether its own settings ask for it to be installed, though no workload needs it. */
   isWanted?(spec: OperatorSpec): boolean;
-  /** Looks over every finished draft for objects of its kinds. Unless `isComplete`, later components may add more. */
+  /**
+   * Checks the objects of its kinds in a finished draft, whoever added them. Unless `isComplete`, later components may
+   * add more.
+   */
   review?(draft: Draft, isComplete: boolean): void;
   hooks?: Hooks;
 }

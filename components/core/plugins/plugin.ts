@@ -24,7 +24,7 @@ export interface Plugin<Given extends Entry<unknown>, Context, Result = void> {
 
 /** What the `plan` of every type but a workload's is given. */
 export interface PlanContext {
-  /** Takes its objects and cloud resources. */
+  /** The unit to add its objects and cloud resources to. */
   unit: UnitDraft;
   /** The whole plan so far, with the stack's spec and the report of errors. */
   draft: Draft;

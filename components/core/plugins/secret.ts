@@ -52,9 +52,9 @@ export interface SecretOrigin<From extends { type: string } = { type: string }> 
   conflicts?(secret: SecretSpec): Partial<Record<keyof SecretSpec, string>>;
   /** Every key, where they are known. */
   keys(from: From): string[] | undefined;
-  /** For an origin that deployment reads itself: the values. Its `plan` is then `writeSecret`. */
+  /** The values, for an origin that Slipway reads itself at deployment. Such an origin's `plan` is `writeSecret`. */
   values?(from: From, name: string, draft: Draft): ValueMap;
-  /** For an origin that reads from the store of the same name: where. */
+  /** Where the secret is stored, for an origin that reads from the store of the same name. */
   storedAt?(from: From): StoredAt | undefined;
   /** The Secret's name. Default: the secret's key. */
   nameOf?(from: From): string | undefined;
@@ -86,7 +86,7 @@ export interface SecretStore<
   locationOf(publish: Publish): StoredAt["location"];
 }
 
-/** Adds the Secret itself, with the values that deployment has in hand. */
+/** Adds the Kubernetes Secret, for an origin whose values Slipway has at deployment. */
 export function writeSecret({ name, namespace, unit, secret: { from, type, labels } }: Placement): void {
   const { path, secretValues = {} } = unit.unit;
   const pathOf = (key: string): Path => (from ? [...path, "from"] : [...path, "data", key]);

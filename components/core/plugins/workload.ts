@@ -18,7 +18,7 @@ export interface WorkloadType<Spec extends CommonSpec = CommonSpec, Context = Wo
 export interface WorkloadContext {
   /** Adds one of its objects, with the user's labels and patches. Returns its id. */
   add(manifest: Manifest, options?: AddOptions): string;
-  /** Has an operator installed first, and says how that is set up. */
+  /** Makes sure that an operator is installed before this workload, and returns how it is set up. */
   operator(name: string, wants?: string[]): OperatorSpec & { namespace: string };
   /** The full path of one of its own keys. */
   at(...keys: Path): Path;
@@ -43,17 +43,20 @@ export interface WorkloadReaders {
   readersOf(key: string): ReadonlySet<Workload>;
 }
 
-/** What it can put in the cluster beside objects of its own. */
+/** Ways to add Helm releases, and objects that are not the workload's alone. */
 export interface WorkloadObjects {
-  /** Adds a Helm release, by default at stage 1, and an object that says whose it is, as a release takes no labels. */
+  /** Adds a Helm release, by default at stage 1, and a ConfigMap that records which stack owns it. */
   release(release: Release, options?: StepOptions): void;
-  /** For a chart that cannot be installed as it is. Its objects take the user's labels, but no patches. */
+  /**
+   * Renders a chart and applies its objects one by one, for a chart that needs edits. They take the user's labels, but
+   * no patches.
+   */
   chart(chart: RenderedChart, options?: StepOptions): void;
   /** Adds an object that all of a namespace's workloads have in common. `combine` joins it with an earlier one. */
   share(manifest: Manifest, options?: AddOptions, combine?: (earlier: Manifest) => ValueMap): void;
   /** A name for an object that this stack's workloads share, which no other stack's can have. */
   sharedName(prefix: string): string;
-  /** Has a namespace made, with these labels and annotations. It belongs to nobody. */
+  /** Adds a namespace with these labels and annotations. No stack owns it, and it is never deleted. */
   namespace(name: string, metadata: ValueMap): void;
   /** Says that its operator will make an object, so that nothing else takes the name. */
   reserve(object: ObjectRef): void;
@@ -65,7 +68,7 @@ export interface WorkloadObjects {
 export interface WorkloadResources {
   /** Adds a cloud resource or look-up of its own, by its Pulumi type. */
   add<Args extends object>(token: string, name: string, inputs: Planned<Args>, options?: CloudOptions): CloudResource;
-  /** Adds one that is made once for all who ask, such as an enabled API. */
+  /** Adds a resource that is made only once, however many workloads ask for it, such as an enabled API. */
   common: Draft["common"];
   /** A password of letters and digits that is made once and kept in state. Put it in a Secret of the workload's own. */
   password(key: string, options?: { length?: number; protect?: boolean }): Deferred;
@@ -78,7 +81,7 @@ export interface WorkloadCluster extends Pick<ClusterTraits, "cloud" | "facts"> 
   shareGrant(account: string, grant: Grant, path: Path): ValueMap;
 }
 
-/** Refusals that take more than its own config. */
+/** Checks that need more than the workload's own config: the live cluster, or other workloads. */
 export interface WorkloadChecks {
   /** Says what must hold in the cluster before it is deployed. */
   expect(expectation: Expectation): void;

@@ -21,7 +21,7 @@ export const commonBucket = z.strictObject({
 
 export type BucketSpec = z.output<typeof commonBucket> & { type: string };
 
-/** The last of a bucket's resources, and that one's output with the bucket's name. */
+/** The resource that a bucket type creates last, and which of its outputs is the bucket's name. */
 export interface LastResource {
   token: string;
   output: string;
@@ -34,7 +34,7 @@ export interface DeclaredBucket {
   spec: BucketSpec & { last: LastResource };
 }
 
-/** The step that ends a bucket's making, and its output with the bucket's name. */
+/** The id of the step that completes a bucket, and which of its outputs is the bucket's name. */
 export function lastStepOf(key: string, { token, output }: LastResource): { id: string; output: string } {
   return { id: cloudId(token, key), output };
 }

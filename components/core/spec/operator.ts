@@ -16,5 +16,5 @@ export const operatorSchema = z.strictObject({
 });
 
 export type OperatorConfig = z.input<typeof operatorSchema>;
-/** With the operator's own `settings` beside the common keys. */
+/** An operator's schema: the common keys, and its own `settings`. */
 export type OperatorSpec = z.output<typeof operatorSchema> & ValueMap;

@@ -6,7 +6,7 @@ const generate = z.strictObject({
   special: z.boolean().default(false).describe("Use punctuation too. Changing it makes a new value."),
 });
 
-/** The keys of a secret. The catalog's origins and stores give `from` and `publish` theirs. */
+/** The keys of a secret. Those under `from` and `publish` come from the catalog's origins and stores. */
 export const commonSecret = z.strictObject({
   data: z
     .record(

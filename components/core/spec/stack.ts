@@ -39,7 +39,7 @@ export const repositorySchema = z.strictObject({
 export type NamespaceSpec = z.output<typeof namespaceSchema>;
 export type Repository = z.output<typeof repositorySchema>;
 
-/** An entry that is undefined was declared but is invalid, and its errors are reported. */
+/** In these maps, `undefined` marks an entry that was declared but is invalid. Its errors are already reported. */
 export interface Spec {
   cluster?: ClusterSpec;
   buckets: Buckets;
@@ -48,7 +48,7 @@ export interface Spec {
   secrets: Map<string, SecretSpec | undefined>;
   operators: Map<string, OperatorSpec | undefined>;
   namespaces: Map<string, NamespaceSpec | undefined>;
-  /** By key, the sections that a secret origin brings. Each is a map of named entries. */
+  /** The top-level sections that secret origins add to the config, by key. Each is a map of named entries. */
   sections: Record<string, Map<string, unknown>>;
   outputs: ValueMap;
   mirror: Mirror;

@@ -22,7 +22,7 @@ export const workloadSchema = z.strictObject({
   renamedFrom: dnsLabel.optional().describe("Its first key, whose object names and namespace it keeps."),
 });
 
-/** A type may allow more in `dependsOn` than keys. */
+/** The common keys, once validated. A type may allow objects in `dependsOn`, beside the keys of workloads. */
 export type CommonSpec = Omit<z.output<typeof workloadSchema>, "dependsOn"> & { dependsOn: (string | object)[] };
 
 export interface Workload<Spec extends CommonSpec = CommonSpec> {
@@ -33,9 +33,9 @@ export interface Workload<Spec extends CommonSpec = CommonSpec> {
   path: Path;
   spec: Spec;
   type: WorkloadTraits<Spec>;
-  /** Whether deployment waits for it, unless its type knows better. */
+  /** Whether `up` waits until the workload is ready. Its type may override this for single objects. */
   wait: boolean;
-  /** Expands references as in its own config, with its `each`. */
+  /** Expands the references in a value, such as a file's content, with this workload's `${each.…}`. */
   expand(value: ValueMap, report: { error(path: Path, message: string): void }): ValueMap;
 }
 
@@ -44,9 +44,12 @@ export interface Output {
   holder: ObjectKey;
   /** The object whose readiness means that the value is there. */
   madeBy: ObjectRef;
-  /** The holder has it as JSON, not as text. */
+  /** True if `holder` stores the value as JSON, and not as plain text. */
   json: boolean;
-  /** True: only for Secrets. False: not secret. Undefined: encrypted in state, but usable anywhere. */
+  /**
+   * True: the value may go only into Secrets. False: it is no secret. Undefined: it may go anywhere, but is encrypted
+   * in the state.
+   */
   sensitive?: boolean;
   /** Whether deployment waits until the value is there. */
   awaited: boolean;
@@ -58,19 +61,25 @@ export interface WorkloadTraits<Spec extends CommonSpec = CommonSpec> {
   name: string;
   /** The class in its type token. It is stored in state, so it can never change. */
   component: string;
-  /** Keys whose references it expands itself. */
+  /** The keys that the planner leaves unexpanded, because the type expands them itself. */
   verbatim?: string[];
-  /** It may make objects that the plan cannot see, which those who depend on it may then expect. */
+  /**
+   * True if the workload can make objects that are not in the plan, as a chart does. A workload that depends on it is
+   * then only warned when a Secret or ConfigMap that it reads is missing.
+   */
   openEnded?: boolean;
   /** Whether it is protected by default. */
   holdsData?(spec: Spec): boolean;
-  /** Its outputs by key. `asked` are the keys wanted, for a workload that publishes whatever it has. */
+  /**
+   * The workload's outputs, by key. `asked` lists the keys that others refer to, for a type that cannot know its keys
+   * beforehand.
+   */
   outputs?(workload: Workload<Spec>, asked: string[]): Record<string, Output>;
 }
 
 export type WorkloadEntry = Workload | "disabled" | "invalid";
 
-/** What a workload that breaks its schema still shows: who and what it refers to. */
+/** A workload that failed its schema. Its references are still checked, so that all errors are reported at once. */
 export interface Refused {
   path: Path;
   settings: ValueMap;
