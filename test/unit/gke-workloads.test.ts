@@ -3,7 +3,7 @@ import { z } from "zod";
 import { registerWorkload, workloadSchema } from "../../components";
 import { catalog } from "../../components/catalog";
 import { evaluate } from "../../components/core/config/derive";
-import { Deferred, valueAt } from "../../components/core/config/values";
+import { replaceDeferred, valueAt } from "../../components/core/config/values";
 import { deploy, DNS_NAME, FOUND, LIVE, NEW, nodesWith, serverOf } from "../support/gke";
 import { assertRefused, errorsOf, objectOf, planOf, stepOf } from "../support/plan";
 
@@ -26,12 +26,10 @@ describe("GKE, for workloads", function () {
   const robot = { type: "gke-robot", namespace: "infra", grant: { gcp: { projectRoles: ["roles/viewer"], buckets } } };
 
   /** What a placeholder comes to when the look-up gives `live`. */
-  const given = (live, value) => {
-    if (Array.isArray(value)) return value.map((item) => given(live, item));
-    if (!(value instanceof Deferred)) return value;
-    const { source } = value;
-    return source.type === "derived" ? evaluate(source, given(live, source.from)) : valueAt(live, source.keys);
-  };
+  const given = (live, value) =>
+    replaceDeferred(value, ({ source }) =>
+      source.type === "derived" ? evaluate(source, given(live, source.from)) : valueAt(live, source.keys),
+    );
 
   for (const [kind, cluster] of Object.entries({ new: NEW, found: FOUND })) {
     it(`gives an account its roles on a ${kind} cluster, before the account and until after it`, async () => {

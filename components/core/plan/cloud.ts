@@ -35,7 +35,7 @@ export class CloudResource {
     private readonly path: Path,
   ) {}
 
-  /** One of its outputs, as in `get("identities", 0, "issuer")`. */
+  /** One of its outputs, as in `get("endpoints", 0, "host")`. */
   get(...keys: Path): Deferred {
     return new Deferred({ type: "attribute", step: this.id, keys, secret: false }, this.path);
   }

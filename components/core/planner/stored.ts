@@ -3,6 +3,8 @@ import type { Path } from "../config/problems";
 import { Deferred, isMap, PLACEHOLDER, type Source } from "../config/values";
 import type { Plan } from "../plan/types";
 import type { Catalog } from "../plugins/catalog";
+// Defines the functions that the planner itself puts in a plan.
+import "./index";
 
 /** Reads a stored plan. It can be compared and rendered, but it lacks the secrets that a deployment needs. */
 export function parsePlan(text: string, catalog: Catalog): Plan {

@@ -19,12 +19,10 @@ describe("`check` of Terraform runs on an existing cluster", () => {
     const loaded = (pattern) => [...new Set([...output[3].matchAll(pattern)].map(([, name]) => name))].sort();
 
     assert.deepEqual(loaded(/node_modules\/([^/]+)/g), ["commander", "fastest-levenshtein", "yaml", "zod"]);
-    assert.deepEqual(loaded(/dist\/cli\/([\w-]+)\.js/g), ["check", "main", "output", "target"]);
+    assert.deepEqual(loaded(/dist\/cli\/([\w-]+)\.js/g), ["main", "output", "target"]);
+    assert.deepEqual(loaded(/dist\/cli\/commands\/([\w-]+)/g), ["check"]);
     assert.deepEqual(loaded(/dist\/components\/(?:workloads|cluster)\/([\w-]+)\//g), ["terraform"]);
-    assert.deepEqual(loaded(/dist\/stacks\/(\w+\/[\w-]+)/g), [
-      "automation/errors",
-      "templates/substitute",
-      "templates/trace",
-    ]);
+    assert.deepEqual(loaded(/dist\/stacks\/(?!load\/)(\w+\/[\w-]+)/g), ["automation/errors"]);
+    assert.deepEqual(loaded(/dist\/stacks\/load\/templates\/([\w-]+)/g), ["substitute", "trace"]);
   });
 });
