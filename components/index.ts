@@ -1,21 +1,25 @@
 export { ConfigError, type Problem } from "./core/config/problems";
 export * from "./extension";
-export type { PlatformArgs, WorkloadConfig, WorkloadTypes } from "./library/args";
+export type {
+  BucketConfig,
+  BucketTypes,
+  ClusterConfig,
+  ClusterTypes,
+  PlatformArgs,
+  SecretConfig,
+  SecretOriginTypes,
+  SecretStoreTypes,
+  WorkloadConfig,
+  WorkloadTypes,
+} from "./library/args";
 export { Bucket, type BucketArgs } from "./library/bucket";
 export { Cluster, type ClusterArgs } from "./library/cluster";
+export * from "./library/generated/components";
+export type * from "./library/generated/sections";
 export { Operator, type OperatorArgs } from "./library/operator";
+export type { OperatorConfig, OperatorsConfig, OperatorTypes } from "./library/operator-names";
 export { Secret, type SecretArgs } from "./library/secret";
 export { Platform } from "./platform";
 export type { ComponentArgs } from "./pulumi/cluster";
 export type { KubernetesManifest, Transform } from "./pulumi/manifest";
 export { WorkloadComponent, type WorkloadArgs } from "./pulumi/workload-component";
-export { Akhq, type AkhqArgs } from "./workloads/akhq/component";
-export { Certificate, type CertificateArgs } from "./workloads/certificate/component";
-export { CsiSecrets, type CsiSecretsArgs } from "./workloads/csi-secrets/component";
-export { Forseti, type ForsetiArgs } from "./workloads/forseti/component";
-export { HelmChart, type HelmChartArgs } from "./workloads/helm/component";
-export { Issuer, type IssuerArgs } from "./workloads/issuer/component";
-export { Kafka, type KafkaArgs } from "./workloads/kafka/component";
-export { Manifests, type ManifestsArgs } from "./workloads/manifests/component";
-export { Nifi, type NifiArgs } from "./workloads/nifi/component";
-export { TerraformRun, type TerraformRunArgs } from "./workloads/terraform/component";

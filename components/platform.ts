@@ -9,6 +9,7 @@ import { folderOrigin } from "./files";
 import type { Survey } from "./kube/survey";
 import type { PlatformArgs } from "./library/args";
 import { Cluster } from "./library/cluster";
+import { withoutProvider } from "./library/provider";
 import { after, identityOf } from "./pulumi/deployment";
 import { guard } from "./pulumi/guard";
 import { Inspector } from "./pulumi/inspector";
@@ -30,7 +31,8 @@ export type MakeGate = (
 ) => pulumi.Resource | undefined;
 
 /** A cluster and all that runs on it. Invalid arguments throw a `ConfigError` before anything is registered. */
-export class Platform extends Part {
+export class Platform<Operator extends string = string> extends Part {
+  /** Its cluster, with the `provider` and `kubeconfig` for resources of your own. */
   readonly cluster: Cluster;
   /** By workload key: its namespace, its address and the names of its Secrets. */
   readonly workloads: Record<string, WorkloadOutput>;
@@ -41,11 +43,12 @@ export class Platform extends Part {
 
   constructor(
     name: string,
-    { transform, ...config }: PlatformArgs,
+    { transform, cluster, ...sections }: PlatformArgs<Operator>,
     { source, narrow, makeGate, ...opts }: PlatformOptions = {},
   ) {
     const { origin = folderOrigin(process.cwd()), report } = source ?? {};
-    const plan = makePlan(fromInputs(config) as ValueMap, { catalog, identity: identityOf(name), origin, report });
+    const config = fromInputs({ cluster: withoutProvider(cluster), ...sections }) as ValueMap;
+    const plan = makePlan(config, { catalog, identity: identityOf(name), origin, report });
     const inspector = new Inspector(plan, catalog, origin);
     const inspect = (): Promise<Survey> => inspector.inspect(plan, plan.units, opts, true);
     const early = plan.access ? undefined : inspect();
@@ -58,7 +61,8 @@ export class Platform extends Part {
     deployment.deploy(some ?? plan.units, inspected, this, transform);
     if (some) deployment.prepare(plan.units);
     const guarded = guard(deployment, this, async (dependsOn) => {
-      // Without an operator there is nothing to refuse. Dropping the gate runs it, so it stays to let one be abandoned.
+      // The gate refuses to destroy operators that others use, so a stack without any needs none. Removing the gate
+      // runs its check, so it stays during the update in which the stack gives up its last operator.
       if (!makeGate || !((await inspected).abandons || installedOperators(plan).length > 0)) return undefined;
       const { kubeconfig, context } = inspector.connection?.providerArgs ?? {};
       const inputs = { kubeconfig, context, label: deployment.target.label, platform: name };

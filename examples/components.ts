@@ -19,18 +19,20 @@ const database = new TerraformRun("database", {
   module: { source: "git::https://github.com/acme/modules.git//postgres?ref=v1.0.0" },
   variables: {
     identifier: pulumi.interpolate`orders-${suffix.hex}`,
-    password: login.ref("password"),
+    // It reaches the run through a Kubernetes Secret, and is never in the run's own object.
+    password: login.value("password"),
   },
+  outputs: { endpoint: { sensitive: false } },
   transform(manifest) {
     manifest.metadata.annotations = { ...manifest.metadata.annotations, "example.com/owner": "orders" };
   },
 });
 
-// A resource of your own on the same cluster, made after the run.
+// A resource of your own on the same cluster. It is made after the run, whose output it holds.
 new k8s.core.v1.ConfigMap(
   "orders",
-  { metadata: { namespace: database.namespace }, data: { database: pulumi.interpolate`orders-${suffix.hex}` } },
-  { provider: cluster.provider, dependsOn: database },
+  { metadata: { namespace: database.namespace }, data: { endpoint: database.output("endpoint") } },
+  { provider: cluster.provider },
 );
 
 export const namespace = database.namespace;

@@ -79,11 +79,21 @@ export function readKubeconfig(file: string): Kubeconfig {
   return config;
 }
 
+function defaultFiles(): string[] {
+  // eslint-disable-next-line no-restricted-properties -- the provider looks there too
+  return (process.env.KUBECONFIG || resolve(homedir(), ".kube", "config")).split(delimiter);
+}
+
+/** Whether a provider with this `kubeconfig` reads a file whose current context the user's shell switches. */
+export function isShellsKubeconfig(kubeconfig = ""): boolean {
+  const shells = [...defaultFiles(), resolve(homedir(), ".kube", "config")].map((file) => resolve(file));
+  const paths = kubeconfig.split(delimiter).map((path) => resolve(path.replace(/^~(?=\/)/, homedir)));
+  return kubeconfig === "" || paths.some((path) => shells.includes(path));
+}
+
 /** The files of `KUBECONFIG`, or ~/.kube/config. A missing file is skipped, and the first to use a name wins. */
 export function readDefaultKubeconfig(): Kubeconfig {
-  // eslint-disable-next-line no-restricted-properties -- the provider looks there too
-  const files = process.env.KUBECONFIG || resolve(homedir(), ".kube", "config");
-  const configs = files.split(delimiter).filter(existsSync).map(readKubeconfig);
+  const configs = defaultFiles().filter(existsSync).map(readKubeconfig);
   return {
     "current-context": configs.map((config) => config["current-context"]).find(Boolean),
     clusters: configs.flatMap(({ clusters }) => clusters ?? []),

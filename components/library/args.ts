@@ -1,47 +1,83 @@
-// The types of a config, as a program writes it.
+// The types of a config, as a program writes it. Those of the built-in types are generated from their schemas.
+/* eslint-disable @typescript-eslint/no-empty-object-type -- only an interface can be merged into */
+import type { Provider } from "@pulumi/kubernetes";
 import type { z } from "zod";
 import type { BuiltIn } from "../catalog";
 import type { AnyInput } from "../core/config/fields";
-import type { OperatorConfig } from "../core/spec/operator";
-import type { commonSecret } from "../core/spec/secret";
-import type { mirrorSchema, namespaceSchema, repositorySchema } from "../core/spec/stack";
 import type { Transform } from "../pulumi/manifest";
-import type { VaultConfig } from "../secrets/vault/schema";
-
-type Input<Kind extends keyof BuiltIn> = {
-  [Name in keyof BuiltIn[Kind]]: BuiltIn[Kind][Name] extends { schema: infer Schema } ? z.input<Schema> : never;
-}[keyof BuiltIn[Kind]];
-
-export type ClusterConfig = Input<"clusters">;
-export type BucketConfig = Input<"buckets">;
-export type SecretConfig = Omit<z.input<typeof commonSecret>, "from" | "publish"> & {
-  from?: Input<"origins">;
-  publish?: Input<"stores">;
-};
-
-/** By the value of `type`. Add a type of your own by declaration merging. */
-// eslint-disable-next-line @typescript-eslint/no-empty-object-type -- only an interface can be merged into
-export interface WorkloadTypes extends BuiltInWorkloads {}
-
-export type WorkloadConfig = {
-  [Name in keyof WorkloadTypes]: z.input<WorkloadTypes[Name]["schema"]> & { type: Name; forEach?: AnyInput };
-}[keyof WorkloadTypes];
-
-/** The keys of stack config, without `slipway:`. */
-export interface PlatformArgs {
-  cluster?: ClusterConfig;
-  workloads?: Record<string, WorkloadConfig>;
-  secrets?: Record<string, SecretConfig>;
-  vaults?: Record<string, VaultConfig>;
-  buckets?: Record<string, BucketConfig>;
-  operators?: Record<string, OperatorConfig & Record<string, unknown>>;
-  namespaces?: Record<string, z.input<typeof namespaceSchema>>;
-  vars?: Record<string, AnyInput>;
-  outputs?: Record<string, AnyInput>;
-  repository?: z.input<typeof repositorySchema>;
-  mirror?: z.input<typeof mirrorSchema>;
-  /** Edits each Kubernetes object that the platform owns. */
-  transform?: Transform;
-}
+import type { BuiltInBucketConfigs } from "./generated/buckets";
+import type { BuiltInClusterConfigs } from "./generated/clusters";
+import type { BuiltInOriginConfigs, BuiltInStoreConfigs, CommonSecretConfig, SecretEnds } from "./generated/secrets";
+import type { MirrorConfig, NamespaceConfig, RepositoryConfig, VaultConfig } from "./generated/sections";
+import type { BuiltInWorkloadConfigs } from "./generated/workloads";
+import type { OperatorsConfig } from "./operator-names";
 
 type BuiltInWorkloads = BuiltIn["workloads"];
+
+/** By the value of `type`. Add a type of your own by declaration merging, as in `cron: typeof cron`. */
+export interface WorkloadTypes extends BuiltInWorkloads {}
+/** Cluster types of your own, by the value of `type`. Add one by declaration merging. */
+export interface ClusterTypes {}
+/** Bucket types of your own, by the value of `type`. Add one by declaration merging. */
+export interface BucketTypes {}
+/** Secret origins of your own, by the value of `from.type`. Add one by declaration merging. */
+export interface SecretOriginTypes {}
+/** Secret stores of your own, by the value of `publish.type`. Add one by declaration merging. */
+export interface SecretStoreTypes {}
+
+type InputOf<Type> = Type extends { schema: infer Schema } ? z.input<Schema> : never;
+type OneOf<Configs, Types> = Configs[keyof Configs] | InputOf<Types[keyof Types]>;
+
+export type ClusterConfig = OneOf<BuiltInClusterConfigs, ClusterTypes>;
+export type BucketConfig = OneOf<BuiltInBucketConfigs, BucketTypes>;
+export type SecretConfig = CommonSecretConfig &
+  SecretEnds<OneOf<BuiltInOriginConfigs, SecretOriginTypes>, OneOf<BuiltInStoreConfigs, SecretStoreTypes>>;
+
+export type WorkloadConfig = {
+  [Name in keyof WorkloadTypes]: (Name extends keyof BuiltInWorkloadConfigs
+    ? BuiltInWorkloadConfigs[Name]
+    : InputOf<WorkloadTypes[Name]>) & {
+    /** What kind of workload it is. */
+    type: Name;
+    /** A list or a map. It makes one workload for each item, so put `${each.key}` in the workload's key. */
+    forEach?: AnyInput;
+  };
+}[keyof WorkloadTypes];
+
+type Existing = BuiltInClusterConfigs["existing"];
+
+/** In a program, a provider can take the place of an existing cluster's kubeconfig. */
+export type ClusterInput =
+  | Exclude<ClusterConfig, Existing>
+  | (Existing & {
+      /** A provider whose `kubeconfig` and `context` lead to the cluster. Its other settings are not used. */
+      provider?: Provider;
+    });
+
+/** The keys of stack config, without `slipway:`. `Operator` is inferred from the keys of `operators`. */
+export interface PlatformArgs<Operator extends string = string> {
+  /** The cluster to deploy to. Only a platform of nothing but cloud resources can do without one. */
+  cluster?: ClusterInput;
+  /** What runs, by name. Each workload brings its operators and its namespace. */
+  workloads?: Record<string, WorkloadConfig>;
+  /** Secrets by name. Each is placed in the namespaces that use it. */
+  secrets?: Record<string, SecretConfig>;
+  /** Vault servers that secrets are read from, by name. */
+  vaults?: Record<string, VaultConfig>;
+  /** Buckets for Terraform state, by name. */
+  buckets?: Record<string, BucketConfig>;
+  /** Overrides for the operators that workloads need. */
+  operators?: OperatorsConfig<Operator>;
+  /** Labels and Pod Security levels, by namespace. */
+  namespaces?: Record<string, NamespaceConfig>;
+  /** Values to refer to as `${vars.NAME}`. */
+  vars?: Record<string, AnyInput>;
+  /** Values to hand back, such as `${outputs.RUN.KEY}`. One that refers to a secret stays secret. */
+  outputs?: Record<string, AnyInput>;
+  /** This project's Git repository, for its own modules. */
+  repository?: RepositoryConfig;
+  /** Other homes for all charts and images. */
+  mirror?: MirrorConfig;
+  /** Edits each Kubernetes object that the platform owns. Default: no change. */
+  transform?: Transform;
+}

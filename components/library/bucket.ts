@@ -8,6 +8,7 @@ import { folderOrigin } from "../files";
 import { Deployment, identityOf } from "../pulumi/deployment";
 import { Inspector } from "../pulumi/inspector";
 import { Part } from "../pulumi/part";
+import { handOut } from "../pulumi/references";
 import type { BucketConfig } from "./args";
 import type { Cluster } from "./cluster";
 
@@ -24,7 +25,7 @@ interface Planned {
 
 /** A versioned, encrypted, private bucket for Terraform state. */
 export class Bucket extends Part {
-  /** Known once the bucket has all its settings. */
+  /** Its name in the cloud, for any resource. It is known once the bucket has all its settings. */
   readonly name: pulumi.Output<string>;
 
   constructor(
@@ -39,9 +40,9 @@ export class Bucket extends Part {
     this.name = Reflect.get(this.nodes[id] as pulumi.Resource, output) as pulumi.Output<string>;
   }
 
-  /** The reference to it, for the `backend.bucket` of a run on the same cluster. */
+  /** The reference for a run's `backend.bucket`. Unlike `name`, it also gives the run the region and access. */
   ref(): string {
-    return `\${buckets.${this.key}}`;
+    return handOut(`\${buckets.${this.key}}`, "bucket.name");
   }
 }
 

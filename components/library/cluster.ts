@@ -6,11 +6,11 @@ import { folderOrigin } from "../files";
 import { ClusterComponent } from "../pulumi/cluster";
 import { identityOf } from "../pulumi/deployment";
 import { Inspector } from "../pulumi/inspector";
-import type { ClusterConfig, PlatformArgs } from "./args";
+import type { ClusterInput, PlatformArgs } from "./args";
+import { withoutProvider } from "./provider";
 
-/** With the settings that hold for every component on the cluster. */
-export type ClusterArgs = ClusterConfig &
-  Pick<PlatformArgs, "vars" | "mirror" | "repository" | "namespaces" | "vaults">;
+/** The keys of `cluster`, and the settings that hold for every component on the cluster. */
+export type ClusterArgs = ClusterInput & Pick<PlatformArgs, "vars" | "mirror" | "repository" | "namespaces" | "vaults">;
 
 /** Where components run. It makes each operator and namespace that they need, once. */
 export class Cluster extends ClusterComponent {
@@ -26,7 +26,14 @@ export class Cluster extends ClusterComponent {
 
 function planAlone(platform: string, args: ClusterArgs): { inspector: Inspector; config: ValueMap } {
   const { vars, mirror, repository, namespaces, vaults, ...cluster } = args;
-  const config = fromInputs({ cluster, vars, mirror, repository, namespaces, vaults }) as ValueMap;
+  const config = fromInputs({
+    cluster: withoutProvider(cluster),
+    vars,
+    mirror,
+    repository,
+    namespaces,
+    vaults,
+  }) as ValueMap;
   const origin = folderOrigin(process.cwd());
   const plan = makePlan(config, { catalog, identity: identityOf(platform), origin, growing: true });
   return { inspector: new Inspector(plan, catalog, origin), config };

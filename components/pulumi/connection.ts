@@ -1,12 +1,24 @@
 // The way to a cluster, for the provider and for our own reads alike.
 import { spawnSync } from "node:child_process";
 import type { ProviderArgs } from "@pulumi/kubernetes";
-import type * as pulumi from "@pulumi/pulumi";
+import * as pulumi from "@pulumi/pulumi";
 import { failWith, type Origin } from "../core/config/problems";
-import type { KubeContext } from "../core/plan/types";
-import { IN_CLUSTER, kubeconfigPath, reach, reachCloud, type Reached } from "../kube/reach";
+import type { Value } from "../core/config/values";
+import type { ClusterAccess, KubeContext } from "../core/plan/types";
+import { isShellsKubeconfig } from "../kube/kubeconfig";
+import {
+  exportKubeconfig,
+  IN_CLUSTER,
+  kubeconfigPath,
+  reach,
+  reachCloud,
+  reachKubeconfig,
+  type Reached,
+} from "../kube/reach";
 import { registered, settled } from "./internals/outputs";
 import { isMocked } from "./internals/runtime";
+
+const EMPTY_KUBECONFIG = JSON.stringify({ apiVersion: "v1", kind: "Config", clusters: [], contexts: [], users: [] });
 
 export interface Connection {
   providerArgs: Pick<ProviderArgs, "kubeconfig" | "context" | "clusterIdentifier">;
@@ -25,24 +37,51 @@ export function connect(spec: KubeContext, origin: Origin): Connection {
   };
 }
 
-/** A cloud's cluster is not reached in a preview that has yet to create it. */
-export function connectToCloud(
-  kubeconfig: pulumi.Input<string>,
-  clusterIdentifier: pulumi.Input<string>,
+/** For a kubeconfig that is known only at deployment. A preview that does not know it yet reaches no cluster. */
+export function connectLater(
+  access: ClusterAccess,
+  resolve: (value: Value) => pulumi.Input<string>,
   ready: Promise<pulumi.Resource[]>,
   origin: Origin,
 ): Connection {
+  const kubeconfig = resolve(access.kubeconfig);
+  const context = access.context === undefined ? undefined : pulumi.output(resolve(access.context));
+  const fail = (message: string, ...key: string[]): never => failWith(origin, ["cluster", ...key], message);
+  // Only a cloud's cluster has resources to wait for, and its kubeconfig is one that Slipway wrote.
+  const isCloud = access.ready.length > 0 || access.plugin !== undefined;
+
   const reachOnceReady = async (): Promise<Reached | undefined> => {
-    const [text] = await Promise.all([settled(kubeconfig), registered(ready)]);
-    return text === undefined ? undefined : reachCloud(text, (message) => failWith(origin, ["cluster"], message));
+    const [given] = await Promise.all([settled(pulumi.output({ kubeconfig, context })), registered(ready)]);
+    if (given === undefined) return undefined;
+    if (!given.context && isShellsKubeconfig(given.kubeconfig)) {
+      const fix = "name a `context`, or give the cluster's own kubeconfig (on the provider, if you pass one)";
+      fail(`would follow the shell's current context, which is never used; ${fix}`);
+    }
+    if (isMocked()) return undefined;
+    return isCloud && !given.context ? reachCloud(given.kubeconfig, fail) : reachKubeconfig(given, fail);
   };
   return {
-    providerArgs: { kubeconfig, clusterIdentifier },
-    reached: isMocked() ? Promise.resolve(undefined) : reachOnceReady(),
+    providerArgs: {
+      kubeconfig,
+      // A caller's provider that has no context gives an empty one.
+      context: context?.apply((name) => (name || undefined) as string),
+      clusterIdentifier: resolve(access.identifier),
+    },
+    reached: reachOnceReady(),
   };
 }
 
-/** Otherwise its absence would show only once the cluster is made. */
+/** It follows the provider, which is made once the cluster is ready and known to be the right one. */
+export function kubeconfigOf({ providerArgs }: Connection, provider: pulumi.Resource): pulumi.Output<string> {
+  const { kubeconfig, context } = providerArgs;
+  // A unit test must not read the credentials of whoever runs it.
+  const text = pulumi
+    .all([provider.urn, pulumi.output({ kubeconfig, context })])
+    .apply(([, given]) => (isMocked() ? EMPTY_KUBECONFIG : exportKubeconfig(given)));
+  return pulumi.secret(text);
+}
+
+/** Checks for the program that a kubeconfig will run, which would otherwise be missed only once the cluster is made. */
 export function requirePlugin(
   { command, installHint }: { command: string; installHint: string },
   origin: Origin,

@@ -1,4 +1,4 @@
-// Everything that one cluster has been given, and the way to give it more.
+// The resources that are registered on one cluster. Components on their own add to them one at a time.
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { failWith } from "../core/config/problems";
@@ -8,7 +8,7 @@ import { bodyOf } from "../core/plan/objects";
 import type { Identity, Plan, Step, Unit } from "../core/plan/types";
 import { MADE_HERE } from "../kube/pinned";
 import type { Survey } from "../kube/survey";
-import { connectToCloud } from "./connection";
+import { connectLater } from "./connection";
 import type { Inspector } from "./inspector";
 import type { Transform } from "./manifest";
 import { Part } from "./part";
@@ -53,7 +53,7 @@ export class Deployment {
     if (access) {
       const resolved = (value: Value): pulumi.Input<string> =>
         this.registrar.resolver.resolve(value, { survey, as: "sealed" }) as pulumi.Input<string>;
-      inspector.connection = connectToCloud(resolved(access.kubeconfig), resolved(access.identifier), ready, origin);
+      inspector.connection = connectLater(access, resolved, ready, origin);
     }
 
     const { connection } = inspector;
@@ -79,7 +79,7 @@ export class Deployment {
     );
   }
 
-  /** What a longer plan adds. Whatever it would change of the steps that are registered already is refused. */
+  /** The units and steps of a plan that are not registered yet. Throws if the plan changes a step that is. */
   additions(plan: Plan): Unit[] {
     return plan.units.flatMap((unit) => {
       const steps = unit.steps.filter((step) => {
@@ -135,7 +135,7 @@ export class Deployment {
     }
   }
 
-  /** Makes the key of these units' revisions, which must be on record before any of them reaches the cluster. */
+  /** Makes the key that these units' revisions are hashed with. It must be in the state before they are deployed. */
   prepare(units: Unit[]): void {
     const steps = new Map(units.flatMap((unit) => unit.steps).map((step) => [step.id, step]));
     for (const step of steps.values()) this.registrar.resolver.prepare(bodyOf(step), steps);
@@ -158,8 +158,9 @@ export class Deployment {
     return pin ? [...resources, pin] : resources;
   }
 
-  output(value: Value, inspected: Promise<Survey>): pulumi.Output<unknown> {
-    return pulumi.output(this.registrar.resolver.resolve(value, { survey: inspected, as: "output" }));
+  /** A planned value as an output, for the stack's outputs or as the argument of a caller's resource. */
+  output(value: Value, inspected: Promise<Survey>, as: "output" | "argument" = "output"): pulumi.Output<unknown> {
+    return pulumi.output(this.registrar.resolver.resolve(value, { survey: inspected, as }));
   }
 }
 

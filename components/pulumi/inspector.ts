@@ -10,7 +10,7 @@ import { registered } from "./internals/outputs";
 
 /** Looks at a cluster before anything is put on it, and passes on warnings. */
 export class Inspector {
-  /** There from the start for a kubeconfig's context. Any other is known only once the cluster's own resources are registered. */
+  /** Set here for a plain context. For a kubeconfig that is known only at deployment, `Deployment` sets it. */
   connection?: Connection;
   private readonly warned = new Set<string>();
 
@@ -23,7 +23,10 @@ export class Inspector {
     if (plan.access?.plugin) requirePlugin(plan.access.plugin, origin);
   }
 
-  /** Checks the cluster for these units, once the caller's own dependencies are there. `isWhole`: no more will come. */
+  /**
+   * Checks the cluster for these units, once the caller's `dependsOn` is there. `isWhole` says that they are all of the
+   * stack's units, so an operator that is not among them is being removed.
+   */
   async inspect(
     plan: Plan,
     units: Unit[],

@@ -21,7 +21,9 @@ import { coreRef, describeObject, kindOf, objectId } from "../core/plan/names";
 import { contentOf, digest, standIn } from "../core/plan/stand-ins";
 import type { ObjectStep, Step, Unit } from "../core/plan/types";
 import type { Survey } from "../kube/survey";
+import { unknownOutput } from "./internals/special-outputs";
 import type { KubernetesObject } from "./object";
+import { buriedReference } from "./references";
 import type { Target } from "./target";
 
 // Punctuation that needs no escape in a shell's quotes, in YAML, in HCL or in Helm's --set.
@@ -38,8 +40,11 @@ export interface Registered {
 
 export interface Use {
   survey: Promise<Survey>;
-  /** `open`: the value is stored in clear. `output`: it is a stack output, which may be missing. */
-  as: "open" | "sealed" | "output";
+  /**
+   * Where the value goes. `open`: somewhere that is stored in clear. `sealed`: somewhere that is encrypted in state.
+   * `output`: into a stack output, which may be missing. `argument`: to a caller's resource, which gets no stand-in.
+   */
+  as: "open" | "sealed" | "output" | "argument";
 }
 
 /** Outputs are costly, so one that is known from the start stays text until it meets a resource. */
@@ -154,7 +159,12 @@ export class Resolver {
         return source.sensitive === false ? value : pulumi.secret(value);
       }
       case "input": {
-        const value = pulumi.output(deferred.input);
+        // A secret from a config file is a literal, in which `$${` may have left the text of a reference.
+        if (source.secret && typeof deferred.input !== "object") return pulumi.secret(deferred.input);
+        const value = outputOf(deferred.input).apply((known) => {
+          const fault = buriedReference(known);
+          return fault ? failWith(this.target.origin, path, fault) : known;
+        });
         if (source.secret || use.as !== "open") return source.secret ? pulumi.secret(value) : value;
         const message =
           "is a secret, but would be stored in clear; pass it through `secrets`, or mark it with `pulumi.unsecret`";
@@ -167,7 +177,7 @@ export class Resolver {
     }
   }
 
-  private async read(source: Extract<Source, { type: "live" }>, deferred: Deferred, { as }: Use): Promise<Json> {
+  private async read(source: Extract<Source, { type: "live" }>, deferred: Deferred, { as }: Use): Promise<unknown> {
     const api = (await this.target.reached)?.api;
     const object = coreRef(source.kind, source.namespace, source.name);
     const isRequired = api !== undefined && !pulumi.runtime.isDryRun() && as !== "output";
@@ -186,6 +196,7 @@ export class Resolver {
         deferred.path,
         `${describeObject(object)} has no key "${source.key}"; check what should write it`,
       );
+    if (as === "argument" && pulumi.runtime.isDryRun()) return unknownOutput();
     return as === "output" ? null : standIn(deferred);
   }
 

@@ -8,17 +8,21 @@ export { CancelledError, DeploymentError, StackLockedError } from "./errors";
 export type * from "./types";
 
 /** Reports what `deploy` would change. */
-export async function preview(options: DeployOptions): Promise<Result> {
+export async function preview<Operator extends string = string>(options: DeployOptions<Operator>): Promise<Result> {
   return previewJob(await jobOf(options), options);
 }
 
 /** Brings a stack to this config, and creates the stack if it is new. */
-export async function deploy(options: DeployOptions): Promise<DeployResult> {
+export async function deploy<Operator extends string = string>(
+  options: DeployOptions<Operator>,
+): Promise<DeployResult> {
   return deployJob(await jobOf(options), options);
 }
 
 /** Compares the live cluster with this config, and changes nothing. */
-export async function drift(options: Omit<DeployOptions, "refresh">): Promise<DriftResult> {
+export async function drift<Operator extends string = string>(
+  options: Omit<DeployOptions<Operator>, "refresh">,
+): Promise<DriftResult> {
   return driftJob(await jobOf(options), options);
 }
 

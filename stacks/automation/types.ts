@@ -1,21 +1,34 @@
-import type { PlatformArgs, WorkloadConfig } from "../../components";
+import type { ClusterConfig, PlatformArgs, WorkloadConfig } from "../../components";
 
 /** The keys of stack config, without `slipway:`. A `pulumi.secret` under `secrets.*.data` is taken as it is. */
-export type Config = Omit<PlatformArgs, "transform" | "workloads"> & {
+export type Config<Operator extends string = string> = Omit<
+  PlatformArgs<Operator>,
+  "transform" | "cluster" | "workloads"
+> & {
+  /** The cluster to deploy to. Only a stack of nothing but cloud resources can do without one. */
+  cluster?: ClusterConfig;
+  /** Paths or globs of files with more config, which this config overrides. */
   include?: string | string[];
   /** Modules that bring types or operators of your own. */
   extensions?: string | string[];
+  /** What runs, by name. Each workload has a `type` or a `template`. */
   workloads?: Record<string, WorkloadConfig | TemplateConfig>;
 };
 
-/** It also takes the keys of the template's type. */
-export type TemplateConfig = { template: string; type?: undefined; params?: Record<string, unknown> } & Record<
-  string,
-  unknown
->;
+/** A workload that is made from a template. It also takes the keys of the template's type. */
+export type TemplateConfig = {
+  /** A template's name or path. */
+  template: string;
+  /** The template decides the type. */
+  type?: undefined;
+  /** The values of the template's parameters. */
+  params?: Record<string, unknown>;
+} & Record<string, unknown>;
 
 export interface StackOptions {
+  /** The Pulumi project's name. */
   project: string;
+  /** The stack's name. All but `destroy` create the stack if it is new. */
   stack: string;
   /** Where the state is, such as `s3://bucket`. Default: PULUMI_BACKEND_URL, or the last `pulumi login`. */
   backend?: string;
@@ -25,18 +38,21 @@ export interface StackOptions {
   env?: Record<string, string>;
   /** Config of other packages, such as `aws:region`. Never a secret. */
   pulumiConfig?: Record<string, string>;
+  /** Is told of each resource that changes, and of each warning and error. */
   onEvent?: (event: ProgressEvent) => void;
   /** Stops after the steps in progress, and rejects with a `CancelledError`. */
   signal?: AbortSignal;
 }
 
-export interface DeployOptions extends StackOptions {
-  config: Config;
+/** `Operator` is inferred from the keys of `config.operators`. */
+export interface DeployOptions<Operator extends string = string> extends StackOptions {
+  /** What the stack is to hold. */
+  config: Config<Operator>;
   /** Where relative paths start. Default: the working directory. */
   directory?: string;
   /** Modules that register workload types or operators. The program runs in a process of its own, and loads them too. */
   register?: string[];
-  /** Read the cluster first, so that what was edited or deleted there is put back. */
+  /** Read the cluster first, so that what was edited or deleted there is put back. Default: false. */
   refresh?: boolean;
 }
 

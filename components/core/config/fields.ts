@@ -1,9 +1,11 @@
 // The schemas that many settings share.
-import type { Output } from "@pulumi/pulumi";
+import type { Input, Output, OutputInstance } from "@pulumi/pulumi";
 import { z } from "zod";
 import { Deferred, type Value } from "./values";
 
-type Later<T> = Promise<T> | Output<T>;
+type Later<T> = Promise<T> | OutputInstance<T>;
+
+/** Any plain value, with outputs of other resources at any depth. */
 export type AnyInput =
   | string
   | number
@@ -14,9 +16,10 @@ export type AnyInput =
   | readonly AnyInput[]
   | { readonly [key: string]: AnyInput };
 
+/** A value that is known only at deployment: a reference or, in a program, an output. */
 export const deferred = z.custom((value) => value instanceof Deferred, {
   error: "must be a reference, such as ${secrets.NAME.KEY}",
-}) as z.ZodType<Deferred, Later<string>>;
+}) as z.ZodType<Deferred, Input<string>>;
 
 /**
  * Accepts a program's `pulumi.Input` but no `${…}` placeholder, for a setting that is needed before references have
@@ -36,9 +39,10 @@ export const looseText = z.union([...scalarText.options, deferred]);
 export const anyValue = z.unknown() as z.ZodType<Value, AnyInput>;
 export const anyMap = z.record(z.string(), anyValue);
 
+/** A key of a secret, which is passed on by the name of its Kubernetes Secret. A program may write `secret.value(key)`. */
 export const secretReference = z.custom((value) => value instanceof Deferred && value.source.type === "secret", {
   error: "must be a reference to a secret; put the value under `secrets` and write ${secrets.NAME.KEY}",
-}) as z.ZodType<Deferred, string>;
+}) as z.ZodType<Deferred, string | Output<string>>;
 
 export function matching(pattern: RegExp, expected: string): z.ZodString {
   return z.string().regex(pattern, { error: ({ input }) => `${JSON.stringify(input)} is not valid; use ${expected}` });

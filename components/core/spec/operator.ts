@@ -15,6 +15,5 @@ export const operatorSchema = z.strictObject({
   adopt: z.boolean().optional().describe("Take over an installation that is already there."),
 });
 
-export type OperatorConfig = z.input<typeof operatorSchema>;
 /** An operator's schema: the common keys, and its own `settings`. */
 export type OperatorSpec = z.output<typeof operatorSchema> & ValueMap;

@@ -44,5 +44,4 @@ export const vaultSchema = z
     if (vault.auth.mount.startsWith("auth/")) fail(["auth", "mount"], "starts with auth/, which is added; remove that");
   });
 
-export type VaultConfig = z.input<typeof vaultSchema>;
 export type VaultSpec = z.output<typeof vaultSchema>;

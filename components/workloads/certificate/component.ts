@@ -1,8 +1,9 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { WorkloadComponent, type WorkloadArgs } from "../../pulumi/workload-component";
+import { WorkloadComponent, type ArgsOf } from "../../pulumi/workload-component";
 import { certificate } from ".";
+import type { CertificateConfig } from "./args";
 
-export type CertificateArgs = WorkloadArgs<typeof certificate>;
+export type CertificateArgs = ArgsOf<CertificateConfig>;
 
 /** A certificate that cert-manager keeps renewed in a Secret. */
 export class Certificate extends WorkloadComponent {

@@ -1,8 +1,9 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { WorkloadComponent, type WorkloadArgs } from "../../pulumi/workload-component";
+import { WorkloadComponent, type ArgsOf } from "../../pulumi/workload-component";
 import { csiSecrets } from ".";
+import type { CsiSecretsConfig } from "./args";
 
-export type CsiSecretsArgs = WorkloadArgs<typeof csiSecrets>;
+export type CsiSecretsArgs = ArgsOf<CsiSecretsConfig>;
 
 /** Secrets that pods mount through the Secrets Store CSI Driver. */
 export class CsiSecrets extends WorkloadComponent {

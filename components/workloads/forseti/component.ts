@@ -1,8 +1,9 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { WorkloadComponent, type WorkloadArgs } from "../../pulumi/workload-component";
+import { WorkloadComponent, type ArgsOf } from "../../pulumi/workload-component";
 import { forseti } from ".";
+import type { ForsetiConfig } from "./args";
 
-export type ForsetiArgs = WorkloadArgs<typeof forseti>;
+export type ForsetiArgs = ArgsOf<ForsetiConfig>;
 
 /** Forseti Security on GKE or on a VM, with its accounts, buckets, database and rules. */
 export class Forseti extends WorkloadComponent {

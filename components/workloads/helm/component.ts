@@ -1,8 +1,9 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { WorkloadComponent, type WorkloadArgs } from "../../pulumi/workload-component";
+import { WorkloadComponent, type ArgsOf } from "../../pulumi/workload-component";
 import { helm } from ".";
+import type { HelmChartConfig } from "./args";
 
-export type HelmChartArgs = WorkloadArgs<typeof helm>;
+export type HelmChartArgs = ArgsOf<HelmChartConfig>;
 
 /** A Helm release, with its CRDs kept apart. */
 export class HelmChart extends WorkloadComponent {

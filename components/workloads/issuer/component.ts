@@ -1,8 +1,9 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { WorkloadComponent, type WorkloadArgs } from "../../pulumi/workload-component";
+import { WorkloadComponent, type ArgsOf } from "../../pulumi/workload-component";
 import { issuer } from ".";
+import type { IssuerConfig } from "./args";
 
-export type IssuerArgs = WorkloadArgs<typeof issuer>;
+export type IssuerArgs = ArgsOf<IssuerConfig>;
 
 /** A cert-manager issuer: self-signed, a private CA, or ACME. */
 export class Issuer extends WorkloadComponent {

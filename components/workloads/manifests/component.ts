@@ -1,8 +1,9 @@
 import type * as pulumi from "@pulumi/pulumi";
-import { WorkloadComponent, type WorkloadArgs } from "../../pulumi/workload-component";
+import { WorkloadComponent, type ArgsOf } from "../../pulumi/workload-component";
 import { manifests } from ".";
+import type { ManifestsConfig } from "./args";
 
-export type ManifestsArgs = WorkloadArgs<typeof manifests>;
+export type ManifestsArgs = ArgsOf<ManifestsConfig>;
 
 /** Kubernetes objects from YAML. */
 export class Manifests extends WorkloadComponent {

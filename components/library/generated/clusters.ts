@@ -1,0 +1,454 @@
+// Written by `npm run reference`. To change it, edit the schemas.
+import type { Input } from "@pulumi/pulumi";
+
+/** By the value of `type`. */
+export type BuiltInClusterConfigs = {
+  existing: {
+    /** The value of `${cluster.name}`, where that is not its name. */
+    alias?: string | undefined;
+    /**
+     * The values of `${cluster.labels.NAME}`.
+     * @default {}
+     */
+    labels?: Record<string, string | number | boolean> | undefined;
+    /**
+     * Wait for readiness. Turn it off for an API server without nodes.
+     * @default true
+     */
+    wait?: boolean | undefined;
+    /** Any cluster that a kubeconfig, or the pod that Pulumi runs in, reaches. */
+    type: "existing";
+    /** The kubeconfig context, required without `inCluster` or a `kubeconfig` that is an output. The shell's current one is never used. */
+    context?: Input<string> | undefined;
+    /** A kubeconfig's path or, in a program, an output with its text or path. Default: `$KUBECONFIG`, or `~/.kube/config`. */
+    kubeconfig?: Input<string> | undefined;
+    /**
+     * Use the account of the pod that Pulumi runs in.
+     * @default false
+     */
+    inCluster?: boolean | undefined;
+    /** The value of `${cluster.name}`. Default: the context, or `existing` where that is not plain text. */
+    name?: string | undefined;
+  };
+  eks:
+    | {
+        /** The value of `${cluster.name}`, where that is not its name. */
+        alias?: string | undefined;
+        /**
+         * The values of `${cluster.labels.NAME}`.
+         * @default {}
+         */
+        labels?: Record<string, string | number | boolean> | undefined;
+        /**
+         * Wait for readiness. Turn it off for an API server without nodes.
+         * @default true
+         */
+        wait?: boolean | undefined;
+        /** A cluster of Amazon EKS. */
+        type: "eks";
+        /** The cluster's name in AWS, of at most 100 characters. Changing it replaces a cluster that Slipway made. */
+        name: string;
+        /** A role to take when talking to Kubernetes. */
+        roleArn?: string | undefined;
+        /** The AWS CLI's profile for talking to Kubernetes. */
+        profile?: string | undefined;
+        /**
+         * How pods get their roles: through the cluster's OIDC provider, or its Pod Identity agent.
+         * @default "irsa"
+         */
+        workloadIdentity?: "irsa" | "pod-identity" | undefined;
+        /** Use a cluster that is there already. */
+        create: false;
+      }
+    | {
+        /** The value of `${cluster.name}`, where that is not its name. */
+        alias?: string | undefined;
+        /**
+         * The values of `${cluster.labels.NAME}`.
+         * @default {}
+         */
+        labels?: Record<string, string | number | boolean> | undefined;
+        /**
+         * Wait for readiness. Turn it off for an API server without nodes.
+         * @default true
+         */
+        wait?: boolean | undefined;
+        /** A cluster of Amazon EKS. */
+        type: "eks";
+        /** The cluster's name in AWS, of at most 100 characters. Changing it replaces a cluster that Slipway made. */
+        name: string;
+        /** A role to take when talking to Kubernetes. */
+        roleArn?: string | undefined;
+        /** The AWS CLI's profile for talking to Kubernetes. */
+        profile?: string | undefined;
+        /**
+         * How pods get their roles: through the cluster's OIDC provider, or its Pod Identity agent.
+         * @default "irsa"
+         */
+        workloadIdentity?: "irsa" | "pod-identity" | undefined;
+        /** Make the cluster. */
+        create: true;
+        /** A minor version of Kubernetes, in quotes. Raise it one minor version at a time. */
+        version: string;
+        /**
+         * Pay to stay on a version after its standard support ends, rather than be upgraded.
+         * @default false
+         */
+        extendedSupport?: boolean | undefined;
+        /** Two zones or more, required for a new VPC. They cannot be changed. */
+        zones?: string[] | undefined;
+        /**
+         * A new VPC, or your own.
+         * @default {}
+         */
+        network?:
+          | {
+              /** A new VPC's range, /16 to /20. It cannot be changed. Default: 10.0.0.0/16. */
+              cidr?: string | undefined;
+              /** `single` costs less, and fails with its zone. Default: per-zone. */
+              natGateways?: "per-zone" | "single" | undefined;
+              /** A VPC of your own, with DNS support and host names on. */
+              vpcId?: string | undefined;
+              /** Its private subnets, in two zones or more, with a way out. */
+              subnetIds?: string[] | undefined;
+            }
+          | undefined;
+        /** The range of Services: a private /12 to /24, outside the VPC. Default: EKS chooses. Changing it replaces the cluster. */
+        serviceCidr?: string | undefined;
+        /**
+         * ARNs of the IAM roles or users that administer it, with their paths. Whoever deploys must be one. Required.
+         * @default []
+         */
+        admins?: string[] | undefined;
+        /**
+         * The way in. `private` opens no public address, so Pulumi must run inside the network.
+         * @default "public"
+         */
+        endpoint?: "public" | "private" | undefined;
+        /**
+         * Who may reach the API: public ranges at its public address, and private ones at its private address. Required.
+         * @default []
+         */
+        authorizedNetworks?: string[] | undefined;
+        /**
+         * Managed node groups, by name.
+         * @default {"general":{}}
+         */
+        nodePools?:
+          | Record<
+              string,
+              {
+                /**
+                 * Use Spot machines. A change replaces the pool.
+                 * @default false
+                 */
+                spot?: boolean | undefined;
+                /**
+                 * Kubernetes labels for its nodes.
+                 * @default {}
+                 */
+                labels?: Record<string, string | number | boolean> | undefined;
+                /**
+                 * Kubernetes taints for its nodes, by key.
+                 * @default {}
+                 */
+                taints?:
+                  | Record<
+                      string,
+                      {
+                        /**
+                         * What a toleration must match.
+                         * @default ""
+                         */
+                        value?: string | number | boolean | undefined;
+                        /**
+                         * What it does to other pods.
+                         * @default "NoSchedule"
+                         */
+                        effect?: "NoSchedule" | "PreferNoSchedule" | "NoExecute" | undefined;
+                      }
+                    >
+                  | undefined;
+                /** Refuse to delete or replace this pool. Default: as the cluster. */
+                protect?: boolean | undefined;
+                /**
+                 * An instance type, or several. Changing it replaces the pool.
+                 * @default "m7i.large"
+                 */
+                machineType?: string | string[] | undefined;
+                /**
+                 * The fewest nodes, and the number that it starts with.
+                 * @default 2
+                 */
+                min?: number | undefined;
+                /** With `autoscaled`: the most nodes. Default: `min`, or 1. */
+                max?: number | undefined;
+                /**
+                 * Leave the number of nodes to an autoscaler of your own.
+                 * @default false
+                 */
+                autoscaled?: boolean | undefined;
+                /**
+                 * Each node's disk. Changing it rolls the nodes.
+                 * @default 50
+                 */
+                diskSizeGb?: number | undefined;
+                /** The nodes' image. Default: the standard image for the machine's processor. Changing it replaces the pool. */
+                amiType?:
+                  | "AL2023_x86_64_STANDARD"
+                  | "AL2023_x86_64_NVIDIA"
+                  | "AL2023_x86_64_NEURON"
+                  | "AL2023_ARM_64_STANDARD"
+                  | "AL2023_ARM_64_NVIDIA"
+                  | undefined;
+              }
+            >
+          | undefined;
+        /**
+         * What may reach the nodes from outside the cluster.
+         * @default []
+         */
+        allow?:
+          | {
+              /** The ports to open on the nodes and their pods. */
+              ports: number[];
+              /** IPv4 ranges, security groups (sg-…) or prefix lists (pl-…). */
+              from: string[];
+              /**
+               * The ports' protocol.
+               * @default "tcp"
+               */
+              protocol?: "tcp" | "udp" | undefined;
+            }[]
+          | undefined;
+        /**
+         * Versions to hold add-ons at, by name.
+         * @default {}
+         */
+        addonVersions?:
+          | {
+              /** The add-on's version. Default: the one that EKS gives this version of Kubernetes. */
+              "vpc-cni"?: string | undefined;
+              /** The add-on's version. Default: the one that EKS gives this version of Kubernetes. */
+              "eks-pod-identity-agent"?: string | undefined;
+              /** The add-on's version. Default: the one that EKS gives this version of Kubernetes. */
+              "kube-proxy"?: string | undefined;
+              /** The add-on's version. Default: the one that EKS gives this version of Kubernetes. */
+              coredns?: string | undefined;
+              /** The add-on's version. Default: the one that EKS gives this version of Kubernetes. */
+              "aws-ebs-csi-driver"?: string | undefined;
+            }
+          | undefined;
+        /**
+         * How long the control plane's logs are kept.
+         * @default 90
+         */
+        logRetentionDays?:
+          | 1
+          | 3
+          | 5
+          | 7
+          | 14
+          | 30
+          | 60
+          | 90
+          | 120
+          | 150
+          | 180
+          | 365
+          | 400
+          | 545
+          | 731
+          | 1096
+          | 1827
+          | 2192
+          | 2557
+          | 2922
+          | 3288
+          | 3653
+          | undefined;
+        /**
+         * Refuse to delete or replace the cluster, its pools, key and network.
+         * @default true
+         */
+        protect?: boolean | undefined;
+      };
+  gke:
+    | {
+        /** The value of `${cluster.name}`, where that is not its name. */
+        alias?: string | undefined;
+        /**
+         * The values of `${cluster.labels.NAME}`.
+         * @default {}
+         */
+        labels?: Record<string, string | number | boolean> | undefined;
+        /**
+         * Wait for readiness. Turn it off for an API server without nodes.
+         * @default true
+         */
+        wait?: boolean | undefined;
+        /** A cluster of Google Kubernetes Engine. */
+        type: "gke";
+        /** The cluster's name in Google Cloud, and the value of `${cluster.name}`. */
+        name: string;
+        /** Its region, or its zone. */
+        location: string;
+        /** Make the cluster. */
+        create: true;
+        /**
+         * Refuse to delete or replace the cluster, its pools, keys and network.
+         * @default true
+         */
+        protect?: boolean | undefined;
+        /** The way in, required without `authorizedNetworks`. Default: public, if there are `authorizedNetworks`. */
+        endpoint?: "dns" | "public" | "private" | undefined;
+        /**
+         * The ranges that may reach the API by IP address.
+         * @default []
+         */
+        authorizedNetworks?: string[] | undefined;
+        /** A regional cluster's zones for nodes. Default: three. */
+        zones?: string[] | undefined;
+        /**
+         * How soon it is upgraded.
+         * @default "regular"
+         */
+        releaseChannel?: "rapid" | "regular" | "stable" | undefined;
+        /** The least version of the control plane. Default: the channel's. */
+        version?: string | undefined;
+        /**
+         * When the daily four hours for upgrades begin, in UTC.
+         * @default "05:00"
+         */
+        maintenanceStart?: string | undefined;
+        /** The Google group whose member groups RBAC may name. */
+        securityGroup?: string | undefined;
+        /**
+         * Its addresses. A change replaces the cluster or its subnet.
+         * @default {}
+         */
+        ranges?:
+          | {
+              /** The subnet. Default: 10.1.0.0/20. */
+              nodes?: string | undefined;
+              /** Each node takes a /24 of it. Default: 10.4.0.0/14. */
+              pods?: string | undefined;
+              /** For cluster IPs. Default: 10.2.0.0/20. */
+              services?: string | undefined;
+              /** A /28. Default: 10.0.0.0/28; required with `network`. */
+              controlPlane?: string | undefined;
+            }
+          | undefined;
+        /** A network of your own, in place of a new one with NAT. */
+        network?:
+          | {
+              /** The VPC network, in the cluster's project. */
+              name: string;
+              /** Its subnet in the cluster's region. */
+              subnetwork: string;
+              /** The name of the subnet's secondary range for pods. */
+              podRange: string;
+              /** The name of the one for services. Default: a range of GKE's own. */
+              serviceRange?: string | undefined;
+            }
+          | undefined;
+        /**
+         * The container ports that the control plane may call, beside 443 and 10250.
+         * @default [8443,9443,15017]
+         */
+        webhookPorts?: number[] | undefined;
+        /**
+         * Node pools, by name. Default: one, named general.
+         * @default {"general":{}}
+         */
+        nodePools?:
+          | Record<
+              string,
+              {
+                /**
+                 * Use Spot machines. A change replaces the pool.
+                 * @default false
+                 */
+                spot?: boolean | undefined;
+                /**
+                 * Kubernetes labels for its nodes.
+                 * @default {}
+                 */
+                labels?: Record<string, string | number | boolean> | undefined;
+                /**
+                 * Kubernetes taints for its nodes, by key.
+                 * @default {}
+                 */
+                taints?:
+                  | Record<
+                      string,
+                      {
+                        /**
+                         * What a toleration must match.
+                         * @default ""
+                         */
+                        value?: string | number | boolean | undefined;
+                        /**
+                         * What it does to other pods.
+                         * @default "NoSchedule"
+                         */
+                        effect?: "NoSchedule" | "PreferNoSchedule" | "NoExecute" | undefined;
+                      }
+                    >
+                  | undefined;
+                /** Refuse to delete or replace this pool. Default: as the cluster. */
+                protect?: boolean | undefined;
+                /**
+                 * The machine type of its nodes.
+                 * @default "e2-standard-4"
+                 */
+                machineType?: string | undefined;
+                /**
+                 * The fewest nodes in each zone.
+                 * @default 1
+                 */
+                min?: number | undefined;
+                /**
+                 * The most nodes in each zone.
+                 * @default 3
+                 */
+                max?: number | undefined;
+                /**
+                 * The size of each boot disk.
+                 * @default 100
+                 */
+                diskSizeGb?: number | undefined;
+                /**
+                 * Run pods in gVisor, for untrusted code. A change replaces the pool.
+                 * @default false
+                 */
+                sandbox?: boolean | undefined;
+              }
+            >
+          | undefined;
+      }
+    | {
+        /** The value of `${cluster.name}`, where that is not its name. */
+        alias?: string | undefined;
+        /**
+         * The values of `${cluster.labels.NAME}`.
+         * @default {}
+         */
+        labels?: Record<string, string | number | boolean> | undefined;
+        /**
+         * Wait for readiness. Turn it off for an API server without nodes.
+         * @default true
+         */
+        wait?: boolean | undefined;
+        /** A cluster of Google Kubernetes Engine. */
+        type: "gke";
+        /** The cluster's name in Google Cloud, and the value of `${cluster.name}`. */
+        name: string;
+        /** Its region, or its zone. */
+        location: string;
+        /** Use a cluster that exists, and never change it. */
+        create: false;
+        /** The address to reach it at. Default: the one that GKE gives first. */
+        endpoint?: "dns" | "public" | "private" | undefined;
+      };
+};

@@ -1,0 +1,104 @@
+// Written by `npm run reference`. To change it, edit the schemas.
+import type { Output } from "@pulumi/pulumi";
+import type { AnyInput } from "../../core/config/fields";
+
+/** The keys that every operator takes. */
+export type CommonOperatorConfig = {
+  /** false: it is there already. true: install it though nothing needs it. */
+  install?: boolean | undefined;
+  /** The chart's version or, without a chart, the image's. */
+  version?: string | undefined;
+  /** Where it runs. */
+  namespace?: string | undefined;
+  /**
+   * How it is installed.
+   * @default "helm"
+   */
+  method?: "helm" | "manifests" | "kustomize" | undefined;
+  /** A path or URL in place of the published chart, or of kustomize's base. */
+  chart?: string | undefined;
+  /** Helm values over Slipway's own; with kustomize, fields of the kustomization. */
+  values?: Record<string, AnyInput> | undefined;
+  /** How long Helm waits. Default: 5m. */
+  timeout?: string | undefined;
+  /** Take over an installation that is already there. */
+  adopt?: boolean | undefined;
+};
+
+export type BuiltInOperatorConfigs = {
+  /** Overrides for AWS Load Balancer Controller. */
+  "aws-load-balancer-controller"?: CommonOperatorConfig;
+  /** Overrides for cert-manager. */
+  "cert-manager"?: CommonOperatorConfig & {
+    /** Where cluster-wide issuers keep their Secrets. Default: its own namespace. */
+    clusterResourceNamespace?: string | undefined;
+    /** Run the webhook on the node's network, for an API server that cannot reach pods. */
+    hostNetwork?: boolean | undefined;
+  };
+  /** Overrides for Secrets Store CSI Driver. */
+  "secrets-store-csi-driver"?: CommonOperatorConfig & {
+    /** How often mounted files are refreshed. Default: never. */
+    rotation?: string | undefined;
+    /** Let it write Secrets. Default: only if a workload has `sync`. */
+    syncSecrets?: boolean | undefined;
+    /** Token audiences, beyond those of this stack's providers. */
+    audiences?: string[] | undefined;
+  };
+  /** Overrides for Flux. */
+  flux?: CommonOperatorConfig & {
+    /** Installs the rest of Flux, and has it apply a folder of a Git repository. */
+    sync?:
+      | {
+          /** The Git repository that holds the folder. */
+          repository: string;
+          /**
+           * The branch to follow.
+           * @default "main"
+           */
+          branch?: string | undefined;
+          /** The folder that `slipway render --out` wrote, from the top of the repository. */
+          path: string;
+          /**
+           * How often Flux looks for a new commit.
+           * @default "1m"
+           */
+          interval?: string | undefined;
+          /** The private age key that decrypts the folder's Secrets. */
+          ageKey?: string | Output<string> | undefined;
+          /** The private key for an SSH URL. */
+          sshKey?: string | Output<string> | undefined;
+          /** Host keys, for hosts but GitHub, GitLab and Bitbucket. */
+          knownHosts?: string | undefined;
+          /** A secret with `username` and `password`, for an HTTPS URL. */
+          credentials?: string | undefined;
+        }
+      | undefined;
+  };
+  /** Overrides for NiFiKop. */
+  nifikop?: CommonOperatorConfig & {
+    /**
+     * Namespaces to serve beside those of this stack's NiFis, for other stacks.
+     * @default []
+     */
+    watchNamespaces?: string[] | undefined;
+  };
+  /** Overrides for Strimzi's KafkaTopic CRD. */
+  strimzi?: CommonOperatorConfig;
+  /** Overrides for Terraform Operator. */
+  "terraform-operator"?: CommonOperatorConfig;
+  /** Overrides for tofu-controller. */
+  "tofu-controller"?: CommonOperatorConfig & {
+    /** Reach runners through a Service, for GKE Cloud DNS and IPv6. Default: true on GKE. */
+    podSubdomains?: boolean | undefined;
+  };
+  /** Overrides for Vault Secrets Operator. */
+  "vault-secrets-operator"?: CommonOperatorConfig;
+  /** Overrides for Vault CSI provider. */
+  "csi-provider-vault"?: CommonOperatorConfig;
+  /** Overrides for AWS CSI provider. */
+  "csi-provider-aws"?: CommonOperatorConfig;
+  /** Overrides for Azure Key Vault CSI provider. */
+  "csi-provider-azure"?: CommonOperatorConfig;
+  /** Overrides for Google Secret Manager CSI provider. */
+  "csi-provider-gcp"?: CommonOperatorConfig;
+};

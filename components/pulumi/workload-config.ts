@@ -1,0 +1,33 @@
+// Written by `npm run reference`. To change it, edit the schemas.
+import type { AnyInput } from "../core/config/fields";
+
+/** The keys that every workload takes. */
+export type CommonWorkloadConfig = {
+  /** Changing it makes new objects and deletes the old. Default: the workload's key. */
+  namespace?: string | undefined;
+  /**
+   * false removes the workload. What it refers to need not exist.
+   * @default true
+   */
+  enabled?: boolean | undefined;
+  /**
+   * Keys of workloads that come first and go last.
+   * @default []
+   */
+  dependsOn?: string[] | undefined;
+  /** Refuse to delete it. Default: true for what holds data. */
+  protect?: boolean | undefined;
+  /** Wait until it is ready. Default: the cluster's `wait`. */
+  wait?: boolean | undefined;
+  /**
+   * Take over objects that are already there.
+   * @default false
+   */
+  adopt?: boolean | undefined;
+  /** Labels for its objects. */
+  labels?: Record<string, string | number | boolean> | undefined;
+  /** A JSON merge patch for each kind of object that it makes. `null` removes a field. */
+  patches?: Record<string, Record<string, AnyInput>> | undefined;
+  /** Its first key, whose object names and namespace it keeps. */
+  renamedFrom?: string | undefined;
+};

@@ -1,0 +1,87 @@
+// Written by `npm run reference`. To change it, edit the schemas.
+import type { Input } from "@pulumi/pulumi";
+import type { AnyInput } from "../../core/config/fields";
+import type { CommonWorkloadConfig } from "../../pulumi/workload-config";
+
+/** The keys of a workload with `type: kafka`. */
+export type KafkaConfig = CommonWorkloadConfig & {
+  /** Brokers as HOST:PORT, in a list or with commas. It may be a run's output. */
+  bootstrapServers: Input<string> | Input<string>[];
+  /**
+   * true trusts public CAs, false is plaintext, and a map gives a private CA or a client's identity.
+   * @default true
+   */
+  tls?:
+    | boolean
+    | {
+        /** The private CA that signed the brokers' certificates, as PEM. */
+        ca?: Input<string> | undefined;
+        /** The client's certificate, as PEM, for mutual TLS. */
+        certificate?: Input<string> | undefined;
+        /** That certificate's key, as unencrypted PEM. */
+        key?: Input<string> | undefined;
+      }
+    | undefined;
+  /** A user and password. */
+  sasl?:
+    | {
+        /** Amazon MSK takes scram-sha-512. */
+        mechanism: "plain" | "scram-sha-256" | "scram-sha-512";
+        /** The user. */
+        username: number | boolean | Input<string>;
+        /** The user's password. */
+        password: Input<string>;
+      }
+    | undefined;
+  /**
+   * Topics by their name in Kafka. Removing or renaming one deletes its messages.
+   * @default {}
+   */
+  topics?:
+    | Record<
+        string,
+        {
+          /** It can only go up. Default: the brokers' own. */
+          partitions?: number | undefined;
+          /** It cannot change. Default: the brokers' own. */
+          replicas?: number | undefined;
+          /**
+           * The topic's settings. Any other that it has is removed from it.
+           * @default {}
+           */
+          config?: Record<string, number | boolean | string | (string | number | boolean)[]> | undefined;
+          /**
+           * false: the operator leaves the topic alone, even when it is removed.
+           * @default true
+           */
+          managed?: boolean | undefined;
+          /** Take over a topic that Kafka has already. `config` must list its settings. Default: the workload's `adopt`. */
+          adopt?: boolean | undefined;
+          /** Refuse to delete this topic. Default: the workload's `protect`, or else true for a managed topic. */
+          protect?: boolean | undefined;
+        } | null
+      >
+    | undefined;
+  /**
+   * How long deployment waits for the operator, and for each topic.
+   * @default "10m"
+   */
+  timeout?: string | undefined;
+  /** Settings for the operator that keeps these topics. */
+  topicOperator?:
+    | {
+        /** The operator's image. Default: Strimzi's, at `operators.strimzi.version`. */
+        image?: string | undefined;
+        /** Requests and limits. Default: 100m and 256Mi, at most 500m and 256Mi. */
+        resources?: Record<string, AnyInput> | undefined;
+        /** How often every topic is compared with the brokers. Default: 2m. */
+        interval?: string | undefined;
+        /** The operator's log level. Default: info. */
+        logLevel?: "error" | "warn" | "info" | "debug" | "trace" | undefined;
+        /** Do not read the brokers' settings at start, where that is not allowed. Default: false. */
+        skipClusterConfigReview?: boolean | undefined;
+        /** The only topic settings that it may change. Default: all. */
+        alterableTopicConfig?: string[] | undefined;
+      }
+    | undefined;
+};
