@@ -30,8 +30,9 @@ export function sendRequest(url: URL, options: RequestOptions, body?: string): P
 }
 
 /** Saves an address to a file by the route that Helm would take. Each redirect has its proxy chosen afresh. */
-export async function download(address: string, file: string): Promise<void> {
-  const signal = AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS);
+export async function download(address: string, file: string, cancel?: AbortSignal): Promise<void> {
+  const timeout = AbortSignal.timeout(DOWNLOAD_TIMEOUT_MS);
+  const signal = cancel ? AbortSignal.any([cancel, timeout]) : timeout;
   let url = new URL(address);
   // The rest of the address may hold a password or a signature.
   const shown = url.origin + url.pathname;

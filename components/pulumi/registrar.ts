@@ -5,6 +5,7 @@ import type { ValueMap } from "../core/config/values";
 import { describeObject, objectId, refOf } from "../core/plan/names";
 import { StandIns } from "../core/plan/stand-ins";
 import type { ChartStep, CloudStep, KustomizeStep, Manifest, ObjectStep, Step } from "../core/plan/types";
+import { renderFailure } from "../kube/chart";
 import { resourceName } from "../kube/ownership";
 import { survey as surveyCluster } from "../kube/survey";
 import { runAfterApply, withOwner } from "./after-apply";
@@ -218,9 +219,7 @@ export class Registrar {
   }
 
   private toolFailed(step: Step, tool: string, error: unknown): never {
-    const cause = (error as Error).message
-      .replace(/^.*(returned an error|failed to generate YAML for specified Helm chart): /s, "")
-      .trim();
+    const cause = renderFailure(error);
     return failWith(
       this.target.origin,
       step.path,

@@ -8,13 +8,14 @@ import { describeObject, objectId, releaseRef } from "../core/plan/names";
 import { StandIns } from "../core/plan/stand-ins";
 import type { ObjectStep, ReleaseStep, Step } from "../core/plan/types";
 import { ApiError, type ClusterApi } from "../kube/api";
+import { chartArgs } from "../kube/chart";
 import { dropHooks } from "../kube/helm-record";
 import { annotate, INTERRUPTED, markFailed, UNRECORDED, wasInterrupted } from "../kube/interrupted-release";
 import { resourceName } from "../kube/ownership";
 import { holdBack, registered, settled, urnOf } from "./internals/outputs";
 import type { KubernetesManifest } from "./manifest";
 import { waitForRelease } from "./release-wait";
-import { chartArgs, chartContents, type ChartContents } from "./render-tools";
+import { chartContents, type ChartContents } from "./render-tools";
 import type { Resolver } from "./resolve";
 import { listedRevisions, restartReaders } from "./restart";
 import type { Options, Slot, Target } from "./target";
@@ -32,10 +33,11 @@ interface Host {
 }
 
 interface Prepared {
-  /** The last revision that was interrupted, in this run's eyes or an earlier one's. */
+  /** The last revision that was interrupted, whether this run found it or an earlier one noted it on the marker. */
   interrupted?: string;
+  /** The release is in the cluster, so Pulumi imports it unless it is in the state already. */
   imports: boolean;
-  /** Whether the marker says so, and must be told once Pulumi has the release. */
+  /** The marker has the `UNRECORDED` annotation, which must be removed once Pulumi has recorded the release. */
   isUnrecorded: boolean;
 }
 
@@ -79,7 +81,8 @@ export class Releases {
         maxHistory: 10,
         // The provider takes the first for an install, and the second for an upgrade.
         ...(leavesOutHooks && { disableWebhooks: true, disableCRDHooks: true }),
-        // Helm installs over the failed revision if Pulumi lacks the release. Otherwise the new text has it upgraded.
+        // If the state lacks the release, `replace` lets Helm install over the failed revision. If the state has it, the
+        // changed description makes Pulumi upgrade it.
         ...(interrupted && { replace: true, description: `Revision ${interrupted} was interrupted` }),
       },
       {
@@ -106,7 +109,10 @@ export class Releases {
     return [release];
   }
 
-  /** Frees a release that a killed run left half-way, and notes on the marker what a kill from here on would hide. */
+  /**
+   * Marks a release that a killed run left pending as failed, so that Helm can work on it again. Before an install, it
+   * annotates the release's marker (a ConfigMap), so that the next run can tell if this one is killed.
+   */
   private async prepare(step: ReleaseStep, slot: Slot, options: Options): Promise<Prepared> {
     const { live } = await slot.survey;
     const markerRef = markerOf(step);
@@ -130,7 +136,7 @@ export class Releases {
     return { interrupted, imports, isUnrecorded: true };
   }
 
-  /** Only the sandbox is taken for that, as a real cluster may have scaled down to no nodes. */
+  /** True only for a sandbox without a node. A real cluster that has no nodes may scale up. */
   private runsNoPods(): Promise<boolean> {
     this.isNodeless ??= Promise.resolve(this.target.reached).then(
       async (reached) =>
@@ -166,7 +172,7 @@ export class Releases {
     slot: Slot,
     options: Options,
   ): Promise<pulumi.Resource[]> {
-    // In the plan's order, so that the same chart wins each time two have one CRD.
+    // Charts take turns in the plan's order, so that the same one wins each time if two bring the same CRD.
     const made = Promise.all([rendered, this.lastCrds]).then(([{ apart, atRisk }]) => {
       if (atRisk.length > 0) {
         void pulumi.log.warn(

@@ -1,54 +1,21 @@
-// Has the provider run Helm and kustomize, for the objects that only they can name.
+// Renders charts and kustomizations inside a program, through the engine and the stack's provider.
 import { realpath, writeFile } from "node:fs/promises";
 import { isAbsolute, join, relative } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { merge, stableJson, type ValueMap } from "../core/config/values";
 import { postRender } from "../core/plan/post-render";
-import type { ChartSource, ChartStep, KustomizeStep, Manifest, ReleaseStep } from "../core/plan/types";
+import type { ChartStep, KustomizeStep, Manifest, ReleaseStep } from "../core/plan/types";
+import { isCrd, withChart, type Invoke } from "../kube/chart";
 import { inTemporaryFolder } from "../kube/temporary-folder";
 import { kubernetesVersion } from "./internals/runtime";
 import type { KubernetesManifest } from "./manifest";
 
-export function chartArgs(chart: ChartSource): { chart: string; version?: string; repositoryOpts?: { repo: string } } {
-  if ("path" in chart) return { chart: chart.path };
-  const { repository, name, version } = chart;
-  if (repository?.startsWith("oci://")) return { chart: `${repository}/${name}`, version };
-  return { chart: name, version, repositoryOpts: repository === undefined ? undefined : { repo: repository } };
-}
-
-async function invoke(
-  token: string,
-  args: pulumi.Inputs,
-  provider?: pulumi.ProviderResource,
-): Promise<KubernetesManifest[]> {
-  const answer = (await pulumi.runtime.invoke(token, args, { provider, version: kubernetesVersion() })) as
-    { result?: KubernetesManifest[] } | undefined;
-  return answer?.result ?? [];
-}
-
-type Template = (options: object) => Promise<KubernetesManifest[]>;
-
-/** Lends `work` a way to render the chart, which is downloaded at most once. */
-function withTemplate<T>(
-  step: ReleaseStep | ChartStep,
-  provider: pulumi.ProviderResource | undefined,
-  work: (template: Template) => Promise<T>,
-): Promise<T> {
-  return inTemporaryFolder(async (folder) => {
-    const { chart, version, repositoryOpts } = chartArgs(step.chart);
-    // The provider's template call misreads an archive's URL when the chart's name has a hyphen.
-    const path =
-      "path" in step.chart
-        ? chart
-        : /^https?:/.test(chart)
-          ? await download(chart, join(folder, "chart.tgz"))
-          : undefined;
-    const source = path ? { path } : { chart, version, fetch_opts: repositoryOpts };
-    return work((options) => {
-      const jsonOpts = JSON.stringify({ ...source, release_name: step.name, namespace: step.namespace, ...options });
-      return invoke("kubernetes:helm:template", { jsonOpts }, provider);
-    });
-  });
+function throughEngine(provider?: pulumi.ProviderResource): Invoke {
+  return async (token, args) => {
+    const answer = (await pulumi.runtime.invoke(token, args, { provider, version: kubernetesVersion() })) as
+      { result?: Manifest[] } | undefined;
+    return answer?.result ?? [];
+  };
 }
 
 /** A chart's objects, after its post-renderers. Each that takes a namespace has one. */
@@ -57,15 +24,17 @@ export function renderedObjects(
   values: ValueMap,
   provider?: pulumi.ProviderResource,
 ): Promise<Manifest[]> {
-  return withTemplate(step, provider, async (template) => postRender(step, (await template({ values })) as Manifest[]));
+  return withChart(step, { invoke: throughEngine(provider) }, async (render) =>
+    postRender(step, await render({ values })),
+  );
 }
 
 export interface ChartContents {
-  /** The CRDs that the release itself leaves out. */
+  /** The CRDs that the release leaves out, and that Slipway applies as resources of their own. */
   apart: KubernetesManifest[];
-  /** The names of those that stay in it, and would go with it. */
+  /** The names of the CRDs that the release templates, and would delete when it is uninstalled. */
   atRisk: string[];
-  /** Its hooks that run a pod, as in `Job migrate`. */
+  /** The hooks that run a pod, as in `Job migrate`. */
   hooks: string[];
 }
 
@@ -74,11 +43,11 @@ export function chartContents(
   values: ValueMap,
   provider?: pulumi.ProviderResource,
 ): Promise<ChartContents> {
-  return withTemplate(step, provider, async (template) => {
-    const isCrd = ({ kind }: KubernetesManifest): boolean => kind === "CustomResourceDefinition";
-    const objects = await template({ values: merge(values, step.crdValues || {}) });
+  return withChart(step, { invoke: throughEngine(provider) }, async (render) => {
+    const objects = (await render({ values: merge(values, step.crdValues || {}) })) as KubernetesManifest[];
     const all = step.crdValues ? objects.filter(isCrd) : [];
-    const inRelease = all.length === 0 ? [] : (await template({ values, skip_crd_rendering: true })).filter(isCrd);
+    const inRelease =
+      all.length === 0 ? [] : ((await render({ values, skipCrds: true })) as KubernetesManifest[]).filter(isCrd);
     const names = new Set(inRelease.map(({ metadata }) => metadata.name));
     return {
       apart: all
@@ -94,19 +63,12 @@ export function chartContents(
   });
 }
 
-async function download(url: string, file: string): Promise<string> {
-  const response = await fetch(url);
-  if (!response.ok) throw new Error(`${url} answered ${response.status}`);
-  await writeFile(file, Buffer.from(await response.arrayBuffer()));
-  return file;
-}
-
 export function kustomize(
   { base, overlay }: KustomizeStep,
   provider?: pulumi.ProviderResource,
 ): Promise<KubernetesManifest[]> {
   return inTemporaryFolder(async (folder) => {
-    // JSON is YAML, and leaves no value open to a second reading.
+    // Kustomize reads JSON as YAML, and in JSON a string such as "on" or "010" cannot be taken for another type.
     if (typeof base !== "string") await writeFile(join(folder, "base.yaml"), base.map(stableJson).join("\n---\n"));
     const first =
       typeof base !== "string" ? "base.yaml" : isAbsolute(base) ? relative(await realpath(folder), base) : base;
@@ -115,6 +77,8 @@ export function kustomize(
       join(folder, "kustomization.yaml"),
       stableJson({ ...kustomization, resources: [first, overlay.resources ?? []].flat() }),
     );
-    return invoke("kubernetes:kustomize:directory", { directory: folder }, provider);
+    return (await throughEngine(provider)("kubernetes:kustomize:directory", {
+      directory: folder,
+    })) as KubernetesManifest[];
   });
 }

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { ensureTestTools, ensureTools } from "../../cli/sandbox";
+import { ensureTools } from "../../cli/sandbox";
 import { testChart } from "../support/chart";
 import { run } from "../support/cluster";
 import { folderOf } from "../support/plan";
@@ -35,7 +35,6 @@ describe("slipway rehearse", function () {
   before(async function () {
     this.timeout(60 * 60_000);
     await ensureTools();
-    await ensureTestTools();
     server = createServer((request, response) => answer(request, response)).listen(0, "127.0.0.1");
     await once(server, "listening");
     repository = `http://127.0.0.1:${server.address().port}`;

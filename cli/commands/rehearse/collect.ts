@@ -1,10 +1,11 @@
 // Every object that a plan would put on the cluster, with a stand-in for what only a deployment knows.
 import { base64 } from "../../../components/core/config/derive";
 import type { Path } from "../../../components/core/config/problems";
-import { isMap, isPlain, mapValues, merge } from "../../../components/core/config/values";
+import { isMap, isPlain, mapValues, merge, type ValueMap } from "../../../components/core/config/values";
 import { StandIns } from "../../../components/core/plan/stand-ins";
 import type { Manifest, Plan, ReleaseStep, Step, Unit } from "../../../components/core/plan/types";
-import { isCrd, renderChart, type Helm } from "./sources";
+import { isCrd } from "../../../components/kube/chart";
+import { renderChart, type Helm } from "./sources";
 
 export interface Candidate {
   object: Manifest;
@@ -19,7 +20,7 @@ export interface Findings {
   skip(note: string): void;
 }
 
-// JSON, as a Secret of registry credentials must hold.
+// It is JSON, because the API server requires that of a Secret that holds registry credentials.
 const SECRET_STAND_IN = base64("{}");
 const CHART_FAULT = /execution error|parse error|template: |values don't meet|requires kubeVersion/;
 
@@ -27,7 +28,13 @@ export function isRendered(step: Step, offline: boolean): boolean {
   return step.type === "release" && (!offline || "path" in step.chart);
 }
 
-export async function collect(plan: Plan, helm: Helm, offline: boolean, findings: Findings): Promise<Candidate[]> {
+/** `helm` is needed only if some step `isRendered`. */
+export async function collect(
+  plan: Plan,
+  helm: Helm | undefined,
+  offline: boolean,
+  findings: Findings,
+): Promise<Candidate[]> {
   const steps = plan.units.flatMap((unit) => unit.steps.map((step) => ({ unit, step })));
   const standIns = new StandIns(new Map(steps.map(({ step }) => [step.id, step])));
   const filled = (planned: Manifest): Manifest => {
@@ -38,11 +45,11 @@ export async function collect(plan: Plan, helm: Helm, offline: boolean, findings
   };
 
   const chartObjects = async (step: ReleaseStep, { id }: Unit): Promise<Manifest[]> => {
-    const values = standIns.fill(merge(step.values, step.crdValues || {}));
-    const objects = isRendered(step, offline) ? await renderChart(step, values, helm) : undefined;
+    const values = standIns.fill(merge(step.values, step.crdValues || {})) as ValueMap;
+    const objects = helm && isRendered(step, offline) ? await renderChart(step, values, helm) : undefined;
     if (Array.isArray(objects)) return step.crdValues ? objects : objects.filter((object) => !isCrd(object));
     if (objects === undefined) findings.skip(`the chart of ${id}, as --crds fetches none`);
-    // A chart may refuse a stand-in, and a repository may be out of reach.
+    // The config is at fault only if the values hold no stand-in, and the failure is not in fetching the chart.
     else if (isPlain(step.values) && ("path" in step.chart || CHART_FAULT.test(objects)))
       findings.refuse([...step.path, "values"], `Helm cannot render it: ${objects}; check its version and values`);
     else findings.skip(`the chart of ${id}, as Helm could not render it: ${objects}`);
@@ -57,6 +64,8 @@ export async function collect(plan: Plan, helm: Helm, offline: boolean, findings
       candidates.push({ unit, step, planned: step.manifest, object: filled(step.manifest) });
     } else if (step.type === "release") {
       candidates.push(...(await chartObjects(step, unit)).map((object) => ({ unit, step, object })));
+    } else if (step.type === "chart") {
+      findings.skip(`the chart of ${unit.id}, whose objects Slipway edits; \`pulumi preview\` renders it`);
     } else {
       findings.skip(`what kustomize makes of ${unit.id}; \`pulumi preview\` runs it`);
     }

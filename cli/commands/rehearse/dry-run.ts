@@ -18,7 +18,8 @@ export async function dryRun(api: ClusterApi, given: Manifest): Promise<Objectio
   const object = structuredClone(given);
   const ref = refOf(object);
   const objections: Objection[] = [];
-  // Creation names each unknown field, where an apply stops at the first. Once they are gone, it judges the values.
+  // A create names every unknown field, whereas an apply stops at the first. The API server checks the values only once
+  // no unknown field is left, so those are removed and the object is sent again.
   for (;;) {
     const refusal = await refusalOf(api.create(ref, object as Json, STRICT));
     if (!refusal) break;
@@ -34,7 +35,7 @@ export async function dryRun(api: ClusterApi, given: Manifest): Promise<Objectio
   return refusal ? [...objections, ...reasonsOf(refusal, object)] : objections;
 }
 
-/** An object that is there already has passed validation by then. */
+/** A conflict (409) is no refusal: the API server validates an object before it finds that the name is taken. */
 export async function refusalOf(call: Promise<unknown>): Promise<ApiError | undefined> {
   try {
     await call;

@@ -23,7 +23,7 @@ export function locateField(loaded: Config, entry: Path, object: Manifest, field
   return setting && { path: [...entry, ...setting] };
 }
 
-/** As much of the field as the patch has, if the patch decides it. Anything but a map replaces all below it. */
+/** The part of the field's path that the patch has, if the patch sets the field or replaces one of its parents. */
 function inPatch(patch: Value, field: Path): Path | undefined {
   const prefixes = field.map((_, index) => field.slice(0, index + 1)).filter((at) => valueAt(patch, at) !== undefined);
   const decides = prefixes.some((at) => at.length === field.length || !isMap(valueAt(patch, at)));
@@ -39,7 +39,7 @@ export function passedThrough(settings: Value, field: Path): Path | undefined {
   const paths = pathsIn(settings, []).filter(([first]) => first !== "patches");
   for (let count = field.length; count > 0; count--) {
     const found = paths.filter((path) => path.slice(-count).join("\n") === field.slice(-count).join("\n"));
-    // One key in common, deep in another setting, is chance.
+    // A match on the last key alone counts only for a top-level setting. Deeper down, it is likely a coincidence.
     if (found.length > 0) return found.length === 1 && (count > 1 || found[0]?.length === 1) ? found[0] : undefined;
   }
   return undefined;

@@ -12,11 +12,11 @@ import { coreRef, describeObject, groupOf, refOf } from "../../../components/cor
 import { manifestOf } from "../../../components/core/plan/objects";
 import type { Manifest, ObjectRef } from "../../../components/core/plan/types";
 import type { ClusterApi } from "../../../components/kube/api";
+import { isCrd } from "../../../components/kube/chart";
 import type { LoadedConfig } from "../../../stacks/load/config";
 import type { Candidate, Findings } from "./collect";
 import { dryRun, refusalOf, type Objection } from "./dry-run";
 import { locateField } from "./locate";
-import { isCrd } from "./sources";
 
 export interface Outcome {
   accepted: number;
@@ -25,7 +25,7 @@ export interface Outcome {
   skipped: string[];
 }
 
-/** Admission looks for these, so they are really made. */
+/** The API server looks these up when it admits other objects, so they are created, and not only dry-run. */
 const LOOKED_UP = ["Namespace", "ServiceAccount", "PriorityClass", "RuntimeClass"];
 /** A refusal for lack of something that the real cluster may well have. */
 const ONLY_HERE =
@@ -62,7 +62,7 @@ export class Rehearsal implements Findings {
     const rank = ({ object }: Candidate): number =>
       isCrd(object) ? 0 : object.kind === "Namespace" ? 1 : LOOKED_UP.includes(object.kind) ? 2 : 3;
     const ordered = candidates.toSorted((a, b) => rank(a) - rank(b));
-    // The first of a name wins, and the user's own come before those that Slipway falls back on.
+    // The first CRD for a kind wins, so those from --crds come before those of the plan.
     const planned = ordered.map(({ object }) => object).filter(isCrd);
     const asked = new Set(candidates.map(({ object }) => `${object.kind}.${groupOf(object.apiVersion)}`));
     for (const crd of [...givenCrds, ...planned].filter((crd) => asked.has(definedBy(crd)))) await this.install(crd);
@@ -79,7 +79,7 @@ export class Rehearsal implements Findings {
 
   private async install(crd: Manifest): Promise<void> {
     if (this.defined.has(definedBy(crd))) return;
-    // One saved from a cluster has metadata that creation refuses, and no webhook runs here to convert anything.
+    // A CRD saved from a cluster has metadata that creation refuses. Its conversion webhook does not run here.
     const { name, annotations } = crd.metadata;
     const spec = { ...(crd.spec as object), conversion: undefined };
     const refusal = await refusalOf(

@@ -5,21 +5,23 @@ import { join, resolve } from "node:path";
 import type { Plan } from "../../../components/core/plan/types";
 import { ApiError } from "../../../components/kube/api";
 import { reach, SANDBOX_CONTEXT } from "../../../components/kube/reach";
+import { withProviderPlugin } from "../../../components/pulumi/internals/provider-plugin";
 import { loadConfig } from "../../../stacks/load";
 import { dropSandbox, ensureTools, SandboxError, startSandbox } from "../../sandbox";
+import { pluginFolder } from "../../sandbox/tools/plugins";
 import { interruptible } from "../../signals";
 import { collect, isRendered } from "./collect";
 import { Rehearsal, type Outcome } from "./rehearsal";
-import { crdsIn, findHelm } from "./sources";
+import { crdsIn } from "./sources";
 
 export async function rehearse(file: string, plan: Plan, crdFolder?: string): Promise<Outcome> {
   const loaded = loadConfig(resolve(file), { shownFrom: process.cwd() });
   const given = crdFolder === undefined ? [] : crdsIn(crdFolder);
   const offline = crdFolder !== undefined;
-  // These may take minutes, and Ctrl-C may simply end them.
-  await ensureTools();
+  // This may take minutes, and leaves nothing to clean up after Ctrl-C.
+  const { plugins } = await ensureTools();
+  const program = join(plugins[pluginFolder("kubernetes")] ?? "", "pulumi-resource-kubernetes");
   const needsHelm = plan.units.some(({ steps }) => steps.some((step) => isRendered(step, offline)));
-  const program = needsHelm ? await findHelm() : "helm";
 
   return interruptible(async (signal) => {
     const dir = mkdtempSync(join(tmpdir(), "slipway-rehearsal-"));
@@ -29,8 +31,13 @@ export async function rehearse(file: string, plan: Plan, crdFolder?: string): Pr
         throw new SandboxError(message);
       });
       const rehearsal = new Rehearsal(api, loaded, signal);
-      const helm = { program, folder: dir, kubeVersion: await api.version(), signal };
-      return await rehearsal.run(await collect(plan, helm, offline, rehearsal), given);
+      const kubeVersion = await api.version();
+      const candidates = needsHelm
+        ? await withProviderPlugin({ program, signal }, (invoke) =>
+            collect(plan, { invoke, kubeVersion, signal }, offline, rehearsal),
+          )
+        : await collect(plan, undefined, offline, rehearsal);
+      return await rehearsal.run(candidates, given);
     } catch (error) {
       if (signal.aborted) throw new SandboxError("The rehearsal was interrupted.");
       throw error instanceof ApiError ? new SandboxError(`The rehearsal's API server failed: ${error.message}`) : error;

@@ -1,19 +1,13 @@
 // The objects that are not in the plan: those of charts, and CRDs in a folder.
-import { execFile } from "node:child_process";
-import { statSync, writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
-import { promisify } from "node:util";
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
 import { parseAllDocuments, type ScalarTag } from "yaml";
-import { ConfigError } from "../../../components/core/config/problems";
-import { isMap, type Json, type Value } from "../../../components/core/config/values";
+import { ConfigError, PlainError } from "../../../components/core/config/problems";
+import { isMap, type Value, type ValueMap } from "../../../components/core/config/values";
 import { YAML_OPTIONS } from "../../../components/core/config/yaml";
-import type { ChartSource, Manifest, ReleaseStep } from "../../../components/core/plan/types";
+import type { Manifest, ReleaseStep } from "../../../components/core/plan/types";
 import { folderOrigin } from "../../../components/files";
-import { ensureTestTools } from "../../sandbox";
-import { toolContext } from "../../sandbox/tools/context";
-import { findOnPath } from "../../sandbox/tools/programs";
-
-const HELM_TIMEOUT_MS = 120_000;
+import { isCrd, renderFailure, withChart, type Invoke } from "../../../components/kube/chart";
 
 // As Kubernetes reads it: a file mode of 0644 is octal.
 const OCTAL: ScalarTag = {
@@ -23,18 +17,18 @@ const OCTAL: ScalarTag = {
   resolve: (text) => parseInt(text, 8),
 };
 
-export function isCrd({ kind }: Manifest): boolean {
-  return kind === "CustomResourceDefinition";
-}
-
 function objectsIn(text: string): Manifest[] {
   const documents = parseAllDocuments(text, {
     ...YAML_OPTIONS,
     uniqueKeys: false,
     customTags: (tags) => [OCTAL, ...tags],
   });
-  return documents
-    .map((document) => (document.errors.length > 0 ? undefined : (document.toJS() as Value)))
+  return flattened(documents.map((document) => (document.errors.length > 0 ? undefined : (document.toJS() as Value))));
+}
+
+/** Puts a List's items in its place, and drops what is no Kubernetes object. */
+function flattened(values: Value[]): Manifest[] {
+  return values
     .flatMap((value) =>
       isMap(value) && Array.isArray(value.items) && /List$/.test(String(value.kind)) ? value.items : [value],
     )
@@ -53,45 +47,20 @@ export function crdsIn(place: string): Manifest[] {
   throw new ConfigError([{ path: "--crds", message }]);
 }
 
-export async function findHelm(): Promise<string> {
-  return findOnPath(toolContext(), "helm") ?? (await ensureTestTools()).helm;
-}
-
 export interface Helm {
-  program: string;
-  /** For files that last as long as the rehearsal. */
-  folder: string;
+  invoke: Invoke;
   kubeVersion?: string;
   signal: AbortSignal;
 }
 
 /** A chart's objects and CRDs, or else what Helm said. */
-export async function renderChart(step: ReleaseStep, values: Json, helm: Helm): Promise<Manifest[] | string> {
-  const file = join(helm.folder, "values.json");
-  writeFileSync(file, JSON.stringify(values));
-  const args = [
-    ...["template", "--namespace", step.namespace, "--values", file, "--include-crds", "--skip-tests"],
-    ...(helm.kubeVersion ? ["--kube-version", helm.kubeVersion] : []),
-    ...chartArguments(step.name, step.chart),
-  ];
-  // In an empty folder, as Helm prefers a local folder to a published chart of the same name.
-  const options = { cwd: helm.folder, maxBuffer: 2 ** 29, timeout: HELM_TIMEOUT_MS, signal: helm.signal };
+export async function renderChart(step: ReleaseStep, values: ValueMap, helm: Helm): Promise<Manifest[] | string> {
   try {
-    return objectsIn((await promisify(execFile)(helm.program, args, options)).stdout);
+    return flattened(await withChart(step, helm, (render) => render({ values, kubeVersion: helm.kubeVersion })));
   } catch (error) {
     helm.signal.throwIfAborted();
-    const [, said = "Helm did not finish"] = /^Error: ([^]*)/m.exec((error as { stderr?: string }).stderr ?? "") ?? [];
-    return said
-      .replace(/Use --debug[^]*/, "")
-      .replace(/\s+/g, " ")
-      .trim();
+    // The plugin itself has failed, which says nothing about this chart.
+    if (error instanceof PlainError) throw error;
+    return renderFailure(error).replace(/\s+/g, " ");
   }
-}
-
-function chartArguments(release: string, chart: ChartSource): string[] {
-  if ("path" in chart) return ["--", release, chart.path];
-  const { repository, name, version } = chart;
-  const pinned = version === undefined ? [] : [`--version=${version}`];
-  if (repository?.startsWith("oci://")) return [...pinned, "--", release, `${repository}/${name}`];
-  return [...pinned, ...(repository === undefined ? [] : [`--repo=${repository}`]), "--", release, name];
 }
