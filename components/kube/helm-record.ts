@@ -13,14 +13,24 @@ export interface HelmRecord {
   hooks?: { manifest?: string; last_run?: { phase?: string } }[];
 }
 
-/** Newest first. Their labels hold `status` and `version`. */
+/**
+ * Picks a release's records from its namespace's Secrets, newest first. Their labels hold `status` and `version`.
+ * A release that was uninstalled with `--keep-history` counts as having none.
+ */
+export function recordsAmong(secrets: Iterable<LiveMetadata>, release: string): LiveMetadata[] {
+  const records = [...secrets]
+    .filter(({ labels }) => labels?.owner === "helm" && labels.name === release)
+    .sort((a, b) => Number(b.labels?.version) - Number(a.labels?.version));
+  return records[0]?.labels?.status === "uninstalled" ? [] : records;
+}
+
+/** Reads a release's records from the cluster, newest first. */
 export async function recordsOf(
   api: ClusterApi,
   { namespace, name }: { namespace: string; name: string },
 ): Promise<LiveMetadata[]> {
   const query = { labelSelector: `owner=helm,name=${name}` };
-  const records = await api.list({ apiVersion: "v1", kind: "Secret", namespace }, query);
-  return records.sort((a, b) => Number(b.labels?.version) - Number(a.labels?.version));
+  return recordsAmong(await api.list({ apiVersion: "v1", kind: "Secret", namespace }, query), name);
 }
 
 /** Pulumi has no way to uninstall a release without its hooks, so the record must not list any. */

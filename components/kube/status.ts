@@ -1,5 +1,4 @@
 // Holds a plan against the cluster, and says of each part whether it is ready.
-import { valueAt } from "../core/config/values";
 import { describeObject, groupOf, refOf, STACK_LABEL, stackLabel } from "../core/plan/names";
 import type { ObjectRef, ObjectStep, Plan, ReleaseStep, Step, Unit } from "../core/plan/types";
 import type { Catalog } from "../core/plugins/catalog";
@@ -97,8 +96,7 @@ class StatusReader {
       const cause = owner === undefined ? "it is not Slipway's" : `it belongs to the stack ${owner}`;
       return { state: "failed", object, cause, next: "check the cluster; then rename it, or set `adopt: true`" };
     }
-    const expires = valueAt(manifest, ["spec", "ttlSecondsAfterFinished"]) !== undefined;
-    const criteria = { ...asker, ready, annotations: manifest.metadata.annotations, expires };
+    const criteria = { ...asker, ready, annotations: manifest.metadata.annotations, spec: manifest.spec };
     return (await examine(this.cluster, ref, criteria)) ?? { ...MISSING, object };
   }
 

@@ -9,6 +9,7 @@ import type { Catalog } from "../core/plugins/catalog";
 import type { Check, MergedHooks } from "../core/plugins/hooks";
 import type { LiveMetadata, LiveObject } from "../core/plugins/live";
 import { ApiError, type ClusterApi } from "./api";
+import { recordsAmong } from "./helm-record";
 import { isUnderWay, wasInterrupted } from "./interrupted-release";
 import { operatorsInUse } from "./operator-users";
 import { isOwnedBy, platformOf, URN } from "./ownership";
@@ -96,13 +97,12 @@ class Surveyor {
     return list;
   }
 
+  /** An object's metadata or, for a Helm release, that of its newest record. */
   private async find(ref: ObjectRef): Promise<LiveMetadata | undefined> {
     if (objectId(ref) !== objectId(releaseRef(ref.namespace ?? "", ref.name)))
       return (await this.list(ref)).get(ref.name);
-    const secrets = [...(await this.list(coreRef("Secret", ref.namespace, ""))).values()];
-    const records = secrets.filter(({ labels }) => labels?.owner === "helm" && labels.name === ref.name);
-    const newest = records.sort((a, b) => Number(a.labels?.version) - Number(b.labels?.version)).at(-1);
-    return newest?.labels?.status === "uninstalled" ? undefined : newest;
+    const secrets = await this.list(coreRef("Secret", ref.namespace, ""));
+    return recordsAmong(secrets.values(), ref.name)[0];
   }
 
   private async checkObject({ id, manifest, ownership, adopt, path, pins = [] }: ObjectStep): Promise<void> {

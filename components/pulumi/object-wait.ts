@@ -1,6 +1,5 @@
 // Who waits for an object, and how.
 import * as pulumi from "@pulumi/pulumi";
-import { valueAt, type Value } from "../core/config/values";
 import { describeObject, isCustom, kindOf, refOf } from "../core/plan/names";
 import type { Manifest, ObjectStep } from "../core/plan/types";
 import type { MergedHooks } from "../core/plugins/hooks";
@@ -61,7 +60,6 @@ export async function waitForObject(
   const ref = refOf(manifest as Manifest);
   const { annotations = {} } = manifest.metadata;
   const isLast = waitingFor(manifest, settings) === "last";
-  const expires = valueAt(manifest as Value, ["spec", "ttlSecondsAfterFinished"]) !== undefined;
   const silentUntil = isLast && !(await earlier) ? Date.now() + FIRST_REPORT_MS : 0;
 
   let live: Live | undefined;
@@ -69,7 +67,7 @@ export async function waitForObject(
     const found = await examine(cluster, ref, {
       ready: settings.ready,
       annotations,
-      expires,
+      spec: manifest.spec,
       command: commandFor(key),
       hooks,
     });

@@ -4,14 +4,14 @@ import { groupOf, kindOf } from "../core/plan/names";
 import type { ObjectRef, ObjectStep } from "../core/plan/types";
 import type { MergedHooks } from "../core/plugins/hooks";
 import type { Live, LiveMetadata } from "../core/plugins/live";
+import { fieldManagerFor } from "../kube/managed-fields";
 import { resourceName, URN } from "../kube/ownership";
+import { holdsAnnotation } from "./finalizers";
 import { childUrn, holdBack } from "./internals/outputs";
 import { kubernetesVersion } from "./internals/runtime";
 import type { KubernetesManifest } from "./manifest";
 import { waitingFor, type WaitSettings } from "./object-wait";
 
-const HOLDS = "slipway/holds";
-const FALLBACK_MANAGER = "slipway-fallback";
 /** With `skipAwait`, the provider would make a pod's replacement before the old one is gone. */
 const POD_EXISTS = { "pulumi.com/waitFor": "jsonpath={.metadata.name}" };
 
@@ -77,11 +77,7 @@ export function registerObject(
     // Foreground deletion would remove a controller's pods and Secrets while its finalizer still needs them.
     "pulumi.com/deletionPropagationPolicy": isOwned ? "background" : undefined,
     // A rerun after a kill must be the same manager, or fields that it drops would stay.
-    "pulumi.com/patchFieldManager": isOwned
-      ? "slipway"
-      : ownership === "shared"
-        ? `slipway-${label}`
-        : FALLBACK_MANAGER,
+    "pulumi.com/patchFieldManager": fieldManagerFor(ownership, label),
     // Adoption and edits made by hand leave fields with other managers. The provider's own switch skips creation.
     "pulumi.com/patchForce": ownership === "fallback" ? undefined : "true",
     "pulumi.com/waitFor": wait && isProviders ? ready : undefined,
@@ -89,7 +85,7 @@ export function registerObject(
     ...manifest.metadata.annotations,
     ...(!isProviders && (wait && kindOf(manifest) === "Pod." ? POD_EXISTS : { "pulumi.com/skipAwait": "true" })),
     [URN]: urn,
-    [HOLDS]: holds?.on.length ? holds.on.map((ref) => `${ref.namespace}/${ref.name}`).join() : undefined,
+    ...holdsAnnotation(holds),
   };
 
   // An object that moves to another component or API version gets a new URN. Pulumi would then apply the new one
@@ -106,20 +102,4 @@ export function registerObject(
     ...(hooks.secretStatus.includes(manifest.kind) && { additionalSecretOutputs: ["status"] }),
     ...(formerUrn ? { aliases: [formerUrn] } : { retainOnDelete: true, protect: false }),
   });
-}
-
-/** The objects that were held when this one was last applied, and no longer are. */
-export function released({ holds, manifest }: ObjectStep, live: LiveMetadata | undefined): ObjectRef[] {
-  const held = new Set(holds?.on.map((ref) => `${ref.namespace}/${ref.name}`));
-  return (live?.annotations?.[HOLDS]?.split(",") ?? [])
-    .filter((entry) => !held.has(entry))
-    .map((entry) => entry.split("/"))
-    .map(([namespace, name = ""]) => ({ apiVersion: manifest.apiVersion, kind: manifest.kind, namespace, name }));
-}
-
-/** Whether anyone but a fallback of ours has written this object's spec. */
-export function isOthers(live: LiveMetadata | undefined): boolean {
-  if (!live) return false;
-  const writers = live.managedFields?.filter(({ fieldsV1 }) => fieldsV1 && "f:spec" in fieldsV1) ?? [];
-  return writers.length === 0 || writers.some(({ manager }) => manager !== FALLBACK_MANAGER);
 }

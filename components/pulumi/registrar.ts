@@ -5,15 +5,18 @@ import type { ValueMap } from "../core/config/values";
 import { describeObject, objectId, refOf } from "../core/plan/names";
 import { StandIns } from "../core/plan/stand-ins";
 import type { ChartStep, CloudStep, KustomizeStep, Manifest, ObjectStep, Step } from "../core/plan/types";
+import type { LiveMetadata } from "../core/plugins/live";
 import { renderFailure } from "../kube/chart";
+import { isSpecFromFallback } from "../kube/managed-fields";
 import { resourceName } from "../kube/ownership";
 import { survey as surveyCluster } from "../kube/survey";
 import { runAfterApply, withOwner } from "./after-apply";
 import { createResource, isLookUp, lookUp } from "./cloud";
+import { removeStaleFinalizers } from "./finalizers";
 import { registered, settled, urnOf } from "./internals/outputs";
 import { keepRunningUntil } from "./internals/runtime";
 import type { KubernetesManifest } from "./manifest";
-import { isOthers, registerObject, released, type KubernetesObject } from "./object";
+import { registerObject, type KubernetesObject } from "./object";
 import { waitForObject, waitingFor } from "./object-wait";
 import { Releases } from "./release";
 import { kustomize, renderedObjects } from "./render-tools";
@@ -78,28 +81,40 @@ export class Registrar {
       : this.kustomization(step, slot, options);
   }
 
-  // Up to its first `await` this runs at once, so a plain object is in `nodes` when its component's constructor returns.
+  // Only a fallback reaches the `await`, so any other object is in `nodes` when its component's constructor returns.
   private async object(step: ObjectStep, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
-    const live = slot.survey.then((survey) => survey.live.get(step.id));
-    if (step.ownership === "fallback" && isOthers(await live)) return [];
-
+    if (step.ownership === "fallback") {
+      const live = await liveOf(step.id, slot);
+      if (live && !isSpecFromFallback(live)) return [];
+    }
     const as = step.manifest.kind === "Secret" ? "sealed" : "open";
     const manifest = this.resolver.resolve(step.manifest, { survey: slot.survey, as }) as KubernetesManifest;
     const owner = step.ownedBy && this.objects.get(objectId(step.ownedBy));
     const resource = this.apply(withOwner(manifest, owner), step, slot, { ...options, deletedWith: owner });
-    const prepared = step.afterApply
-      ? runAfterApply(step.afterApply, resource, slot.hooks, this.target.reached)
-      : undefined;
-    if (prepared) slot.part.include(prepared);
-    if (step.holds && !pulumi.runtime.isDryRun()) slot.part.include(this.letGo(step, urnOf(resource), live));
-    const waiting = waitingFor(resource.manifest, step);
-    if ((waiting !== "before" && waiting !== "last") || pulumi.runtime.isDryRun()) return [resource];
+    const hookDone = this.afterApply(resource, step, slot);
+    this.awaitReadiness(resource, step, slot, hookDone);
+    return [resource];
+  }
 
-    const waiter = prepared?.then(() => this.waiter()) ?? this.waiter();
-    const ready = waitForObject(resource, step, { ...slot, waiter, earlier: live });
+  /** Schedules what Slipway itself does in the cluster once Pulumi has applied an object. Gives its hook's run. */
+  private afterApply(resource: KubernetesObject, step: ObjectStep, slot: Slot): Promise<void> | undefined {
+    const { reached } = this.target;
+    if (step.holds && !pulumi.runtime.isDryRun())
+      slot.part.include(removeStaleFinalizers(step, liveOf(step.id, slot), urnOf(resource), reached));
+    if (!step.afterApply) return undefined;
+    const hookDone = runAfterApply(step.afterApply, resource, slot.hooks, reached);
+    slot.part.include(hookDone);
+    return hookDone;
+  }
+
+  /** Makes the object's dependents, or else the end of the run, wait until it is ready. */
+  private awaitReadiness(resource: KubernetesObject, step: ObjectStep, slot: Slot, hookDone?: Promise<void>): void {
+    const waiting = waitingFor(resource.manifest, step);
+    if ((waiting !== "before" && waiting !== "last") || pulumi.runtime.isDryRun()) return;
+    const waiter = hookDone?.then(() => this.waiter()) ?? this.waiter();
+    const ready = waitForObject(resource, step, { ...slot, waiter, earlier: liveOf(step.id, slot) });
     if (waiting === "last") keepRunningUntil(ready);
     else resource.showOnce(ready);
-    return [resource];
   }
 
   /** Undefined in a preview, under mocks, and until a cloud's cluster is registered. */
@@ -116,19 +131,6 @@ export class Registrar {
     Promise.all([this.waiter(), registered(dependsOn)])
       .then(([waiter]) => waiter?.during(done))
       .catch(() => {});
-  }
-
-  private async letGo(
-    step: ObjectStep,
-    applied: Promise<unknown>,
-    live: Promise<Parameters<typeof released>[1]>,
-  ): Promise<void> {
-    const former = released(step, await live);
-    if (former.length === 0) return;
-    // Only after the update, or the controller would put its finalizer back.
-    await applied;
-    const api = (await this.target.reached)?.api;
-    for (const object of former) await api?.removeFinalizer(object, step.holds?.finalizer ?? "");
   }
 
   private apply(
@@ -154,11 +156,10 @@ export class Registrar {
     }
     // What belongs to nobody keeps its URN whoever needs it.
     const parent = isOwned ? slot.part : cluster;
-    const live = slot.survey.then((survey) => survey.live.get(id));
     const resource = registerObject(manifest, step, {
       platform,
       label,
-      live,
+      live: liveOf(id, slot),
       hooks: slot.hooks,
       opts: { ...options, parent },
     });
@@ -226,4 +227,9 @@ export class Registrar {
       `${tool} cannot render it: ${cause}; check its address, version and values`,
     );
   }
+}
+
+/** The object as the survey found it, before this run changed anything. */
+function liveOf(id: string, { survey }: Slot): Promise<LiveMetadata | undefined> {
+  return survey.then(({ live }) => live.get(id));
 }

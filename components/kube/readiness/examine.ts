@@ -1,4 +1,5 @@
 // Whether one object is ready. `up` and `status` both ask here, so they cannot disagree.
+import { valueAt, type Value } from "../../core/config/values";
 import { describeObject, kindOf } from "../../core/plan/names";
 import type { ObjectRef } from "../../core/plan/types";
 import type { MergedHooks, Subject } from "../../core/plugins/hooks";
@@ -20,16 +21,20 @@ export interface Criteria extends Asker {
   ready?: string;
   /** The object's annotations as planned. A user's own `pulumi.com/` ones win over Slipway's rules. */
   annotations?: Record<string, unknown>;
-  /** Of a Job: it is deleted once it has ended. */
-  expires?: boolean;
+  /** The object's spec as planned. */
+  spec?: unknown;
 }
 
 /** Undefined if the object is not there. */
 export async function examine(cluster: Snapshot, ref: ObjectRef, criteria: Criteria): Promise<Finding | undefined> {
-  const { ready, annotations = {}, expires, command, hooks } = criteria;
+  const { ready, annotations = {}, spec, command, hooks } = criteria;
   const about = { ref, object: describeObject(ref) };
   const live = await cluster.get(ref);
-  if (!live) return expires ? { ...about, ...READY } : undefined;
+  if (!live) {
+    // Kubernetes deletes a finished Job that has a time to live, so its absence is no fault.
+    const expires = valueAt(spec as Value, ["ttlSecondsAfterFinished"]) !== undefined;
+    return expires ? { ...about, ...READY } : undefined;
+  }
   const { deletionTimestamp, finalizers = [] } = live.metadata;
   if (deletionTimestamp) {
     const cause = `it is being deleted${finalizers.length > 0 ? `, and waits for ${finalizers.join(", ")}` : ""}`;

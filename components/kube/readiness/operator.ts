@@ -1,6 +1,7 @@
 // Whether an operator that a stack borrows has been removed. Its CRDs stay, and its objects keep their last status.
 import type { Expectation } from "../../core/plan/types";
 import type { ClusterApi } from "../api";
+import { isSpecFromSlipway } from "../managed-fields";
 import { unlessForbidden } from "./snapshot";
 
 /** False where there is no telling, since an installation by hand may give its objects any names. */
@@ -12,7 +13,5 @@ export async function isRemoved(
   const isThere = async (sign: typeof object): Promise<boolean> =>
     (await api.list(sign, query(sign.name)).catch(unlessForbidden))?.length !== 0;
   const [crd] = await api.list(object, query(object.name));
-  const writers = crd?.managedFields?.filter(({ fieldsV1 }) => fieldsV1 && "f:spec" in fieldsV1) ?? [];
-  const wasSlipways = writers.length > 0 && writers.every(({ manager }) => manager?.startsWith("slipway-"));
-  return wasSlipways && !(await Promise.all(signs.map(isThere))).includes(true);
+  return crd !== undefined && isSpecFromSlipway(crd) && !(await Promise.all(signs.map(isThere))).includes(true);
 }

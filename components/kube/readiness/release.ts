@@ -42,7 +42,7 @@ export class ReleaseReader {
   async read(cluster: Snapshot): Promise<ReleaseState> {
     const [newest, before] = await recordsOf(cluster.api, this.step);
     const contents = newest && (await this.contentsOf(cluster.api, newest));
-    if (!contents || newest.labels?.status === "uninstalled") return { findings: [], isInHook: false };
+    if (!contents) return { findings: [], isInHook: false };
     const { status, version: revision } = newest.labels ?? {};
 
     // Helm notes that a hook has ended only when it next writes the record.
@@ -73,8 +73,7 @@ export class ReleaseReader {
 
   private async examineObject(cluster: Snapshot, manifest: Manifest): Promise<Finding> {
     const ref = refOf(manifest);
-    const expires = valueAt(manifest, ["spec", "ttlSecondsAfterFinished"]) !== undefined;
-    const found = await examine(cluster, ref, { ...this.asker, expires });
+    const found = await examine(cluster, ref, { ...this.asker, spec: manifest.spec });
     if (found) return found;
     const missing = { ref, object: describeObject(ref), cause: "it is in the release, but not in the cluster" };
     // Someone may have cleared a finished one away, and Helm makes it again only with the next upgrade.

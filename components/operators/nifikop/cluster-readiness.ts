@@ -4,7 +4,7 @@ import { coreRef } from "../../core/plan/names";
 import type { ObjectRef } from "../../core/plan/types";
 import type { Subject, Verdict } from "../../core/plugins/hooks";
 import type { HookApi, Live } from "../../core/plugins/live";
-import { specTime } from "../../kube/readiness/spec-time";
+import { specTime } from "../../kube/managed-fields";
 import { conditionOf, READY, UNSEEN } from "../../kube/readiness/verdict";
 import { SPEC_DIGEST } from "./names";
 

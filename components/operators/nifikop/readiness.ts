@@ -3,7 +3,7 @@
 import { coreRef } from "../../core/plan/names";
 import type { Judge, Subject, Verdict } from "../../core/plugins/hooks";
 import type { Live } from "../../core/plugins/live";
-import { specTime } from "../../kube/readiness/spec-time";
+import { specTime } from "../../kube/managed-fields";
 import { inWords, READY } from "../../kube/readiness/verdict";
 import { judgeCluster, type Event, type NifiCluster } from "./cluster-readiness";
 import { NIFI_API, NIFI_GROUP, SYNCED_LABEL } from "./names";

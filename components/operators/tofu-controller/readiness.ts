@@ -3,9 +3,9 @@ import { coreRef, describeObject, groupOf } from "../../core/plan/names";
 import type { ObjectRef } from "../../core/plan/types";
 import type { Subject, Verdict } from "../../core/plugins/hooks";
 import type { Live } from "../../core/plugins/live";
+import { specTime } from "../../kube/managed-fields";
 import { blocked, type Pod } from "../../kube/readiness/pod";
 import { unlessForbidden } from "../../kube/readiness/snapshot";
-import { specTime } from "../../kube/readiness/spec-time";
 import { conditionOf, inWords, isBehind, READY, UNSEEN } from "../../kube/readiness/verdict";
 import { isRequestOpen, judgeSource, SOURCE_API, type Source } from "../flux/readiness";
 
