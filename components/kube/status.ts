@@ -4,9 +4,9 @@ import type { ObjectRef, ObjectStep, Plan, ReleaseStep, Step, Unit } from "../co
 import type { Catalog } from "../core/plugins/catalog";
 import type { Verdict } from "../core/plugins/hooks";
 import { ApiError, type ClusterApi } from "./api";
-import { examine, type Asker } from "./readiness/examine";
+import { examine, type ReadinessContext } from "./readiness/examine";
 import { explain, type Explained } from "./readiness/explain";
-import { isRemoved } from "./readiness/operator";
+import { isOperatorRemoved } from "./readiness/operator";
 import { ReleaseReader } from "./readiness/release";
 import { Snapshot } from "./readiness/snapshot";
 import { READY, worstOf, type Finding } from "./readiness/verdict";
@@ -54,11 +54,11 @@ class StatusReader {
     private readonly label: string,
   ) {}
 
-  async unit(unit: Unit, asker: Asker): Promise<Result> {
+  async unit(unit: Unit, context: ReadinessContext): Promise<Result> {
     if (unit.steps.length > 0 && unit.steps.every(({ type }) => type === "cloud"))
       return { state: "cloud", cause: "it has nothing on the cluster to read", next: "run `pulumi preview --refresh`" };
     const needed = unit.expectations.map(async (expectation): Promise<Result> => {
-      if (expectation.type === "running" && (await isRemoved(this.cluster.api, expectation))) {
+      if (expectation.type === "running" && (await isOperatorRemoved(this.cluster.api, expectation))) {
         const [cause, next] = expectation.message.split("; ");
         return { state: "failed", cause, next, isRemoved: true };
       }
@@ -67,13 +67,13 @@ class StatusReader {
       const object = describeObject(expectation.object);
       return { state: "waiting", object, cause: "it is missing", next: expectation.fix };
     });
-    const results = [...needed, ...unit.steps.map((step) => this.step(step, asker))];
+    const results = [...needed, ...unit.steps.map((step) => this.step(step, context))];
     return worstOf(await Promise.all(results.map((result) => result.catch(unreadable))));
   }
 
-  private async step(step: Step, asker: Asker): Promise<Result> {
-    if (step.type === "object") return this.explained([await this.object(step, asker)]);
-    if (step.type === "release") return this.release(step, asker);
+  private async step(step: Step, context: ReadinessContext): Promise<Result> {
+    if (step.type === "object") return this.explained([await this.object(step, context)]);
+    if (step.type === "release") return this.release(step, context);
     if (step.type === "cloud") return READY;
     // Only kustomize knows the names of its objects.
     const found = ROLLOUT_KINDS.map(async (kind) => {
@@ -81,13 +81,13 @@ class StatusReader {
       const ours = (await this.cluster.list(collection)).filter(
         (one) => one.metadata.labels?.[STACK_LABEL] === this.label,
       );
-      return Promise.all(ours.map(({ metadata: { name } }) => examine(this.cluster, { ...collection, name }, asker)));
+      return Promise.all(ours.map(({ metadata: { name } }) => examine(this.cluster, { ...collection, name }, context)));
     });
     const findings = (await Promise.all(found)).flat().filter((one) => one !== undefined);
     return findings.length > 0 ? this.explained(findings) : MISSING;
   }
 
-  private async object({ manifest, ownership, ready }: ObjectStep, asker: Asker): Promise<Finding> {
+  private async object({ manifest, ownership, ready }: ObjectStep, context: ReadinessContext): Promise<Finding> {
     const ref = refOf(manifest);
     const object = describeObject(ref);
     const live = await this.cluster.get(ref);
@@ -96,14 +96,14 @@ class StatusReader {
       const cause = owner === undefined ? "it is not Slipway's" : `it belongs to the stack ${owner}`;
       return { state: "failed", object, cause, next: "check the cluster; then rename it, or set `adopt: true`" };
     }
-    const criteria = { ...asker, ready, annotations: manifest.metadata.annotations, spec: manifest.spec };
+    const criteria = { ...context, ready, annotations: manifest.metadata.annotations, spec: manifest.spec };
     return (await examine(this.cluster, ref, criteria)) ?? { ...MISSING, object };
   }
 
-  private async release(step: ReleaseStep, asker: Asker): Promise<Result> {
+  private async release(step: ReleaseStep, context: ReadinessContext): Promise<Result> {
     const { name, namespace } = step;
     const object = `Helm release ${namespace}/${name}`;
-    const reader = new ReleaseReader(step, asker);
+    const reader = new ReleaseReader(step, context);
     const { status, revision, findings, rolledBack } = await reader.read(this.cluster);
     if (!status) return { ...MISSING, object };
     if (status === "deployed" && !rolledBack) return this.explained(findings, reader.secrets());
@@ -117,7 +117,7 @@ class StatusReader {
         ? { state: "failed", object, cause, next: `read ${history}, mend \`values\`, and run \`pulumi up\`` }
         : { state: "waiting", object, cause, next: `wait; if no \`pulumi up\` is running, read ${history}` };
     // What Helm has yet to make, or never came to, is no cause.
-    const unready = findings.filter(({ state, family }) => state !== "ready" && family);
+    const unready = findings.filter(({ state, events }) => state !== "ready" && events);
     const worst: Finding = worstOf(unready);
     const isCause = worst.state === "failed" || (status === "failed" && worst.state === "waiting");
     return this.explained([isCause ? { ...worst, state: "failed" } : own], reader.secrets());

@@ -13,7 +13,7 @@ import { recordsAmong } from "./helm-record";
 import { isUnderWay, wasInterrupted } from "./interrupted-release";
 import { operatorsInUse } from "./operator-users";
 import { isOwnedBy, platformOf, URN } from "./ownership";
-import { isRemoved } from "./readiness/operator";
+import { isOperatorRemoved } from "./readiness/operator";
 
 export interface Survey {
   /** By id: the objects that are there already. For a Helm release, its newest record. */
@@ -213,7 +213,7 @@ class Surveyor {
       return fault === undefined ? undefined : report.error(path, fault);
     }
     if (expectation.type === "running") {
-      if (await isRemoved(this.api, expectation))
+      if (await isOperatorRemoved(this.api, expectation))
         report[expectation.soft ? "warn" : "error"](path, expectation.message);
       return;
     }

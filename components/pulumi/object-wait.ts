@@ -8,7 +8,7 @@ import { BUILT_IN } from "../kube/readiness/built-in";
 import { examine } from "../kube/readiness/examine";
 import { canEvaluate } from "../kube/readiness/objects";
 import type { Snapshot } from "../kube/readiness/snapshot";
-import { UNSEEN, type Finding } from "../kube/readiness/verdict";
+import { UNOBSERVED, type Finding } from "../kube/readiness/verdict";
 import { settled } from "./internals/outputs";
 import type { KubernetesManifest } from "./manifest";
 import { commandFor, type Waiter, type Watch } from "./waiter";
@@ -40,7 +40,7 @@ export function waitingFor(
   return isCustom(manifest) ? "last" : "provider";
 }
 
-interface Surroundings {
+interface WaitContext {
   waiter: Promise<Waiter | undefined>;
   part: pulumi.Resource;
   key: string;
@@ -53,7 +53,7 @@ interface Surroundings {
 export async function waitForObject(
   { id, manifest }: { id: pulumi.Output<string>; manifest: KubernetesManifest },
   settings: WaitSettings,
-  { waiter, part, key, hooks, earlier }: Surroundings,
+  { waiter, part, key, hooks, earlier }: WaitContext,
 ): Promise<Live | undefined> {
   // With `--target`, Pulumi skips the creation of the others, which then have no id.
   if (!(await settled(id))) return undefined;
@@ -80,7 +80,7 @@ export async function waitForObject(
       return [{ object: describeObject(ref), state: "failed", cause, next }];
     }
     const isSilent = found.state === "ready" && !live?.status && Date.now() < silentUntil;
-    return [isSilent && (await cluster.api.hasStatus(ref)) ? { ...found, ...UNSEEN } : found];
+    return [isSilent && (await cluster.api.hasStatus(ref)) ? { ...found, ...UNOBSERVED } : found];
   };
   const timeoutSeconds =
     Number(annotations["pulumi.com/timeoutSeconds"]) || (settings.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS);

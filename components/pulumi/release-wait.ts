@@ -8,7 +8,7 @@ import type { Finding } from "../kube/readiness/verdict";
 import { settled } from "./internals/outputs";
 import { commandFor, type Waiter } from "./waiter";
 
-interface Surroundings {
+interface WaitContext {
   waiter: Promise<Waiter | undefined>;
   part: pulumi.Resource;
   key: string;
@@ -27,7 +27,7 @@ const HEAD_START = 2;
 export async function waitForRelease(
   step: ReleaseStep,
   id: pulumi.Output<string>,
-  { waiter: given, part, key, hooks, started, confirmed }: Surroundings,
+  { waiter: given, part, key, hooks, started, confirmed }: WaitContext,
 ): Promise<void> {
   const [waiter] = await Promise.all([given, started]);
   const { path, timeoutSeconds, wait } = step;
@@ -57,14 +57,14 @@ export async function waitForRelease(
   };
   const timedOut = (finding: Finding): Finding => {
     if (finding.state === "ready") return finding;
-    const { ref, object, cause, next, log, family } = finding;
+    const { ref, object, cause, next, log, events } = finding;
     return {
       ref,
       object: `${object} is not ready after ${timeoutSeconds} s`,
       cause,
       next,
       log,
-      family,
+      events,
       state: "failed",
     };
   };

@@ -103,8 +103,8 @@ export class Releases {
         if (isUnrecorded) await this.onCluster(step, (api) => annotate(api, markerOf(step), { [UNRECORDED]: null }));
         if (step.secrets?.length) await this.onCluster(step, (api) => restartReaders(api, step, revisions, slot.part));
       });
-      const surroundings = { ...slot, waiter: this.host.waiter(), started: registered(options.dependsOn), confirmed };
-      holdBack(release, Promise.all([confirmed, waitForRelease(step, id, surroundings)]));
+      const context = { ...slot, waiter: this.host.waiter(), started: registered(options.dependsOn), confirmed };
+      holdBack(release, Promise.all([confirmed, waitForRelease(step, id, context)]));
     }
     return [release];
   }

@@ -4,7 +4,7 @@ import * as pulumi from "@pulumi/pulumi";
 import { formatPath, formatProblem, PlainError, type Origin, type Path } from "../core/config/problems";
 import { ApiError, type ClusterApi } from "../kube/api";
 import { explain, type Explained } from "../kube/readiness/explain";
-import { isStarting, Patience, type Moment } from "../kube/readiness/patience";
+import { FailureTracker, isStarting, type RunState } from "../kube/readiness/failure-tracker";
 import { Snapshot } from "../kube/readiness/snapshot";
 import { worstOf, type Finding } from "../kube/readiness/verdict";
 import { engineProcess } from "./internals/engine-process";
@@ -24,7 +24,7 @@ export interface Watch {
 }
 
 interface Entry extends Watch {
-  patience: Patience;
+  failures: FailureTracker;
   findings: Finding[];
   since: number;
   failedAt?: number;
@@ -75,7 +75,14 @@ export class Waiter {
   wait(watch: Watch): Promise<void> {
     return new Promise((resolve, reject) => {
       const end = (error?: Error): void => (error ? reject(error) : resolve());
-      const entry: Entry = { ...watch, patience: new Patience(), findings: [], since: clock(), warned: new Set(), end };
+      const entry: Entry = {
+        ...watch,
+        failures: new FailureTracker(),
+        findings: [],
+        since: clock(),
+        warned: new Set(),
+        end,
+      };
       this.entries.add(entry);
       watch.helm?.finally(() => this.entries.delete(entry)).then(() => end(), end);
       this.lastJoined = entry.since;
@@ -105,18 +112,18 @@ export class Waiter {
   private async pass(entries: Entry[], cluster: Snapshot): Promise<void> {
     await Promise.all(entries.map(async (entry) => (entry.findings = await entry.look(cluster).catch(unreadable))));
     const open = [...this.entries].filter(({ failedAt, isLast }) => failedAt === undefined && !isLast);
-    const moment = {
+    const run = {
       time: clock(),
       othersStart: open.some(({ findings }) => findings.some(isStarting)),
       othersApply: !this.hasStopped && (this.applying > 0 || open.some(({ findings }) => findings.length === 0)),
     };
     const isLastsTurn = open.length === 0 && this.applying === 0;
     const undecided = entries.filter(({ failedAt }) => failedAt === undefined);
-    await Promise.all(undecided.map((entry) => this.decide(entry, cluster, moment, isLastsTurn)));
+    await Promise.all(undecided.map((entry) => this.decide(entry, cluster, run, isLastsTurn)));
     await this.stopHelm();
   }
 
-  private async decide(entry: Entry, cluster: Snapshot, moment: Moment, isLastsTurn: boolean): Promise<void> {
+  private async decide(entry: Entry, cluster: Snapshot, run: RunState, isLastsTurn: boolean): Promise<void> {
     const { findings, timeoutSeconds, helm } = entry;
     const worst: Finding = worstOf(findings);
     const say = (finding: Finding, lead?: string): Promise<string> => this.describe(entry, cluster, finding, lead);
@@ -130,14 +137,14 @@ export class Waiter {
       if (worst.state === "unknown") await warn(worst, "may not be ready");
       return this.finish(entry);
     }
-    if (entry.isLast && !isLastsTurn) return void (entry.since = moment.time);
+    if (entry.isLast && !isLastsTurn) return void (entry.since = run.time);
 
-    const waited = moment.time - entry.since;
-    const { final, held } = entry.patience.weigh(findings, moment);
+    const waited = run.time - entry.since;
+    const { final, overdue } = entry.failures.update(findings, run);
     if (final) return this.finish(entry, await say(final));
     if (!helm && waited > timeoutSeconds)
       return this.finish(entry, await say(worst, `is not ready after ${timeoutSeconds} s`));
-    if (held) await warn(held, "is failing, but may yet recover");
+    if (overdue) await warn(overdue, "is failing, but may yet recover");
     // Helm may delete a failed hook with its log.
     else if (worst.log && !worst.tries) await warn(worst);
 
@@ -147,7 +154,7 @@ export class Waiter {
     const { object, cause = "" } = await this.explained(entry, cluster, {
       ...worst,
       log: undefined,
-      family: undefined,
+      events: undefined,
     });
     void pulumi.log.info(`Waiting for ${object ?? "it"}: ${cause.split("\n")[0]}`, entry.part, undefined, true);
   }

@@ -4,7 +4,7 @@ import { catalog } from "../../components/catalog";
 import { ApiError } from "../../components/kube/api";
 import { examine } from "../../components/kube/readiness/examine";
 import { explain } from "../../components/kube/readiness/explain";
-import { Patience } from "../../components/kube/readiness/patience";
+import { FailureTracker } from "../../components/kube/readiness/failure-tracker";
 import { redactor } from "../../components/kube/readiness/redact";
 import { Snapshot } from "../../components/kube/readiness/snapshot";
 
@@ -170,10 +170,10 @@ describe("readiness", () => {
       tries: { failed, isRunning },
     });
     const outcomes = (...steps) => {
-      const patience = new Patience();
+      const tracker = new FailureTracker();
       return steps.map(([time, finding, othersStart = false]) => {
-        const { final, held } = patience.weigh([finding], { time, othersStart, othersApply: false });
-        return final ? "final" : held ? "held" : "-";
+        const { final, overdue } = tracker.update([finding], { time, othersStart, othersApply: false });
+        return final ? "final" : overdue ? "overdue" : "-";
       });
     };
 
@@ -194,7 +194,7 @@ describe("readiness", () => {
     it("gives a crash loop one more try after the others have started, and lets that try end", () => {
       assert.deepEqual(
         outcomes([0, crash(2)], [60, crash(4), true], [61, crash(4)], [70, crash(4, true)], [72, crash(5)]),
-        ["-", "held", "held", "held", "final"],
+        ["-", "overdue", "overdue", "overdue", "final"],
       );
     });
   });
@@ -222,6 +222,20 @@ describe("readiness", () => {
     it("hides secrets that overlap, one line of a key, and a password inside JSON", () => {
       const hide = redactor(["abcdef", "defghi", "first line\nsecond line\n", '{"auths":{"password":"inner-9"}}']);
       assert.equal(hide("abcdefghi, second line, inner-9, kept"), "[secret], [secret], [secret], kept");
+    });
+
+    it("quotes the last warning, but none whose reason a type lists in `secretEvents`", async () => {
+      const warning = (reason, message, seconds) => ({
+        kind: "Event",
+        involvedObject: { uid: "web" },
+        reason,
+        message,
+        lastTimestamp: ago(seconds),
+      });
+      const events = [warning("Slow", "it is slow", 20), warning("DriftDetected", "~ token = marker", 10)];
+      const cluster = clusterOf([deployment(0), ...events.map((one) => ({ ...one, metadata: { name: one.reason } }))]);
+      const { cause } = await explain(cluster, await examined(cluster, deployment(0)));
+      assert.equal(cause, "0 of 1 pods are ready; last warning: Slow: it is slow");
     });
 
     it("shows no log to an account that may not read the Secrets", async () => {

@@ -75,6 +75,8 @@ export interface Hooks {
   written?: Record<string, (api: HookApi | undefined, writer: Writer) => Promise<unknown>>;
   /** The kinds whose status may hold secrets, so that it is encrypted in the state. */
   secretStatus?: string[];
+  /** The reasons of warning events whose message may hold secrets, so that `up` and `status` never quote them. */
+  secretEvents?: string[];
 }
 
 export type MergedHooks = Required<Hooks>;
@@ -82,7 +84,7 @@ export type MergedHooks = Required<Hooks>;
 /** Merges hooks. Where two have the same key, the later one wins. */
 export function mergeHooks(given: (Hooks | undefined)[]): MergedHooks {
   const all = given.filter((hooks) => hooks !== undefined);
-  const merged = <Key extends Exclude<keyof Hooks, "secretStatus">>(key: Key): MergedHooks[Key] =>
+  const merged = <Key extends Exclude<keyof Hooks, "secretStatus" | "secretEvents">>(key: Key): MergedHooks[Key] =>
     Object.assign({}, ...all.map((hooks) => hooks[key])) as MergedHooks[Key];
   return {
     ready: merged("ready"),
@@ -90,5 +92,6 @@ export function mergeHooks(given: (Hooks | undefined)[]): MergedHooks {
     afterApply: merged("afterApply"),
     written: merged("written"),
     secretStatus: all.flatMap(({ secretStatus = [] }) => secretStatus),
+    secretEvents: all.flatMap(({ secretEvents = [] }) => secretEvents),
   };
 }

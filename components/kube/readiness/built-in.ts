@@ -1,7 +1,7 @@
 // Kubernetes' own kinds. A rollout is complete when `kubectl rollout status` says so.
 import type { Verdict } from "../../core/plugins/hooks";
 import type { Live } from "../../core/plugins/live";
-import { conditionOf, holding, READY, UNSEEN } from "./verdict";
+import { conditionOf, failedWhen, READY, UNOBSERVED } from "./verdict";
 
 type Counts = Partial<Record<string, number>>;
 
@@ -30,12 +30,12 @@ function deployment(live: Live<{ replicas?: number; paused?: boolean }, Counts>)
     (replicas > updatedReplicas ? waiting("old pods still run") : undefined);
   if (!unfinished) return READY;
   if (paused) return { ...unfinished, next: "resume it, as it is paused" };
-  const failure = holding(live, "ReplicaFailure") ?? holding(live, "Progressing", "False");
+  const failure = failedWhen(live, "ReplicaFailure") ?? failedWhen(live, "Progressing", "False");
   return failure ? { ...failure, grace: 20 } : unfinished;
 }
 
 function statefulSet({ spec = {}, status = {} }: StatefulSet): Verdict {
-  if (status.observedGeneration === undefined) return UNSEEN;
+  if (status.observedGeneration === undefined) return UNOBSERVED;
   const { replicas = 1, updateStrategy } = spec;
   const unready = pods(replicas, status.readyReplicas, "ready");
   if (unready || updateStrategy?.type === "OnDelete") return unready ?? READY;
@@ -46,7 +46,7 @@ function statefulSet({ spec = {}, status = {} }: StatefulSet): Verdict {
 }
 
 function daemonSet({ spec, status }: Live<Strategy, Counts>): Verdict {
-  if (status?.observedGeneration === undefined) return UNSEEN;
+  if (status?.observedGeneration === undefined) return UNOBSERVED;
   const { desiredNumberScheduled: wanted = 0, numberAvailable, updatedNumberScheduled } = status;
   const behind =
     spec?.updateStrategy?.type === "OnDelete" ? undefined : pods(wanted, updatedNumberScheduled, "updated");
@@ -55,7 +55,7 @@ function daemonSet({ spec, status }: Live<Strategy, Counts>): Verdict {
 
 function job(live: Live<{ suspend?: boolean }>): Verdict {
   if (conditionOf(live, "Complete")?.status === "True" || live.spec?.suspend) return READY;
-  return holding(live, "Failed") ?? holding(live, "FailureTarget") ?? waiting("it has not finished");
+  return failedWhen(live, "Failed") ?? failedWhen(live, "FailureTarget") ?? waiting("it has not finished");
 }
 
 function pod(live: Live<object, { phase?: string }>): Verdict {

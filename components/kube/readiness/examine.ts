@@ -4,20 +4,20 @@ import { describeObject, kindOf } from "../../core/plan/names";
 import type { ObjectRef } from "../../core/plan/types";
 import type { MergedHooks, Subject } from "../../core/plugins/hooks";
 import { BUILT_IN } from "./built-in";
-import { withClues } from "./clues";
-import { familyOf } from "./family";
+import { diagnose } from "./diagnose";
 import { judgeObject } from "./objects";
+import { podsOwnedBy } from "./owned-pods";
 import type { Snapshot } from "./snapshot";
 import { isBehind, READY, type Finding } from "./verdict";
 
-/** Who asks about an object. */
-export interface Asker {
+/** What a check of readiness needs to know of the workload that an object belongs to. */
+export interface ReadinessContext {
   command: Subject["command"];
-  hooks: Pick<MergedHooks, "ready">;
+  hooks: Pick<MergedHooks, "ready" | "secretEvents">;
 }
 
-export interface Criteria extends Asker {
-  /** The step's own expression, for a kind that has no judge. */
+export interface Criteria extends ReadinessContext {
+  /** The step's `pulumi.com/waitFor` expression, for a kind that has no `ready` hook. */
   ready?: string;
   /** The object's annotations as planned. A user's own `pulumi.com/` ones win over Slipway's rules. */
   annotations?: Record<string, unknown>;
@@ -48,11 +48,11 @@ export async function examine(cluster: Snapshot, ref: ObjectRef, criteria: Crite
   const judge = expression === undefined ? hooks.ready[kindOf(ref)] : undefined;
   const own = judge ? await judge(subject) : judgeObject(ref, live, expression ?? ready);
   // A rollout looks complete each time that a crashing pod runs for a moment.
-  const mayFlicker = written === undefined && BUILT_IN.has(kindOf(ref)) && /^(\w+\.apps|Pod\.)$/.test(kindOf(ref));
-  // Pods and events may be an earlier version's, until the controller has seen this one.
-  if ((own.state === "ready" && !mayFlicker) || isBehind(live)) return { ...about, ...own };
-  const family = await familyOf(cluster, ref, live);
-  const verdict = await withClues(subject, own, family);
+  const mayFlap = written === undefined && BUILT_IN.has(kindOf(ref)) && /^(\w+\.apps|Pod\.)$/.test(kindOf(ref));
+  // Until the controller has observed this spec, pods and events may belong to an earlier one.
+  if ((own.state === "ready" && !mayFlap) || isBehind(live)) return { ...about, ...own };
+  const owned = await podsOwnedBy(cluster, ref, live);
+  const verdict = await diagnose(subject, own, owned, hooks.secretEvents);
   const next = verdict.next ?? (verdict.log && `read \`${command("logs")}\``);
-  return { ...about, ...verdict, next, family: family.uids };
+  return { ...about, ...verdict, next, events: { uids: owned.uids, secretReasons: hooks.secretEvents } };
 }

@@ -2,7 +2,7 @@
 import { stripVTControlCharacters } from "node:util";
 import type { Verdict } from "../../core/plugins/hooks";
 import { ApiError } from "../api";
-import { warningsAbout } from "./family";
+import { warningsAbout } from "./events";
 import { redactor, redactorFor } from "./redact";
 import { unlessForbidden, type Snapshot } from "./snapshot";
 import { inWords, type Finding } from "./verdict";
@@ -18,24 +18,24 @@ const [LINES, LONGEST_LINE] = [15, 400];
 
 /** `secrets` are values to hide that may be in no Secret of the object's namespace. */
 export async function explain(cluster: Snapshot, finding: Finding, secrets: string[] = []): Promise<Explained> {
-  const { state, object, next, ref, family = [], log } = finding;
+  const { state, object, next, ref, events, log } = finding;
   if (state === "ready") return { state };
   if (!ref) return { state, object, cause: finding.cause, next };
 
   const namespace = log?.namespace ?? ref.namespace ?? "default";
   const [hidesStored, [warning], text] = await Promise.all([
     cluster.once(`secrets in ${namespace}`, () => redactorFor(cluster.api, namespace).catch(unlessForbidden)),
-    log || (finding.cause?.startsWith("pod ") && state === "failed")
+    !events || log || (finding.cause?.startsWith("pod ") && state === "failed")
       ? []
-      : warningsAbout(cluster, family, ref.namespace),
-    // More than is shown, so that the cut cannot fall within a secret of several lines.
+      : warningsAbout(cluster, events, ref.namespace),
+    // Read more lines than are shown, so that a secret of several lines is seen whole, and hidden, before the cut.
     log && cluster.api.log(log, { tailLines: String(LINES * 10) }).catch(noLog),
   ]);
   const hidesGiven = redactor(secrets);
   const hide = (said: string): string => hidesGiven((hidesStored ?? String)(stripVTControlCharacters(said)));
-  const isNews = warning && !finding.cause?.includes(warning.message ?? "");
-  const cause = isNews ? `${finding.cause}; last warning: ${inWords(warning)}` : finding.cause;
-  // Without the right to read Secrets, there is no telling what a log gives away.
+  const addsDetail = warning && !finding.cause?.includes(warning.message ?? "");
+  const cause = addsDetail ? `${finding.cause}; last warning: ${inWords(warning)}` : finding.cause;
+  // Without the right to read Secrets, they cannot be hidden in a log, so no log is shown.
   const lines = hidesStored && text?.trim() ? hide(text).trimEnd().split(/\r?\n/).slice(-LINES) : undefined;
   return {
     state,

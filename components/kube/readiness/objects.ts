@@ -5,7 +5,7 @@ import type { ObjectRef } from "../../core/plan/types";
 import type { Verdict } from "../../core/plugins/hooks";
 import type { Live } from "../../core/plugins/live";
 import { BUILT_IN } from "./built-in";
-import { conditionOf, holding, inWords, isBehind, READY, UNSEEN, worstOf } from "./verdict";
+import { conditionOf, failedWhen, inWords, isBehind, READY, UNOBSERVED, worstOf } from "./verdict";
 
 /** A reason for `Ready=False` that waiting will not mend. */
 const FAULT = /fail|error|invalid|denied|exception|exceeded|unsupported|notsupported/i;
@@ -20,7 +20,7 @@ const FIELD = /^jsonpath=\{\.([\w-]+(?:\.[\w-]+|\[\d+\])*)\}(?:=(.*))?$/;
 export function judgeObject(ref: ObjectRef, live: Live, ready?: string): Verdict {
   if (ready !== undefined) return worstOf(expressionsIn(ready).map((one) => byExpression(live, one)));
   const builtIn = BUILT_IN.get(kindOf(ref));
-  if (builtIn) return isBehind(live) ? UNSEEN : builtIn(live);
+  if (builtIn) return isBehind(live) ? UNOBSERVED : builtIn(live);
   return conditionOf(live, "Ready") ? byCondition(live, "Ready") : READY;
 }
 
@@ -40,7 +40,7 @@ function byExpression(live: Live, expression: string): Verdict {
   const [, field, wanted] = FIELD.exec(expression) ?? [];
   if (field === undefined) return { state: "unknown", cause: `only Pulumi can evaluate ${expression}` };
   const found = valueAt(live as unknown as Value, field.match(/[\w-]+/g) ?? []) as Json | undefined;
-  if (found === undefined || found === "" || isBehind(live)) return UNSEEN;
+  if (found === undefined || found === "" || isBehind(live)) return UNOBSERVED;
   if (wanted === undefined || asText(found) === wanted) return READY;
   return unready(FAULT.test(asText(found)), `${field} is ${asText(found)}`);
 }
@@ -49,9 +49,9 @@ export function byCondition(live: Live, type: string, wanted = "True"): Verdict 
   // Strimzi has reported a fault as a condition of its own.
   const [own, opposite] = [conditionOf(live, type), conditionOf(live, `Not${type}`)];
   const condition = own ?? opposite;
-  if (!condition || isBehind(live, condition)) return UNSEEN;
+  if (!condition || isBehind(live, condition)) return UNOBSERVED;
   if (own?.status.toLowerCase() === wanted.toLowerCase()) return READY;
-  const stalled = holding(live, "Stalled");
+  const stalled = failedWhen(live, "Stalled");
   const isFault = condition.status !== "Unknown" && FAULT.test(condition.reason ?? "");
   return stalled ?? unready(isFault, inWords(condition) || `it is not ${type} yet`);
 }

@@ -5,7 +5,7 @@ import { isSpecFromSlipway } from "../managed-fields";
 import { unlessForbidden } from "./snapshot";
 
 /** False where there is no telling, since an installation by hand may give its objects any names. */
-export async function isRemoved(
+export async function isOperatorRemoved(
   api: ClusterApi,
   { object, signs }: Extract<Expectation, { type: "running" }>,
 ): Promise<boolean> {

@@ -7,7 +7,7 @@ import type { LiveMetadata } from "../../core/plugins/live";
 import type { ClusterApi } from "../api";
 import { decodeRecord, recordsOf, type HelmRecord } from "../helm-record";
 import { BUILT_IN } from "./built-in";
-import { examine, type Asker } from "./examine";
+import { examine, type ReadinessContext } from "./examine";
 import type { Snapshot } from "./snapshot";
 import type { Finding } from "./verdict";
 
@@ -36,7 +36,7 @@ export class ReleaseReader {
 
   constructor(
     private readonly step: ReleaseStep,
-    private readonly asker: Asker,
+    private readonly context: ReadinessContext,
   ) {}
 
   async read(cluster: Snapshot): Promise<ReleaseState> {
@@ -67,13 +67,13 @@ export class ReleaseReader {
     const isRun = ["Job.batch", "Pod."].includes(kindOf(ref));
     // Helm waits until a hook's pod has ended, and not until it is ready.
     const annotations = ref.kind === "Pod" ? { "pulumi.com/waitFor": "jsonpath={.status.phase}=Succeeded" } : {};
-    const finding = isRun ? await examine(cluster, ref, { ...this.asker, annotations }) : undefined;
+    const finding = isRun ? await examine(cluster, ref, { ...this.context, annotations }) : undefined;
     return !finding || finding.state === "ready" ? [] : [{ ...finding, object: `its hook ${finding.object}` }];
   }
 
   private async examineObject(cluster: Snapshot, manifest: Manifest): Promise<Finding> {
     const ref = refOf(manifest);
-    const found = await examine(cluster, ref, { ...this.asker, spec: manifest.spec });
+    const found = await examine(cluster, ref, { ...this.context, spec: manifest.spec });
     if (found) return found;
     const missing = { ref, object: describeObject(ref), cause: "it is in the release, but not in the cluster" };
     // Someone may have cleared a finished one away, and Helm makes it again only with the next upgrade.

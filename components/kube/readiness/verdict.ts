@@ -1,23 +1,25 @@
 import type { ObjectRef } from "../../core/plan/types";
 import type { Verdict } from "../../core/plugins/hooks";
 import type { Condition, Live } from "../../core/plugins/live";
+import type { EventFilter } from "./events";
 
 /** A verdict on one object. */
 export interface Finding extends Verdict {
   ref?: ObjectRef;
-  /** The object in words. */
+  /** The object as a message names it, such as `Deployment shop/orders`. */
   object?: string;
-  /** The UIDs of the object and of what it owns, whose events may say more. */
-  family?: ReadonlySet<string | undefined>;
+  /** The events that may say more. It is set only for an object that exists and whose pods were looked at. */
+  events?: EventFilter;
 }
 
 export const READY: Verdict = { state: "ready" };
-export const UNSEEN: Verdict = { state: "waiting", cause: "its controller has not reported on this version yet" };
+export const UNOBSERVED: Verdict = { state: "waiting", cause: "its controller has not reported on this version yet" };
 
 export function conditionOf({ status }: Live, type: string): Condition | undefined {
   return status?.conditions?.find((condition) => condition.type === type);
 }
 
+/** As in `ImagePullBackOff: no such image`. */
 export function inWords({ reason, message }: Pick<Condition, "reason" | "message"> = {}): string {
   return [reason, message].filter(Boolean).join(": ");
 }
@@ -30,13 +32,13 @@ export function isBehind({ metadata, status }: Live, condition?: Condition): boo
 
 const WORST_FIRST: Verdict["state"][] = ["failed", "waiting", "unknown", "ready"];
 
-/** Among equals, the first, which is the likelier cause. */
+/** Of several that are equally bad it gives the first, which is the likeliest to have caused the others. */
 export function worstOf<Kind extends Pick<Verdict, "state">>(verdicts: Kind[]): Kind | Verdict {
   return verdicts.toSorted((a, b) => WORST_FIRST.indexOf(a.state) - WORST_FIRST.indexOf(b.state))[0] ?? READY;
 }
 
-/** A failure, if this condition holds. */
-export function holding(live: Live, type: string, status = "True"): Verdict | undefined {
+/** A failed verdict if the object has this condition with this status. */
+export function failedWhen(live: Live, type: string, status = "True"): Verdict | undefined {
   const condition = conditionOf(live, type);
   return condition?.status === status ? { state: "failed", cause: inWords(condition) || type } : undefined;
 }

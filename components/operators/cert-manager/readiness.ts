@@ -3,7 +3,7 @@ import { describeObject } from "../../core/plan/names";
 import type { ObjectRef } from "../../core/plan/types";
 import type { Judge, Subject, Verdict } from "../../core/plugins/hooks";
 import type { Live } from "../../core/plugins/live";
-import { conditionOf, inWords, isBehind, READY, UNSEEN } from "../../kube/readiness/verdict";
+import { conditionOf, inWords, isBehind, READY, UNOBSERVED } from "../../kube/readiness/verdict";
 
 type Certificate = Live<{
   secretName?: string;
@@ -17,7 +17,7 @@ const GRACE = 15;
 
 function issuer({ live }: Pick<Subject, "live">): Verdict {
   const ready = conditionOf(live, "Ready");
-  if (!ready || isBehind(live, ready)) return UNSEEN;
+  if (!ready || isBehind(live, ready)) return UNOBSERVED;
   if (ready.status === "True") return READY;
   const state = ready.status === "False" ? "failed" : "waiting";
   // The issuer's CA certificate, or its server, may still be being deployed.
@@ -28,7 +28,7 @@ function issuer({ live }: Pick<Subject, "live">): Verdict {
 async function certificate(subject: Subject<Certificate>): Promise<Verdict> {
   const { ref, live } = subject;
   const [ready, issuing] = [conditionOf(live, "Ready"), conditionOf(live, "Issuing")];
-  if (!ready || isBehind(live, ready)) return UNSEEN;
+  if (!ready || isBehind(live, ready)) return UNOBSERVED;
   if (ready.status === "True") return READY;
 
   const cause = inWords(ready);

@@ -1,7 +1,7 @@
 // Decides whether a Flux source has fetched what its current spec names.
 import type { Judge, Verdict } from "../../core/plugins/hooks";
 import type { Live } from "../../core/plugins/live";
-import { conditionOf, inWords, isBehind, READY, UNSEEN } from "../../kube/readiness/verdict";
+import { conditionOf, inWords, isBehind, READY, UNOBSERVED } from "../../kube/readiness/verdict";
 
 export const SOURCE_API = "source.toolkit.fluxcd.io/v1";
 /** A new value makes a Flux controller reconcile. The controller then copies it to `status.lastHandledReconcileAt`. */
@@ -31,9 +31,9 @@ export function judgeSource(source: Source): Verdict {
     return { state: "failed", cause: "it is suspended, and has fetched nothing", next: "unset `spec.suspend`" };
   }
   const ready = conditionOf(source, "Ready");
-  if (!ready || isBehind(source, ready) || isRequestOpen(source)) return UNSEEN;
+  if (!ready || isBehind(source, ready) || isRequestOpen(source)) return UNOBSERVED;
   if (ready.status === "Unknown") return { state: "waiting", cause: inWords(ready) };
-  if (ready.status === "True") return isBehind(source) ? UNSEEN : READY;
+  if (ready.status === "True") return isBehind(source) ? UNOBSERVED : READY;
   const next = "check the source's address, ref and credentials";
   return { state: "failed", cause: inWords(ready), next, grace: GRACE_SECONDS };
 }

@@ -5,7 +5,7 @@ import type { ObjectRef } from "../../core/plan/types";
 import type { Subject, Verdict } from "../../core/plugins/hooks";
 import type { HookApi, Live } from "../../core/plugins/live";
 import { specTime } from "../../kube/managed-fields";
-import { conditionOf, READY, UNSEEN } from "../../kube/readiness/verdict";
+import { conditionOf, READY, UNOBSERVED } from "../../kube/readiness/verdict";
 import { SPEC_DIGEST } from "./names";
 
 interface NodeState {
@@ -78,7 +78,7 @@ export async function judgeCluster({ live, cluster: { api } }: Subject<NifiClust
     const log = { namespace: metadata.namespace ?? "", pod: pod.metadata.name, container: "nifi" };
     if (cause) return { state: "failed", cause, log, next: "check `properties`, `login`, `sensitiveKey` and `memory`" };
   }
-  if (!status?.state || (status.state === "ClusterRunning" && unsettled.length === 0)) return UNSEEN;
+  if (!status?.state || (status.state === "ClusterRunning" && unsettled.length === 0)) return UNOBSERVED;
   return { state: "waiting", cause: [`it is ${status.state}`, ...unsettled.slice(0, 1)].join(", and ") };
 }
 

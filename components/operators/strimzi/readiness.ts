@@ -1,7 +1,7 @@
 // Reads a KafkaTopic's status, which both Strimzi's topic operator and the guard (workloads/kafka/guard.ts) write.
 import type { Judge, Verdict } from "../../core/plugins/hooks";
 import type { Live } from "../../core/plugins/live";
-import { conditionOf, inWords, isBehind, READY, UNSEEN } from "../../kube/readiness/verdict";
+import { conditionOf, inWords, isBehind, READY, UNOBSERVED } from "../../kube/readiness/verdict";
 import { ADOPT, GROUP, MANAGED } from "./names";
 
 export const kafkaJudges: Record<string, Judge> = { [`KafkaTopic.${GROUP}`]: ({ live }) => topic(live) };
@@ -30,7 +30,7 @@ function topic(live: Live): Verdict {
     return { state: "waiting", cause: "it is paused", next: "remove its annotation strimzi.io/pause-reconciliation" };
   }
   const ready = conditionOf(live, "Ready");
-  if (!ready || isBehind(live) || (ready.reason === "TopicExists" && annotations[ADOPT] === "true")) return UNSEEN;
+  if (!ready || isBehind(live) || (ready.reason === "TopicExists" && annotations[ADOPT] === "true")) return UNOBSERVED;
   if (ready.status === "True") return READY;
   const cause = inWords(ready);
   const [, next, grace] = FAULTS.find(([pattern]) => pattern.test(cause)) ?? [];

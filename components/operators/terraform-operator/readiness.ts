@@ -2,7 +2,7 @@
 import { describeObject } from "../../core/plan/names";
 import type { Subject, Verdict } from "../../core/plugins/hooks";
 import type { ClusterView, Live } from "../../core/plugins/live";
-import { conditionOf, inWords, isBehind, READY, UNSEEN } from "../../kube/readiness/verdict";
+import { conditionOf, inWords, isBehind, READY, UNOBSERVED } from "../../kube/readiness/verdict";
 
 export type OperatorRun = Live<
   { dependsOn?: { name: string; namespace?: string }[]; retryLimit?: number; backend?: string; workspace?: string },
@@ -12,7 +12,7 @@ export type OperatorRun = Live<
 export async function judgeOperatorRun(subject: Subject<OperatorRun>): Promise<Verdict> {
   const { ref, live: run, cluster, command } = subject;
   const { runStatus, currentRunId } = run.status ?? {};
-  if (!runStatus || isBehind(run)) return UNSEEN;
+  if (!runStatus || isBehind(run)) return UNOBSERVED;
   if (runStatus === "Completed") return READY;
   if (runStatus === "WaitingForDependency") return onDependencies(subject);
 

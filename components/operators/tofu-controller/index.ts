@@ -2,7 +2,7 @@ import { z } from "zod";
 import { valueAt, type ValueMap } from "../../core/config/values";
 import { RBAC } from "../../core/plan/names";
 import type { OperatorType } from "../type";
-import { judgeTofuRun } from "./readiness";
+import { DRIFT, judgeTofuRun } from "./readiness";
 
 /** The feature that a run requests of the controller when its source or a dependency is in another namespace. */
 export const CROSS_NAMESPACE = "allowCrossNamespaceRefs";
@@ -21,6 +21,7 @@ export const tofuController: OperatorType = {
     ready: { "Terraform.infra.contrib.fluxcd.io": judgeTofuRun },
     // The status holds the text of plans and errors, which can show the values of variables.
     secretStatus: ["Terraform"],
+    secretEvents: [DRIFT],
   },
   settings: {
     podSubdomains: z

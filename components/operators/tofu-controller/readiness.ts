@@ -6,7 +6,7 @@ import type { Live } from "../../core/plugins/live";
 import { specTime } from "../../kube/managed-fields";
 import { blocked, type Pod } from "../../kube/readiness/pod";
 import { unlessForbidden } from "../../kube/readiness/snapshot";
-import { conditionOf, inWords, isBehind, READY, UNSEEN } from "../../kube/readiness/verdict";
+import { conditionOf, inWords, isBehind, READY, UNOBSERVED } from "../../kube/readiness/verdict";
 import { isRequestOpen, judgeSource, SOURCE_API, type Source } from "../flux/readiness";
 
 export type TofuRun = Live<
@@ -43,7 +43,7 @@ const FIXES: Partial<Record<string, string>> = {
 };
 
 /** The message for this reason is a whole plan, which may show any value, so it is never quoted to the user. */
-const DRIFT = "DriftDetected";
+export const DRIFT = "DriftDetected";
 /** A little longer than the controller's pause between attempts. */
 const NEXT_ATTEMPT_SECONDS = 20;
 
@@ -83,7 +83,7 @@ export async function judgeTofuRun(subject: Subject<TofuRun>): Promise<Verdict> 
     : { state: "failed", cause: "it is missing", next: "create it, or check `module`", grace: NEXT_ATTEMPT_SECONDS };
   if (fetched.state !== "ready") return { ...fetched, cause: `${describeObject(sourceRef)}: ${fetched.cause}` };
 
-  if (!ready) return UNSEEN;
+  if (!ready) return UNOBSERVED;
   // A reconcile that fails before it gets the source sets only the condition, which may predate the source's fetch.
   const endedEarly = ready.status === "False" && ["AccessDenied", "ArtifactFailed"].includes(ready.reason ?? "");
   if (endedEarly && !status?.reconciliationFailures && !isBehind(run, ready))
@@ -99,11 +99,11 @@ export async function judgeTofuRun(subject: Subject<TofuRun>): Promise<Verdict> 
   // Check for a pending plan first, because `Ready` can be True while one is pending.
   if (pending && spec?.approvePlan !== "auto" && spec?.approvePlan !== "disable" && !spec?.planOnly) {
     if (approval !== undefined) return { state: "waiting", cause: `${pending} is approved, and not applied yet` };
-    if (isPlanOutdated(run)) return UNSEEN;
+    if (isPlanOutdated(run)) return UNOBSERVED;
     const cause = `${pending}${status?.plan?.isDestroyPlan ? ", which destroys everything," : ""} awaits approval`;
     return { state: "waiting", cause, next: `run \`${command("approve")} --plan ${pending}\`` };
   }
-  if (ready.status === "True") return isRequestOpen(run) ? UNSEEN : READY;
+  if (ready.status === "True") return isRequestOpen(run) ? UNOBSERVED : READY;
   if (ready.reason === "DependencyNotReady") return { state: "waiting", cause: inWords(ready) };
   return (await failureOf(subject)) ?? { state: "waiting", cause: inWords(ready) };
 }

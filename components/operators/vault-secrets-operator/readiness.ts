@@ -3,7 +3,7 @@
 import type { Judge, Subject, Verdict } from "../../core/plugins/hooks";
 import type { Live } from "../../core/plugins/live";
 import { unlessForbidden } from "../../kube/readiness/snapshot";
-import { conditionOf, isBehind, READY, UNSEEN } from "../../kube/readiness/verdict";
+import { conditionOf, isBehind, READY, UNOBSERVED } from "../../kube/readiness/verdict";
 
 interface Event {
   message?: string;
@@ -16,7 +16,7 @@ const GRACE = 15;
 
 function byReady(live: Live, cause: string | undefined, next: string): Verdict {
   const ready = conditionOf(live, "Ready");
-  if (!ready || isBehind(live, ready)) return UNSEEN;
+  if (!ready || isBehind(live, ready)) return UNOBSERVED;
   if (ready.status === "True") return READY;
   // Vault's errors run over several lines.
   const words = (cause || "it is not ready").replace(/\s+/g, " ").trim();

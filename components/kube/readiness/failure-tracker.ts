@@ -1,31 +1,33 @@
-// When to give up on a failure. Many heal by themselves: a pull is retried, and an app stops crashing once its database is up.
+// Decides when `up` gives up on a failure. Many failures heal by themselves: a pull is retried, and an app stops
+// crashing once its database is up.
 import { kindOf } from "../../core/plan/names";
 import { PASSIVE } from "./built-in";
 import type { Finding } from "./verdict";
 
-export interface Moment {
+/** What the rest of the run is doing, at one poll. */
+export interface RunState {
   /** In seconds. */
   time: number;
-  /** Something in this run is on its way up, and may mend what fails. */
+  /** Another object is still starting, and the failure may heal once it is up. */
   othersStart: boolean;
-  /** Something in this run is not applied yet, and may start. */
+  /** Another object is not applied yet. */
   othersApply: boolean;
 }
 
-/** Whether it is on its way up, and not failing on the way. */
+/** Whether the object is starting pods, and none of them has crashed. */
 export function isStarting({ state, log, ref }: Finding): boolean {
   return state === "waiting" && !log && !(ref && PASSIVE.has(kindOf(ref)));
 }
 
-/** The history of one step's findings. */
-export class Patience {
+/** Remembers, for one step, since when each of its objects has been failing. */
+export class FailureTracker {
   private failingSince = new Map<string | undefined, number>();
-  /** By object: its failed tries when others last started. Only a later try shows that they did not help. */
+  /** By object: how often it had failed while others were starting. Only a later failure counts against it. */
   private readonly triesBefore = new Map<string | undefined, number>();
   private othersLastStarted = -Infinity;
 
-  /** `final` ends the wait. `held` has stood for long enough, but may yet be mended. */
-  weigh(findings: Finding[], { time, othersStart, othersApply }: Moment): { final?: Finding; held?: Finding } {
+  /** `final` ends the wait. `overdue` is past its grace period, but another try or another workload may mend it. */
+  update(findings: Finding[], { time, othersStart, othersApply }: RunState): { final?: Finding; overdue?: Finding } {
     if (othersStart) {
       this.othersLastStarted = time;
       for (const { object, tries } of findings) this.triesBefore.set(object, tries?.failed ?? 0);
@@ -39,6 +41,6 @@ export class Patience {
       if (othersStart || othersApply) return false;
       return tries ? tries.failed > (this.triesBefore.get(object) ?? 0) : time - this.othersLastStarted >= grace;
     });
-    return final ? { final } : { held: due[0] };
+    return final ? { final } : { overdue: due[0] };
   }
 }

@@ -1,37 +1,30 @@
-// The pods that an object owns, and the warnings about them.
+// Finds the pods that an object owns, directly or through a ReplicaSet, StatefulSet or Job.
 import { kindOf } from "../../core/plan/names";
 import type { ObjectRef } from "../../core/plan/types";
 import type { ClusterView, Live, LiveMetadata } from "../../core/plugins/live";
 import type { StatefulSet } from "./built-in";
+import { grouped } from "./grouped";
 import type { Pod } from "./pod";
 import { unlessForbidden } from "./snapshot";
 
-export interface Warning {
-  involvedObject: { uid?: string };
-  reason?: string;
-  message?: string;
-  lastTimestamp?: string | null;
-  eventTime?: string | null;
-}
-
-export interface Family {
-  /** Those of the object's present spec, newest first. */
+export interface OwnedPods {
+  /** The pods of the object's current spec, newest first. */
   pods: Pod[];
-  /** Those of an earlier one. */
+  /** The pods that are left from an earlier spec. */
   outdated: Pod[];
-  /** Of the object, of `pods`, and of what stands between them. */
+  /** The UIDs of the object, of `pods`, and of the owners in between, such as a ReplicaSet. */
   uids: Set<string | undefined>;
 }
 
 const REVISION = "deployment.kubernetes.io/revision";
 const REPLICA_SET = { apiVersion: "apps/v1", kind: "ReplicaSet" };
-/** What an operator may put between its object and the pods. */
+/** The kinds through which an operator's custom resource may own pods. */
 const BETWEEN = [
   { apiVersion: "apps/v1", kind: "StatefulSet" },
   { apiVersion: "batch/v1", kind: "Job" },
 ];
 
-export async function familyOf(cluster: ClusterView, ref: ObjectRef, live: Live): Promise<Family> {
+export async function podsOwnedBy(cluster: ClusterView, ref: ObjectRef, live: Live): Promise<OwnedPods> {
   const { namespace } = ref;
   const { uid, annotations } = live.metadata;
   const kind = kindOf(ref);
@@ -72,32 +65,4 @@ function byOwner(cluster: ClusterView, of: Omit<ObjectRef, "name">): Promise<Map
     const all = (await cluster.list(of).catch(unlessForbidden)) ?? [];
     return grouped(all, ({ metadata }) => metadata.ownerReferences?.map(({ uid }) => uid) ?? []);
   });
-}
-
-/** The warnings about these objects, newest first. Those about a cluster-wide object are kept in `default`. */
-export async function warningsAbout(
-  cluster: ClusterView,
-  uids: Iterable<string | undefined>,
-  namespace = "default",
-): Promise<Warning[]> {
-  const byObject = await cluster.once(`warnings in ${namespace}`, async () => {
-    const events = { apiVersion: "v1", kind: "Event", namespace };
-    const all = await cluster.api.listWhole<Warning>(events, { fieldSelector: "type=Warning" }).catch(unlessForbidden);
-    // tofu-controller puts a whole plan into this one, and a plan may show any value.
-    const shown = all?.filter(({ reason }) => reason !== "DriftDetected");
-    return grouped(shown ?? [], ({ involvedObject }) => [involvedObject.uid]);
-  });
-  const timeOf = (event: Warning): string => event.lastTimestamp ?? event.eventTime ?? "";
-  return [...uids].flatMap((uid) => byObject.get(uid) ?? []).sort((a, b) => timeOf(b).localeCompare(timeOf(a)));
-}
-
-function grouped<Item>(items: Item[], keysOf: (item: Item) => (string | undefined)[]): Map<string | undefined, Item[]> {
-  const groups = new Map<string | undefined, Item[]>();
-  for (const item of items) {
-    for (const key of keysOf(item)) {
-      if (!groups.has(key)) groups.set(key, []);
-      groups.get(key)?.push(item);
-    }
-  }
-  return groups;
 }
