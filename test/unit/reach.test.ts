@@ -6,6 +6,7 @@ import { createServer } from "node:https";
 import { createServer as createTcp } from "node:net";
 import { delimiter, join } from "node:path";
 import { stringify } from "yaml";
+import { accessTo } from "../../components/kube/access";
 import { download, sendRequest } from "../../components/kube/http";
 import { agentFor, proxyFor } from "../../components/kube/proxy";
 import { exportKubeconfig, reachKubeconfig, reachStored } from "../../components/kube/reach";
@@ -150,6 +151,14 @@ describe("reaching a cluster", () => {
       await reachWith(kubeconfigOf({ cluster: { server: `https://${HOST}:${port}` } }));
       await reachWith(kubeconfigOf());
       assert.deepEqual([seen, requests.length], [[`${HOST}:${port} as jo:p@ss`], 4]);
+    });
+
+    it("goes directly to a host in NO_PROXY", async () => {
+      Object.assign(process.env, { HTTPS_PROXY: await startProxy([]), NO_PROXY: `10.0.0.0/8, ${HOST}` });
+      const cluster = { name: "ours", context: {}, cluster: { server: `https://${HOST}:${port}` }, user: {} };
+      assert.equal((await accessTo(cluster)).proxy, undefined);
+      process.env.NO_PROXY = "10.0.0.0/8";
+      assert.equal((await accessTo(cluster)).proxy, process.env.HTTPS_PROXY);
     });
 
     it("puts `proxy-url` before the environment, and checks the certificate of an IP address", async () => {
