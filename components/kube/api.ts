@@ -1,4 +1,5 @@
-// The few calls to a cluster that Pulumi's provider cannot make for us.
+// The few calls to a cluster that Pulumi's provider cannot make for us. The client of @kubernetes/client-node is not
+// used for them: it loads a model of every API first, and leaves paging and HTTPS_PROXY to its caller.
 import type { RequestOptions } from "node:https";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -62,7 +63,7 @@ export class ClusterApi implements HookApi {
     private readonly authorize: (options: RequestOptions) => Promise<void>,
   ) {}
 
-  /** Undefined where the cluster does not have the kind. */
+  /** How the cluster serves a kind, or undefined if it does not have it. */
   async kind({ apiVersion, kind }: Collection): Promise<ServedKind | undefined> {
     const group = this.discovered.get(apiVersion) ?? this.call<{ resources: ServedKind[] }>(groupPath(apiVersion));
     this.discovered.set(apiVersion, group);
@@ -126,7 +127,7 @@ export class ClusterApi implements HookApi {
   async delete(ref: ObjectRef, uid?: string): Promise<void> {
     const path = await this.pathOf(ref);
     const body = { propagationPolicy: "Background", preconditions: { uid } };
-    // Node does not frame the body of a DELETE by itself.
+    // For a DELETE, Node sets no header that announces a body, and the server would not read it.
     const headers = { "content-type": "application/json", "transfer-encoding": "chunked" };
     if (path) await this.call(`${path}/${encodeURIComponent(ref.name)}`, { method: "DELETE", headers, body });
   }
@@ -164,7 +165,7 @@ export class ClusterApi implements HookApi {
     return Date.now() + this.skew;
   }
 
-  /** Call it after adding a CRD. */
+  /** Drops the cached API discovery. Call it after adding a CRD. */
   forgetKinds(): void {
     this.discovered.clear();
   }
@@ -196,14 +197,14 @@ export class ClusterApi implements HookApi {
     }
   }
 
-  /** Makes a few calls at a time, and repeats a read once if the server sheds load. */
+  /** Makes a few calls at a time, and repeats a read once if the server throttles it or resets the connection. */
   private async call<Result>(path: string, call: Call = {}): Promise<Result | undefined> {
     if (this.free > 0) this.free--;
     else await new Promise<void>((go) => this.queue.push(go));
     try {
       return await this.send<Result>(path, call).catch(async (error: unknown) => {
-        const isShed = error instanceof ApiError && (error.status === 429 || error.message.includes("ECONNRESET"));
-        if (!isShed || call.method !== undefined) throw error;
+        const isThrottled = error instanceof ApiError && (error.status === 429 || error.message.includes("ECONNRESET"));
+        if (!isThrottled || call.method !== undefined) throw error;
         await sleep(1000);
         return this.send<Result>(path, call);
       });

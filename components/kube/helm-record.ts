@@ -1,4 +1,4 @@
-// Helm keeps each revision of a release in a Secret.
+// Reads and edits Helm's records. A record is the Secret in which Helm keeps one revision of a release.
 import { gunzipSync, gzipSync } from "node:zlib";
 import type { ValueMap } from "../core/config/values";
 import { coreRef } from "../core/plan/names";
@@ -7,7 +7,7 @@ import type { ClusterApi } from "./api";
 
 export interface HelmRecord {
   info?: { status?: string; description?: string };
-  /** The values that it was given. */
+  /** The values that the revision was given. */
   config?: ValueMap;
   manifest?: string;
   hooks?: { manifest?: string; last_run?: { phase?: string } }[];
@@ -33,7 +33,7 @@ export async function recordsOf(
   return recordsAmong(await api.list({ apiVersion: "v1", kind: "Secret", namespace }, query), name);
 }
 
-/** Pulumi has no way to uninstall a release without its hooks, so the record must not list any. */
+/** Removes the hooks from the newest record, as Pulumi has no other way to uninstall a release without them. */
 export async function dropHooks(api: ClusterApi, release: { namespace: string; name: string }): Promise<void> {
   const [newest] = await recordsOf(api, release);
   const ref = coreRef("Secret", release.namespace, newest?.name ?? "");

@@ -1,6 +1,7 @@
-// Helm cannot take up what a killed run began, and a program cannot see what Pulumi has recorded. So a release's marker
-// says when a run is at work on it, and a release that was left half-way is marked as failed, which Helm can both
-// install over and upgrade.
+// Recovers a Helm release after a run was killed. Helm refuses to touch a release that is still pending, and a program
+// cannot see whether Pulumi has recorded it in the state. So each run annotates the release's marker (an empty
+// ConfigMap) while it works. The next run sees that, and marks the release as failed, which Helm can both install over
+// and upgrade.
 import { coreRef } from "../core/plan/names";
 import type { ObjectRef } from "../core/plan/types";
 import type { LiveMetadata } from "../core/plugins/live";
@@ -8,16 +9,16 @@ import type { ClusterApi } from "./api";
 import { decodeRecord, encodeRecord } from "./helm-record";
 import { isOwnedBy } from "./ownership";
 
-/** On the marker, from before Helm installs or takes up the release until Pulumi has recorded that. */
+/** The marker has this annotation from before Helm installs or resumes the release until it is in Pulumi's state. */
 export const UNRECORDED = "slipway/unrecorded";
-/** On the marker, for good: the last revision that was interrupted. */
+/** The marker keeps the last revision that was interrupted in this annotation, which is never removed. */
 export const INTERRUPTED = "slipway/interrupted-revision";
 
-// Not the marker's own manager, whose next apply would drop these annotations.
+// This differs from the manager that applies the marker, whose next apply would otherwise drop these annotations.
 const fieldManager = "slipway-recovery";
 
 export interface LiveRelease {
-  /** Helm's newest record of it. */
+  /** Helm's newest record of the release. */
   record?: LiveMetadata;
   marker?: LiveMetadata;
   markerRef: ObjectRef;
@@ -29,14 +30,14 @@ export function isUnderWay(record: LiveMetadata | undefined): boolean {
 
 /**
  * Whether a run of this platform left the release half-way. That run is over, as this one holds the stack's lock.
- * No lock holds back `helm` itself, so what it wrote last is never taken for that.
+ * A user's own `helm` command takes no such lock and may still be running, so a record that it wrote never counts.
  */
 export function wasInterrupted({ record, marker, markerRef }: LiveRelease, label: string, platform: string): boolean {
   if (!record || !isOwnedBy(marker, markerRef, label, platform)) return false;
-  return (isUnderWay(record) || marker?.annotations?.[UNRECORDED] !== undefined) && isPulumis(record);
+  return (isUnderWay(record) || marker?.annotations?.[UNRECORDED] !== undefined) && isWrittenByPulumi(record);
 }
 
-function isPulumis({ managedFields = [] }: LiveMetadata): boolean {
+function isWrittenByPulumi({ managedFields = [] }: LiveMetadata): boolean {
   const writer = managedFields.find(({ fieldsV1 }) => {
     const metadata = fieldsV1?.["f:metadata"] as { "f:labels"?: Record<string, unknown> } | undefined;
     return metadata?.["f:labels"]?.["f:status"] !== undefined;
@@ -53,7 +54,7 @@ export async function annotate(
   return (await api.patch(marker, "merge-patch+json", { metadata: { annotations } }, { fieldManager })) !== undefined;
 }
 
-/** The API server refuses this if anyone has written the record since the survey. Its values stay in this process. */
+/** Sets a record's status to `failed`. The API server refuses this if anyone has changed it since the survey. */
 export async function markFailed(api: ClusterApi, { namespace, name, resourceVersion }: LiveMetadata): Promise<void> {
   const ref = coreRef("Secret", namespace, name);
   const stored = (await api.get(ref))?.data?.release;

@@ -1,4 +1,4 @@
-// Whose a live object is. It needs no Pulumi SDK.
+// Tells which stack and platform own a live object, by its label and its URN annotation.
 import { STACK_LABEL } from "../core/plan/names";
 import type { ObjectRef } from "../core/plan/types";
 import type { LiveMetadata } from "../core/plugins/live";
@@ -16,7 +16,7 @@ export function platformOf(live: LiveMetadata, ref: ObjectRef): string | undefin
   return name?.endsWith(ending) ? name.slice(0, -ending.length) : undefined;
 }
 
-/** Whether this platform of this stack registered it. An operator may copy the label to what it makes. */
+/** Whether this platform of this stack registered it. The label alone is not enough, as operators copy labels. */
 export function isOwnedBy(live: LiveMetadata | undefined, ref: ObjectRef, label: string, platform: string): boolean {
   return live?.labels?.[STACK_LABEL] === label && platformOf(live, ref) === platform;
 }

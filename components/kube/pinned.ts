@@ -1,8 +1,8 @@
-// What the state says about its cluster. It is apart from `pin.ts`, as reading it needs no Pulumi SDK.
+// The state pins a stack to one cluster's UID. pulumi/pin.ts writes the pin; commands read it without the Pulumi SDK.
 
 export const PIN = "cluster-uid";
 
-/** Pinned in place of a UID. The stack may rebuild such a cluster, but not swap it for one that it finds. */
+/** Pinned in place of a UID if the stack creates its cluster. It may rebuild it, but not switch to an existing one. */
 export const MADE_HERE = "made by this stack";
 
 export function anotherCluster(

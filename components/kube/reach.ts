@@ -1,4 +1,4 @@
-// From a kubeconfig to a cluster that answers, without the Pulumi SDK.
+// Connects to the cluster that a kubeconfig names, and checks that it answers. It needs no Pulumi SDK.
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
@@ -90,13 +90,13 @@ export async function reachKubeconfig(
   return identify(select({ kubeconfig, context: context || undefined }, failAt), failAt, CONTEXT_FIX);
 }
 
-/** With the kubeconfig that Slipway writes for a cloud's cluster. */
+/** Reaches a cloud's cluster, with the kubeconfig that Slipway has written for it. */
 export async function reachCloud(kubeconfig: string, fail: (message: string) => never): Promise<Reached> {
   const failAt: Fail = (_, message) => fail(message);
   return identify(select({ kubeconfig }, failAt), failAt, CLOUD_FIX);
 }
 
-/** For an operation that does not run the program. Throws a `ConfigError` if the cluster is out of reach. */
+/** Reaches the cluster by the provider's inputs in the state, as `destroy` must. Fails with a `ConfigError`. */
 export function reachStored({ kubeconfig = "", context }: StoredAccess): Promise<Reached> {
   if (kubeconfig === IN_CLUSTER) return reach({ inCluster: true }, undefined, throwAt);
   if (context && !isText(kubeconfig)) return reach({ context }, kubeconfig || undefined, throwAt);
@@ -107,7 +107,7 @@ export function reachStored({ kubeconfig = "", context }: StoredAccess): Promise
   });
 }
 
-/** A kubeconfig with only the one context, as its current one. Rejects with a `ConfigError` if there is none such. */
+/** A kubeconfig with only the one context, as its current one. Rejects with a `ConfigError` if it is missing. */
 export async function exportKubeconfig({ kubeconfig, context }: StoredAccess): Promise<string> {
   return stringifyContext(select({ kubeconfig, context: context || undefined }, throwAt));
 }

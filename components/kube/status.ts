@@ -1,4 +1,4 @@
-// Holds a plan against the cluster, and says of each part whether it is ready.
+// Compares a plan with the cluster, and reports for each unit whether it is ready.
 import { describeObject, groupOf, refOf, STACK_LABEL, stackLabel } from "../core/plan/names";
 import type { ObjectRef, ObjectStep, Plan, ReleaseStep, Step, Unit } from "../core/plan/types";
 import type { Catalog } from "../core/plugins/catalog";
@@ -35,7 +35,7 @@ export async function statusOf(
   const states = new Map(plan.units.map(({ id }, index) => [id, results[index]?.state]));
   const removed = new Set(plan.units.filter((_, index) => results[index]?.isRemoved).map(({ id }) => id));
   return plan.units.map(({ kind, key, dependsOn }, index): UnitStatus => {
-    // Its objects keep the last status that the operator gave them.
+    // Once an operator is removed, its objects keep their last status, and would look ready.
     const gone = dependsOn.find((id) => removed.has(id));
     if (gone) return { kind, name: key, state: "failed", cause: `its ${gone} is gone`, next: `see to ${gone} first` };
     const { ref, isRemoved, ...result }: Result = results[index] ?? READY;
@@ -75,7 +75,7 @@ class StatusReader {
     if (step.type === "object") return this.explained([await this.object(step, context)]);
     if (step.type === "release") return this.release(step, context);
     if (step.type === "cloud") return READY;
-    // Only kustomize knows the names of its objects.
+    // The plan does not have the names of rendered objects, so find this stack's rollouts by their label.
     const found = ROLLOUT_KINDS.map(async (kind) => {
       const collection = { apiVersion: "apps/v1", kind, namespace: step.namespace };
       const ours = (await this.cluster.list(collection)).filter(
@@ -116,7 +116,7 @@ class StatusReader {
       status === "failed" || rolledBack
         ? { state: "failed", object, cause, next: `read ${history}, mend \`values\`, and run \`pulumi up\`` }
         : { state: "waiting", object, cause, next: `wait; if no \`pulumi up\` is running, read ${history}` };
-    // What Helm has yet to make, or never came to, is no cause.
+    // An object that Helm has not created yet, or failed before creating, is not the cause.
     const unready = findings.filter(({ state, events }) => state !== "ready" && events);
     const worst: Finding = worstOf(unready);
     const isCause = worst.state === "failed" || (status === "failed" && worst.state === "waiting");
@@ -129,7 +129,7 @@ class StatusReader {
   }
 }
 
-/** The next step where nothing better is known. */
+/** The advice to give when the verdict has none. */
 function lookAt(ref: ObjectRef, { state }: Explained): string {
   const kind = [ref.kind.toLowerCase(), groupOf(ref.apiVersion)].filter(Boolean).join(".");
   const look = `\`kubectl describe ${kind} ${ref.name}${ref.namespace ? ` --namespace ${ref.namespace}` : ""}\``;

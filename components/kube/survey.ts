@@ -18,9 +18,9 @@ import { isOperatorRemoved } from "./readiness/operator";
 export interface Survey {
   /** By id: the objects that are there already. For a Helm release, its newest record. */
   live: Map<string, LiveMetadata>;
-  /** By id: the data of others' Secrets and ConfigMaps that must be there. */
+  /** By id: the data of the Secrets and ConfigMaps that the stack reads but does not make. */
   data: Map<string, Record<string, string>>;
-  /** The config gives up, on purpose, an operator that another stack needs. */
+  /** The config removes an operator that another stack needs, and says so with `install: false`. */
   abandons?: boolean;
 }
 
@@ -30,7 +30,7 @@ interface Task {
   label: string;
   platform: string;
   report: Report;
-  /** For a plan that is all that its platform will make: the operators that it installs, and those that it borrows. */
+  /** The operators that the plan installs, and those with `install: false`. Set only if the plan is complete. */
   operators?: { installed: string[]; borrowed: string[] };
 }
 
@@ -78,7 +78,7 @@ class Surveyor {
     }
   }
 
-  /** One call for each kind and namespace. */
+  /** The metadata of the objects by name, listed once for each kind and namespace. */
   private list({ apiVersion, kind, namespace }: ObjectRef): Promise<Map<string, LiveMetadata>> {
     const key = `${apiVersion} ${kind} ${namespace}`;
     const list =
@@ -88,7 +88,7 @@ class Surveyor {
     return list;
   }
 
-  /** One call for each kind and namespace. A cluster-wide kind may be too large for that, so it gives one object. */
+  /** Whole objects, listed once for each kind and namespace. Of a cluster-wide kind, it reads only this one. */
   private async whole(ref: ObjectRef): Promise<LiveObject[]> {
     if (ref.namespace === undefined) return [(await this.api.get(ref)) ?? []].flat();
     const key = `${ref.apiVersion} ${ref.kind} ${ref.namespace}`;
@@ -198,8 +198,8 @@ class Surveyor {
       const { kept, served, fix } = expectation;
       for (const { name, namespace = "" } of await this.api.list(served)) {
         if (kept.includes(namespace) || !(await this.find({ ...object, namespace }))) continue;
-        const stranded = describeObject({ ...served, namespace, name });
-        report.error(path, `would stop serving ${namespace} while ${stranded} is there; ${fix}`);
+        const orphan = describeObject({ ...served, namespace, name });
+        report.error(path, `would stop serving ${namespace} while ${orphan} is there; ${fix}`);
       }
       return;
     }
@@ -223,7 +223,7 @@ class Surveyor {
     }
     if (expectation.type !== "present") {
       if (!(await this.find(object))) return;
-      // A marker of another stack is reported as that object, with the stack's name.
+      // If another stack has labelled the marker, `checkObject` reports the marker and names that stack.
       const marker = expectation.type === "absent-unless-ours" ? await this.find(expectation.marker) : undefined;
       if (!marker?.labels?.[STACK_LABEL]) report.error(path, expectation.message);
       return;
@@ -246,7 +246,7 @@ class Surveyor {
     const read = this.reads.get(id) ?? this.api.get(object);
     this.reads.set(id, read);
     const data = (await read)?.data ?? {};
-    // One that may appear during this deployment is left out, or the next `up` would see a change.
+    // Leave out an object that may be created during this run. Its data would change its readers' revision next time.
     if (!soft) this.result.data.set(id, data);
     for (const key of keys.filter((key) => !Object.hasOwn(data, key)))
       say(`has no key "${key}"; ${suggest(key, Object.keys(data), "add it")}`);

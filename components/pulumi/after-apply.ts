@@ -26,7 +26,7 @@ export async function runAfterApply(
   if (!afterApply) throw new Error(`An object names the hook "${hook}", which its type's \`hooks.afterApply\` lacks.`);
   if (pulumi.runtime.isDryRun() || !(await settled(resource.id))) return;
   const api = (await reached)?.api;
-  // A line about the resource would wait for its URN, which is held back until it is ready.
+  // The message is not attached to the resource: that would wait for its URN, which is held back until it is ready.
   for (const done of api ? await afterApply(api, refOf(resource.manifest as Manifest)) : [])
     await pulumi.log.info(done);
 }

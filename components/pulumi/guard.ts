@@ -1,14 +1,15 @@
-// What a `destroy` meets first, since it depends on every other resource.
+// The guard is a marker resource. When protected, it depends on every other, so `destroy` stops before it deletes any.
 import * as pulumi from "@pulumi/pulumi";
 import { GUARD } from "../core/plan/names";
 import { after, type Deployment } from "./deployment";
 
-/** Gives no resource where the stack needs no gate, or can have none. */
+/** Registers the resource that stops `destroy` while other stacks use this one's operators, if the stack has one. */
 export type Gate = (dependsOn: () => Promise<pulumi.Resource[]>) => Promise<pulumi.Resource | undefined>;
 
 /**
- * Without a preview, `pulumi destroy` deletes until it meets a protected resource, so the guard is protected if anything
- * is. It stays when nothing is, since Pulumi would refuse to drop it. Whichever of the two can refuse is deleted first.
+ * Without a preview, `pulumi destroy` deletes until it meets a protected resource, so the guard is protected if
+ * anything is. It is registered even when nothing is protected, since Pulumi would refuse to remove a guard that was.
+ * A protected guard is deleted before the gate, and an unprotected one after it, so that a refusal always comes first.
  */
 export function guard(deployment: Deployment, parent: pulumi.Resource, gate: Gate): Promise<unknown> {
   const input = "Set `protect: false` on what `slipway check` lists as protected, and run `pulumi up`.";

@@ -1,4 +1,4 @@
-// Who waits for an object, and how.
+// Decides whether Slipway or the provider waits for an object, and does Slipway's wait.
 import * as pulumi from "@pulumi/pulumi";
 import { describeObject, isCustom, kindOf, refOf } from "../core/plan/names";
 import type { Manifest, ObjectStep } from "../core/plan/types";
@@ -16,13 +16,14 @@ import { commandFor, type Waiter, type Watch } from "./waiter";
 export type WaitSettings = Pick<ObjectStep, "ownership" | "wait" | "ready" | "hasOwnJudge" | "timeoutSeconds" | "path">;
 
 /**
- * `before`: Slipway waits before what follows the object. `last`: it waits before `up` ends, for a custom resource
- * that no setting orders. `provider`: for an expression that only the provider reads, and kinds that cannot fail.
+ * - `before`: Slipway waits before it registers the object's dependents.
+ * - `last`: Slipway waits only before `up` ends. This is for an unknown custom resource, which may need later steps.
+ * - `provider`: the provider waits. This is for an expression that only it can evaluate, and kinds that cannot fail.
  */
 export type Waiting = "before" | "last" | "provider" | "none";
 
 const DEFAULT_TIMEOUT_SECONDS = 600;
-/** How long an unknown controller has to say anything of a new object. Some never do. */
+/** How long to wait for an unknown controller's first status on a new object. Some controllers never write one. */
 const FIRST_REPORT_MS = 3000;
 
 export function waitingFor(

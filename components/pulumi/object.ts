@@ -19,7 +19,7 @@ export class KubernetesObject extends pulumi.CustomResource {
   declare readonly metadata: pulumi.Output<LiveMetadata>;
   declare readonly status: pulumi.Output<unknown>;
 
-  // Private to the language, as Pulumi would search a property for outputs, and print it if the object were exported.
+  // These are `#private`, as Pulumi searches other properties for outputs, and prints them if the object is exported.
   readonly #manifest: KubernetesManifest;
   readonly #hasSecretStatus: boolean;
 
@@ -30,7 +30,7 @@ export class KubernetesObject extends pulumi.CustomResource {
     this.#hasSecretStatus = opts.additionalSecretOutputs?.includes("status") ?? false;
   }
 
-  /** @internal As it was given, without the annotations that Slipway adds. */
+  /** @internal The manifest as it was given, without the annotations that Slipway adds. */
   get manifest(): KubernetesManifest {
     return this.#manifest;
   }
@@ -68,7 +68,7 @@ export function registerObject(
   { platform, label, live, hooks, opts }: Placement,
 ): KubernetesObject {
   const { ownership, wait, ready, timeoutSeconds, holds } = settings;
-  const isProviders = waitingFor(manifest, settings) === "provider";
+  const providerWaits = waitingFor(manifest, settings) === "provider";
   const name = resourceName(platform, { kind: manifest.kind, ...manifest.metadata });
   const isOwned = ownership === "owned";
   const urn = isOwned ? childUrn(opts.parent, typeToken(manifest), name) : undefined;
@@ -76,20 +76,20 @@ export function registerObject(
   const annotations = {
     // Foreground deletion would remove a controller's pods and Secrets while its finalizer still needs them.
     "pulumi.com/deletionPropagationPolicy": isOwned ? "background" : undefined,
-    // A rerun after a kill must be the same manager, or fields that it drops would stay.
+    // The provider's default manager is random. A rerun after a kill needs the same one, to remove the fields it drops.
     "pulumi.com/patchFieldManager": fieldManagerFor(ownership, label),
-    // Adoption and edits made by hand leave fields with other managers. The provider's own switch skips creation.
+    // Adopted or hand-edited objects have fields of other managers. The provider-wide setting does not cover a create.
     "pulumi.com/patchForce": ownership === "fallback" ? undefined : "true",
-    "pulumi.com/waitFor": wait && isProviders ? ready : undefined,
+    "pulumi.com/waitFor": wait && providerWaits ? ready : undefined,
     "pulumi.com/timeoutSeconds": wait ? timeoutSeconds?.toString() : undefined,
     ...manifest.metadata.annotations,
-    ...(!isProviders && (wait && kindOf(manifest) === "Pod." ? POD_EXISTS : { "pulumi.com/skipAwait": "true" })),
+    ...(!providerWaits && (wait && kindOf(manifest) === "Pod." ? POD_EXISTS : { "pulumi.com/skipAwait": "true" })),
     [URN]: urn,
     ...holdsAnnotation(holds),
   };
 
   // An object that moves to another component or API version gets a new URN. Pulumi would then apply the new one
-  // and delete the old, which is the same object.
+  // and delete the old, which is the same object. So the URN in the live object's annotation becomes an alias.
   const formerUrn =
     urn &&
     Promise.all([urn, live]).then(([now, found]) => {

@@ -1,6 +1,6 @@
 import * as pulumi from "@pulumi/pulumi";
 
-/** One operator, secret or workload. */
+/** The component of one unit of the plan, such as an operator, a secret or a workload. */
 export class Part extends pulumi.ComponentResource {
   /** Its resources, by `Kind/namespace/name`. Helm releases and what kustomize makes join it once `ready` ends. */
   readonly nodes: Record<string, pulumi.Resource> = {};
@@ -12,17 +12,17 @@ export class Part extends pulumi.ComponentResource {
     // Arguments given to `super` would be saved in state, secrets among them.
     super(`slipway:index:${component}`, name, {}, opts);
     this.ready = Promise.resolve().then(async () => void (await Promise.all(this.pending)));
-    // An open call keeps the program running until then.
+    // While this call is pending, the SDK keeps the program running.
     this.registerOutputs(this.ready.then(() => ({})));
   }
 
-  /** Has whoever depends on this component wait for work that is still to register resources. */
+  /** Makes this component's dependents wait for `work`, which may register more of its resources. */
   include(work: Promise<unknown>): void {
     this.pending.push(work);
   }
 
   protected override async initialize(): Promise<void> {
-    // This is called before the fields are set.
+    // The base class calls this before the fields above are set, so yield once.
     await Promise.resolve();
     await this.ready;
   }

@@ -4,7 +4,7 @@ import { anotherCluster, MADE_HERE, PIN } from "../kube/pinned";
 import type { Connection } from "./connection";
 import { settled } from "./internals/outputs";
 
-/** Ends once the cluster is known to be the one that this stack met first. A Stash's output keeps its first input. */
+/** Fails unless the cluster is the one this stack was first deployed to. A Stash's output keeps its first input. */
 export async function pinCluster(
   name: string,
   reached: Connection["reached"] | typeof MADE_HERE,

@@ -63,7 +63,7 @@ export class Registrar {
     const args = this.resolver.resolve(step.inputs, { survey, as: "sealed" });
     if (isLookUp(step)) {
       this.cloudOutputs.set(step.id, lookUp(step, args, { parent: part, dependsOn: options.dependsOn }));
-      // Who follows a look-up follows what it waits for.
+      // A look-up is no resource, so whatever depends on it depends on the look-up's own dependencies.
       return options.dependsOn;
     }
     const resource = createResource(this.target.name, step, args, { ...options, parent: part });
@@ -125,7 +125,7 @@ export class Registrar {
     return this.waiting;
   }
 
-  /** Tells the waiter while Pulumi is at work on a resource. Its failure is Pulumi's to report. */
+  /** Tells the waiter for how long Pulumi is applying a resource. If that fails, Pulumi reports it itself. */
   private track(resource: pulumi.Resource, { dependsOn }: Options): void {
     const done = urnOf(resource);
     Promise.all([this.waiter(), registered(dependsOn)])
@@ -154,7 +154,7 @@ export class Registrar {
         `\`transform\` changes which object ${describeObject(ref)} is; leave its kind, name and namespace alone`,
       );
     }
-    // What belongs to nobody keeps its URN whoever needs it.
+    // A shared object, such as a CRD, is the cluster's child, so that its URN does not depend on which unit needs it.
     const parent = isOwned ? slot.part : cluster;
     const resource = registerObject(manifest, step, {
       platform,
@@ -180,7 +180,7 @@ export class Registrar {
     return this.rendered(objects, step, slot, options);
   }
 
-  /** Registers the objects that a tool has made. */
+  /** Registers the objects that Helm or kustomize has rendered. */
   private async rendered(objects: Manifest[], step: Step, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
     const { reached, label, origin, catalog, name: platform } = this.target;
     const { after, stage, wait, protect, adopt, path } = step;
@@ -199,7 +199,7 @@ export class Registrar {
         path,
       };
     });
-    // The first survey could not name these objects.
+    // These objects were not known at the first survey, so their ownership is checked now.
     const survey = surveyCluster((await reached)?.api, {
       units: [{ steps, expectations: [] }],
       catalog,

@@ -1,4 +1,5 @@
-// Watches a release while Helm is at work on it, and then until its rollouts are complete, which Helm does not wait for.
+// Watches a release while Helm installs or upgrades it, so that a failure is reported early. Then waits until its
+// rollouts are complete, which Helm does not.
 import type * as pulumi from "@pulumi/pulumi";
 import type { ReleaseStep } from "../core/plan/types";
 import type { MergedHooks } from "../core/plugins/hooks";
@@ -13,15 +14,15 @@ interface WaitContext {
   part: pulumi.Resource;
   key: string;
   hooks: MergedHooks;
-  /** Ends when Pulumi may start on it. */
+  /** Resolves when the release's dependencies are done, so that Pulumi may start on it. */
   started: Promise<unknown>;
-  /** Ends when Slipway has done its part after Helm's, which may restart pods. */
+  /** Resolves when Slipway's own steps after Helm are done. They may restart pods. */
   confirmed: Promise<unknown>;
 }
 
-/** Seconds. Until Helm has applied them, the objects are those of the last revision. */
+/** Seconds to let any failure stand, since until Helm has applied the objects, they are the previous revision's. */
 const LEAST_GRACE = 10;
-/** Seconds. Helm's own timeout gives no cause, and Pulumi then ends the program before it can. */
+/** Seconds by which Slipway times out before Helm. Helm's timeout names no cause, and ends the program at once. */
 const HEAD_START = 2;
 
 export async function waitForRelease(
@@ -35,7 +36,7 @@ export async function waitForRelease(
   const watch = { path, part, timeoutSeconds, secrets: () => reader.secrets() };
   const object = `Helm release ${step.namespace}/${step.name}`;
 
-  /** What Helm waits for, a hook or the rollouts, and since when. It gives each the whole timeout. */
+  /** What Helm is waiting for (a hook, or else the rollouts) and since when. Helm gives each the whole timeout. */
   let phase: { hook?: string; since: number } | undefined;
   const whileHelmWorks = async (cluster: Snapshot): Promise<Finding[]> => {
     const { status, findings, isInHook } = await reader.read(cluster);

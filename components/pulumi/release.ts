@@ -81,8 +81,8 @@ export class Releases {
         maxHistory: 10,
         // The provider takes the first for an install, and the second for an upgrade.
         ...(leavesOutHooks && { disableWebhooks: true, disableCRDHooks: true }),
-        // If the state lacks the release, `replace` lets Helm install over the failed revision. If the state has it, the
-        // changed description makes Pulumi upgrade it.
+        // If the state lacks the release, `replace` lets Helm install over the failed revision. If the state has it,
+        // the changed description makes Pulumi upgrade it.
         ...(interrupted && { replace: true, description: `Revision ${interrupted} was interrupted` }),
       },
       {

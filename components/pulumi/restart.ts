@@ -18,8 +18,8 @@ export function listedRevisions({ secrets = [], namespace, path }: ReleaseStep):
 }
 
 /**
- * `listed` is `listedRevisions`, resolved. An object keeps the revision that its pods last saw in an annotation of its
- * own, so the first sight of it restarts nothing.
+ * `listed` is the resolved result of `listedRevisions`. Each Deployment and its like keeps, in an annotation, the
+ * revision that its pods started with. One that has no such annotation yet only gets it, and is not restarted.
  */
 export async function restartReaders(
   api: ClusterApi,

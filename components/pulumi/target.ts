@@ -9,6 +9,7 @@ import type { Survey } from "../kube/survey";
 import type { Transform } from "./manifest";
 import type { Part } from "./part";
 
+/** The platform, and the cluster that it deploys to. */
 export interface Target {
   name: string;
   label: string;
@@ -20,12 +21,12 @@ export interface Target {
   reached?: Promise<Reached | undefined>;
 }
 
-/** Where a step goes. `survey` ends once the cluster has passed every check. */
+/** The component that a step belongs to, and its context. `survey` resolves once the cluster has passed every check. */
 export interface Slot {
   part: Part;
   survey: Promise<Survey>;
   transform?: Transform;
-  /** Its unit's key. */
+  /** The unit's key in the config. */
   key: string;
   hooks: MergedHooks;
 }

@@ -17,9 +17,9 @@ export interface Watch {
   /** One finding for each of its objects. */
   look(cluster: Snapshot): Promise<Finding[]>;
   secrets?(): string[];
-  /** Nothing waits for it, and it may need what comes later, so it can fail only once all else has ended. */
+  /** Nothing depends on this step, and it may need later ones, so it can fail only once all others have ended. */
   isLast?: boolean;
-  /** Helm does the waiting, until this ends. The watch is there to end that early. */
+  /** Set while Helm does the waiting, and resolves when Helm is done. The watch then only detects a failure early. */
   helm?: Promise<unknown>;
 }
 
@@ -28,15 +28,17 @@ interface Entry extends Watch {
   findings: Finding[];
   since: number;
   failedAt?: number;
-  /** The last progress line, and the warnings given. */
+  /** The last progress line, so that it is not repeated. */
   shown?: string;
   warned: Set<string | undefined>;
   end(error?: Error): void;
 }
 
 const [SHORTEST_PAUSE_MS, LONGEST_PAUSE_MS] = [50, 1000];
-/** Seconds before a wait gets a progress line, and that Helm has to notice a failure by itself. */
-const [QUIET, HELM_NOTICES] = [3, 3];
+/** Seconds before a wait gets a progress line. */
+const QUIET = 3;
+/** Seconds that Helm gets to notice a failure by itself, before it is interrupted. */
+const HELM_NOTICES = 3;
 
 const clock = (): number => performance.now() / 1000;
 
@@ -51,7 +53,7 @@ export class Waiter {
   private lastJoined = 0;
   private wake?: AbortController;
   private isPolling = false;
-  /** Pulumi starts no further step, and tells the program nothing of those that it has left. */
+  /** A resource has failed, so Pulumi starts no more. It does not tell the program which ones it has skipped. */
   private hasStopped = false;
 
   constructor(
@@ -71,7 +73,7 @@ export class Waiter {
     for (const entry of this.entries) if (entry.helm && entry.path === path) this.entries.delete(entry);
   }
 
-  /** Rejects with the cause. Whatever does not depend on this step goes on. */
+  /** Resolves once the step is ready, or rejects with the cause. Steps that do not depend on it go on either way. */
   wait(watch: Watch): Promise<void> {
     return new Promise((resolve, reject) => {
       const end = (error?: Error): void => (error ? reject(error) : resolve());
@@ -94,7 +96,7 @@ export class Waiter {
   private async poll(): Promise<void> {
     this.isPolling = true;
     for (let lastPass = -Infinity, took = 0; this.entries.size > 0;) {
-      // Each pass lists whole kinds, so a large stack gets fewer.
+      // Each pass lists whole kinds, so pause for twice as long as the last one took. A large stack polls less often.
       await sleep(Math.max(SHORTEST_PAUSE_MS, took * 2000));
       // A CRD may have come with the new steps.
       if (this.lastJoined >= lastPass) this.api.forgetKinds();
@@ -117,13 +119,13 @@ export class Waiter {
       othersStart: open.some(({ findings }) => findings.some(isStarting)),
       othersApply: !this.hasStopped && (this.applying > 0 || open.some(({ findings }) => findings.length === 0)),
     };
-    const isLastsTurn = open.length === 0 && this.applying === 0;
+    const othersAreDone = open.length === 0 && this.applying === 0;
     const undecided = entries.filter(({ failedAt }) => failedAt === undefined);
-    await Promise.all(undecided.map((entry) => this.decide(entry, cluster, run, isLastsTurn)));
+    await Promise.all(undecided.map((entry) => this.decide(entry, cluster, run, othersAreDone)));
     await this.stopHelm();
   }
 
-  private async decide(entry: Entry, cluster: Snapshot, run: RunState, isLastsTurn: boolean): Promise<void> {
+  private async decide(entry: Entry, cluster: Snapshot, run: RunState, othersAreDone: boolean): Promise<void> {
     const { findings, timeoutSeconds, helm } = entry;
     const worst: Finding = worstOf(findings);
     const say = (finding: Finding, lead?: string): Promise<string> => this.describe(entry, cluster, finding, lead);
@@ -137,7 +139,7 @@ export class Waiter {
       if (worst.state === "unknown") await warn(worst, "may not be ready");
       return this.finish(entry);
     }
-    if (entry.isLast && !isLastsTurn) return void (entry.since = run.time);
+    if (entry.isLast && !othersAreDone) return void (entry.since = run.time);
 
     const waited = run.time - entry.since;
     const { final, overdue } = entry.failures.update(findings, run);
@@ -145,7 +147,7 @@ export class Waiter {
     if (!helm && waited > timeoutSeconds)
       return this.finish(entry, await say(worst, `is not ready after ${timeoutSeconds} s`));
     if (overdue) await warn(overdue, "is failing, but may yet recover");
-    // Helm may delete a failed hook with its log.
+    // Show the log now, as Helm may delete a failed hook's pod.
     else if (worst.log && !worst.tries) await warn(worst);
 
     const progress = `${worst.object} ${worst.cause}`;
@@ -165,7 +167,7 @@ export class Waiter {
     entry.end(failure === undefined ? undefined : new PlainError(failure));
   }
 
-  /** Once all that is left of this run is Helm's wait for what has failed. */
+  /** Interrupts Pulumi if all that is left of the run is Helm waiting for releases that have failed. */
   private async stopHelm(): Promise<void> {
     const left = [...this.entries].filter(({ helm, findings }) => !this.hasStopped || (helm && findings.length > 0));
     const hasFailed = left.every(({ failedAt = Infinity }) => clock() - failedAt > HELM_NOTICES);

@@ -1,4 +1,4 @@
-// Kubernetes' own kinds. A rollout is complete when `kubectl rollout status` says so.
+// Readiness of Kubernetes' own kinds. A rollout is complete when `kubectl rollout status` says so.
 import type { Verdict } from "../../core/plugins/hooks";
 import type { Live } from "../../core/plugins/live";
 import { conditionOf, failedWhen, READY, UNOBSERVED } from "./verdict";

@@ -1,4 +1,4 @@
-// Whether an object is ready, by what it says of itself.
+// Whether an object is ready, by its own status alone.
 import { asText, valueAt, type Json, type Value } from "../../core/config/values";
 import { kindOf } from "../../core/plan/names";
 import type { ObjectRef } from "../../core/plan/types";
@@ -10,7 +10,7 @@ import { conditionOf, failedWhen, inWords, isBehind, READY, UNOBSERVED, worstOf 
 /** A reason for `Ready=False` that waiting will not mend. */
 const FAULT = /fail|error|invalid|denied|exception|exceeded|unsupported|notsupported/i;
 
-/** Seconds. Only the words suggest a fault, and the controller may retry. */
+/** Seconds to let such a failure stand, since it is guessed from the reason's wording and the controller may retry. */
 const FAULT_GRACE = 20;
 
 const CONDITION = /^condition=([^=]+)(?:=(.*))?$/;
@@ -46,7 +46,7 @@ function byExpression(live: Live, expression: string): Verdict {
 }
 
 export function byCondition(live: Live, type: string, wanted = "True"): Verdict {
-  // Strimzi has reported a fault as a condition of its own.
+  // Some controllers report a fault as a `NotReady` condition, in place of `Ready=False`.
   const [own, opposite] = [conditionOf(live, type), conditionOf(live, `Not${type}`)];
   const condition = own ?? opposite;
   if (!condition || isBehind(live, condition)) return UNOBSERVED;

@@ -1,10 +1,10 @@
-// Whether an operator that a stack borrows has been removed. Its CRDs stay, and its objects keep their last status.
+// Whether an operator with `install: false` has been removed. Its CRDs stay, and its objects keep their last status.
 import type { Expectation } from "../../core/plan/types";
 import type { ClusterApi } from "../api";
 import { isSpecFromSlipway } from "../managed-fields";
 import { unlessForbidden } from "./snapshot";
 
-/** False where there is no telling, since an installation by hand may give its objects any names. */
+/** True only if Slipway installed its CRD. One that was installed by hand may have any names, so it is trusted. */
 export async function isOperatorRemoved(
   api: ClusterApi,
   { object, signs }: Extract<Expectation, { type: "running" }>,

@@ -84,7 +84,7 @@ export function crashed(pod: Pod, now: number): Verdict | undefined {
   return undefined;
 }
 
-/** A container in a crash loop runs for a while each time. It has recovered once it runs for longer than that. */
+/** A container in a crash loop runs for a while each time. It has recovered once it outlasts its previous run. */
 function hasOutlived({ state, ready, restartCount = 0 }: Container, ended: Ended, now: number): boolean {
   if (!state?.running) return false;
   const age = secondsBetween(state.running.startedAt, now);

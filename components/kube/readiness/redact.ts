@@ -4,7 +4,7 @@ import type { ClusterApi } from "../api";
 export type Redact = (text: string) => string;
 
 const HIDDEN = "[secret]";
-/** Anything shorter would hide ordinary words and numbers, and so give itself away. */
+/** A shorter secret would match ordinary words and numbers, and the gaps in them would reveal it. */
 const SHORTEST = 4;
 
 /** Hides each value: plain, in base64, escaped as in JSON, HCL or a URL, and line by line. */
@@ -16,7 +16,7 @@ export function redactor(values: Iterable<string>): Redact {
       .filter((form) => form.length >= SHORTEST),
   );
   return (text) => {
-    // Marked first, since one secret may overlap another.
+    // Mark every match before replacing any, since one secret may overlap another.
     const marked = new Uint8Array(text.length);
     for (const form of forms)
       for (let at = text.indexOf(form); at >= 0; at = text.indexOf(form, at + 1)) marked.fill(1, at, at + form.length);

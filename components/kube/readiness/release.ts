@@ -12,10 +12,10 @@ import type { Snapshot } from "./snapshot";
 import type { Finding } from "./verdict";
 
 export interface ReleaseState {
-  /** Helm's word, such as `deployed` or `pending-upgrade`. Undefined if there is no such release. */
+  /** Helm's status, such as `deployed` or `pending-upgrade`. Undefined if there is no such release. */
   status?: string;
   revision?: string;
-  /** While a hook runs, only the hook's. */
+  /** One finding for each object or, while a hook runs, only that hook's. */
   findings: Finding[];
   isInHook: boolean;
   /** The revision that failed, if this one is Helm's rollback of it. */
@@ -27,7 +27,7 @@ interface Contents {
   objects: Manifest[];
 }
 
-/** Helm waits for no Ingress, and many a chart's has no controller. */
+/** Helm does not wait for an Ingress either, and a cluster often has no controller for the one that a chart brings. */
 const AWAITED = new Set([...BUILT_IN.keys()].filter((kind) => !kind.startsWith("Ingress.")));
 const MAY_BE_AWAITED = new RegExp(`kind"?:\\s*["']?(${[...AWAITED].map((kind) => kind.split(".")[0]).join("|")})\\b`);
 
@@ -57,7 +57,7 @@ export class ReleaseReader {
     return { status, revision, findings, isInHook: false, rolledBack: isRollback ? before.labels?.version : undefined };
   }
 
-  /** The secret values that it was given, which a chart may put anywhere. */
+  /** The secret values that the release was given, which a chart may put anywhere. */
   secrets(): string[] {
     return secretsIn(this.step.values, this.last?.contents.record.config);
   }
@@ -76,7 +76,7 @@ export class ReleaseReader {
     const found = await examine(cluster, ref, { ...this.context, spec: manifest.spec });
     if (found) return found;
     const missing = { ref, object: describeObject(ref), cause: "it is in the release, but not in the cluster" };
-    // Someone may have cleared a finished one away, and Helm makes it again only with the next upgrade.
+    // Someone may have deleted a finished Job or Pod, and Helm creates it again only with the next upgrade.
     if (ref.kind === "Job" || ref.kind === "Pod") return { ...missing, state: "ready" };
     return { ...missing, state: "failed", grace: 5, next: "change one of `values`, so that Helm makes it again" };
   }

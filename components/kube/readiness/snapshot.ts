@@ -34,7 +34,7 @@ export class Snapshot implements ClusterView {
   }
 }
 
-/** For a read that only adds detail, which someone without the right does without. */
+/** Turns a 403 into undefined. It is for a read that only adds detail, and that a user need not have the right to. */
 export function unlessForbidden(error: unknown): undefined {
   if (error instanceof ApiError && error.status === 403) return undefined;
   throw error;

@@ -1,4 +1,4 @@
-// The Pulumi SDK spends more on its debugging aids than on all else that it does for a resource.
+// Turns off the Pulumi SDK's debugging aids, which cost more for each resource than all its other work.
 /* eslint-disable @typescript-eslint/no-require-imports -- an import gives a copy, which cannot be changed */
 import { createRequire, Module } from "node:module";
 import type * as log from "@pulumi/pulumi/log";

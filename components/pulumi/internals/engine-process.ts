@@ -20,8 +20,8 @@ export function engineAddress(): string | undefined {
 }
 
 /**
- * The `pulumi` that started this program: it gave its own address to the process that it started. Undefined for an
- * inline program, and on Windows, where a signal would kill it.
+ * The id of the `pulumi` process that runs this program. It is the nearest such ancestor, provided that its child has
+ * this engine's address as an argument. Undefined for an inline program, and on Windows, where a signal would kill it.
  */
 export function engineProcess(): number | undefined {
   const address = engineAddress();

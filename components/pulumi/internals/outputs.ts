@@ -1,8 +1,8 @@
-// Reads outputs and URNs as promises, which the SDK does not offer. test/unit/pulumi-internals.test.ts holds this.
+// Reads outputs and URNs as promises, which the SDK does not offer. test/unit/pulumi-internals.test.ts checks it.
 import * as pulumi from "@pulumi/pulumi";
 
 /**
- * An input's value, or undefined where a preview does not know it. Unlike `apply`, this always goes on, and leaves no
+ * An input's value, or undefined where a preview does not know it. Unlike `apply`, it always resolves, and leaves no
  * dependency in state. The SDK has the method but leaves it out of its types.
  */
 export function settled<T>(input: pulumi.Input<T>): Promise<T | undefined> {
@@ -29,7 +29,7 @@ export async function registered(
   else await registered(((await settled<unknown>(given)) ?? []) as pulumi.Resource[]);
 }
 
-/** Has whatever depends on a resource wait for `gate` too. The SDK learns that a resource is done from its URN. */
+/** Makes a resource's dependents wait for `gate` too. The SDK learns that a resource is done from its URN. */
 export function holdBack(resource: pulumi.Resource, gate: Promise<unknown>): void {
   Object.assign(resource, { urn: resource.urn.apply((urn) => gate.then(() => urn)) });
 }

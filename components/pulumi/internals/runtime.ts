@@ -1,4 +1,4 @@
-// Parts of the SDKs that they have but do not document. test/unit/pulumi-internals.test.ts holds each of them.
+// Parts of the SDKs that they have but do not document. test/unit/pulumi-internals.test.ts checks each of them.
 import { getVersion } from "@pulumi/kubernetes/utilities";
 import * as pulumi from "@pulumi/pulumi";
 import { MockMonitor } from "@pulumi/pulumi/runtime/mocks";
