@@ -8,7 +8,8 @@ import { ROOT } from "../support/stack";
 
 const EXPORTS = {
   slipway: `Akhq Bucket Certificate Cluster ConfigError CsiSecrets Forseti HelmChart Issuer Kafka Manifests Nifi Operator
-    Platform Secret TerraformRun WorkloadComponent registerOperator registerWorkload text valueFrom workloadSchema z`,
+    Platform Secret TerraformRun WorkloadComponent commonBucket commonCluster defineFunction derive interpolate
+    postRenderer register registerOperator registerWorkload text valueFrom workloadSchema writeSecret z`,
   "slipway/automation": "CancelledError ConfigError DeploymentError StackLockedError deploy destroy drift preview",
 };
 
