@@ -62,6 +62,5 @@ export type OperatorConfig<Name extends string = string> = ({
 } & { "": AnyOperatorConfig })[Name extends Known ? Name : ""];
 
 /** The `operators` of a config, whose keys are `Names`. */
-export type OperatorsConfig<Names extends string = string> = KnownConfigs & {
-  [Name in Names]: (Name extends Known ? unknown : AnyOperatorConfig) & Hints[Meant<Name>];
-};
+export type OperatorsConfig<Names extends string = string> = KnownConfigs &
+  Record<string, AnyOperatorConfig> & { [Name in Names]?: Hints[Meant<Name>] };
