@@ -45,7 +45,7 @@ export interface Joining {
 
 /** Where components run. It makes each operator and namespace that they need, once. */
 export class ClusterComponent extends Part {
-  // Private to the language, as Pulumi prints every property of an exported component, and these hold secrets.
+  // These are `#private`, as Pulumi prints every property of an exported component, and they hold secrets.
   readonly #deployment: Deployment;
   readonly #inspector: Inspector;
   #config: ValueMap;

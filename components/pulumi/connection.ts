@@ -1,4 +1,4 @@
-// The way to a cluster, for the provider and for our own reads alike.
+// Connects to a cluster. The provider's arguments and Slipway's own client come from the same settings.
 import { spawnSync } from "node:child_process";
 import type { ProviderArgs } from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
@@ -31,7 +31,7 @@ export function connect(spec: KubeContext, origin: Origin): Connection {
   const path = kubeconfigPath(spec, origin);
   const fail = (key: string, message: string): never => failWith(origin, ["cluster", key], message);
   return {
-    // An empty kubeconfig has the provider look as kubectl does, and keeps one machine's paths out of the state.
+    // With an empty kubeconfig the provider reads kubectl's default files, so no machine's path is in the state.
     providerArgs: { clusterIdentifier: "existing", context, kubeconfig: inCluster ? IN_CLUSTER : (path ?? "") },
     reached: isMocked() ? Promise.resolve(undefined) : reach(spec, path, fail),
   };

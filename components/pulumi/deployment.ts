@@ -20,7 +20,7 @@ export function identityOf(platform: string): Identity {
   return { project: pulumi.getProject(), stack: pulumi.getStack(), platform };
 }
 
-/** Options that hold a resource back until `gate` ends, and for good if it fails. */
+/** Options that hold a resource back until `gate` resolves. If it rejects, the resource is never registered. */
 export function after(
   gate: Promise<unknown>,
   opts: pulumi.ComponentResourceOptions = {},
@@ -32,7 +32,7 @@ export function after(
 export class Deployment {
   readonly parts = new Map<string, Part>();
   readonly target: Target;
-  /** Ends once the cluster is known to be the right one. */
+  /** Resolves once the cluster is known to be the one that this stack was first deployed to. */
   readonly pinned: Promise<pulumi.Resource | undefined> = Promise.resolve(undefined);
   private readonly transforms = new Map<string, Transform | undefined>();
   private readonly registrar: Registrar;
@@ -69,9 +69,9 @@ export class Deployment {
       identity.platform,
       {
         ...connection.providerArgs,
-        // Ownership is checked beforehand, so a rerun may take up its own objects.
+        // Ownership is checked beforehand, so a rerun after a kill may apply over the objects that it created.
         upsertExistingObjects: true,
-        // Otherwise new data would delete the object first.
+        // Otherwise the provider would delete and recreate a Secret or ConfigMap whose data has changed.
         enableSecretMutable: true,
         enableConfigMapMutable: true,
       },

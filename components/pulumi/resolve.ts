@@ -47,7 +47,7 @@ export interface Use {
   as: "open" | "sealed" | "output" | "argument";
 }
 
-/** Outputs are costly, so one that is known from the start stays text until it meets a resource. */
+/** Outputs are costly, so a secret that is known from the start stays a string until it is given to a resource. */
 type Secret = string | pulumi.Output<unknown>;
 
 export class Resolver {
@@ -90,7 +90,7 @@ export class Resolver {
     return replaceDeferred(value, (deferred) => this.resolveOne(deferred, use));
   }
 
-  /** Makes the key that a value's revisions need, and nothing else. */
+  /** Registers the random key that revisions are hashed with, if this value has a revision of a secret. */
   prepare(value: Value, steps: Registered["steps"]): void {
     const ids = placeholders(value).flatMap(({ source }) => (source.type === "revision" ? source.steps : []));
     if (ids.some((id) => mayHoldSecret(id, steps.get(id)))) this.salt();
@@ -112,7 +112,7 @@ export class Resolver {
     return fill(value);
   }
 
-  /** A function knows which key it refuses, but not that key's file. */
+  /** Runs a derived value's function. Its error names only a config key, so this adds the file and line. */
   private evaluate(...args: Parameters<typeof evaluate>): Json {
     try {
       return evaluate(...args);
@@ -136,7 +136,7 @@ export class Resolver {
         return typeof value === "string" ? pulumi.secret(value) : value;
       }
       case "attribute": {
-        // A resource's properties are outputs, and an output lends its value's properties as outputs.
+        // A resource's properties are outputs, and so are an output's own (Pulumi calls that lifting).
         const start: unknown = this.known.cloudOutputs.get(source.step);
         const value = outputOf(
           source.keys.reduce((at, key) => (at as Record<string, unknown> | undefined)?.[key], start),
@@ -200,7 +200,7 @@ export class Resolver {
     return as === "output" ? null : standIn(deferred);
   }
 
-  /** Keyed with a secret of the stack's own, so that a revision gives no way to guess a password. */
+  /** A digest of an object's content. A secret's is an HMAC, so that a revision gives no way to guess a password. */
   private digestOf(id: string, survey: Promise<Survey>): pulumi.Input<string> {
     const known = this.digests.get(id);
     if (known !== undefined) return known;
@@ -222,7 +222,7 @@ export class Resolver {
     return result;
   }
 
-  /** Of an object that no step makes. One that a controller writes is read only once this run's change is ready. */
+  /** The content of an object that no step makes. If a controller writes it, it is read once that writer is ready. */
   private liveContent(id: string, survey: Promise<Survey>): unknown {
     const step = this.writerOf(id);
     const writer = step && this.known.objects.get(step.id);
@@ -243,7 +243,7 @@ export class Resolver {
     return undefined;
   }
 
-  /** It is not marked as secret, so only a digest of it may leave this class. */
+  /** The stack's random HMAC key. It is not marked as secret, so only digests made with it may leave this class. */
   private salt(): pulumi.Output<string> {
     this.revisionKey ??= pulumi.unsecret(
       new RandomPassword(
