@@ -108,7 +108,8 @@ export class ClusterComponent extends Part {
     const unit = units.find((added) => added.id === id) ?? this.#fail(path, "makes nothing; leave the component out");
     this.#config = config;
 
-    const inspected = this.#inspector.inspect(plan, units, opts);
+    // On the wrong cluster, say so, rather than that a Secret which it needs is missing there.
+    const inspected = this.#inspector.inspect(plan, units, opts).finally(() => deployment.pinned);
     return {
       unit,
       plan,

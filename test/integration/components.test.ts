@@ -161,9 +161,10 @@ describe("components on a cluster from other code, through the real engine", fun
     }
   });
 
-  it("updates only its provider for a new kubeconfig of the same cluster", async () => {
+  it("replaces nothing for a new kubeconfig of the same cluster", async () => {
     pointAt(cluster, "marker-new-token");
-    assert.deepEqual(await stack.up(), { update: 1 });
+    // The provider changes, and so does the pin, whose input last held the other cluster's UID.
+    assert.deepEqual(await stack.up(), { update: 2 });
   });
 
   it("destroys what it made, and nothing else", async () => {
