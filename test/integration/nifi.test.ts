@@ -2,7 +2,6 @@ import assert from "node:assert/strict";
 import { testChart, valuesSeen } from "../support/chart";
 import { useCluster } from "../support/cluster";
 import { useController } from "../support/controller";
-import { statusOf } from "../support/readers";
 import { SANDBOX, TestStack } from "../support/stack";
 import { apiOf, MISSING_FLOW, NIFI_KINDS as KINDS, nifikop, pluralOf, WRONG_IMAGE } from "../support/stand-ins/nifikop";
 
@@ -248,7 +247,7 @@ describe("NiFi, through the real engine", function () {
       /CreationFailed: .*team-lost/,
     );
     assert.equal((await nifi("team/team")).status.state, "ClusterRunning");
-    const { state, cause } = await statusOf(borrower, "team");
+    const { state, cause } = (await borrower.status()).team;
     assert.equal(state, "failed");
     assert.match(cause, /CreationFailed/);
   });

@@ -40,8 +40,6 @@ describe("changes and failures of Terraform runs", function () {
     assert.equal(result.code, code, result.output);
     return result;
   };
-  const statusOf = async (name) =>
-    JSON.parse((await slipway("status", "--json")).stdout).items.find((item) => item.name === name);
   const live = (name) => cluster.get(TOFU, "Terraform", `infra/${name}`);
   const readyOf = async (name) => (await live(name)).status.conditions.find(({ type }) => type === "Ready");
   const appliesOf = (name) =>
@@ -146,7 +144,7 @@ describe("changes and failures of Terraform runs", function () {
     for (const reason of ["Progressing", "DriftDetected", "TFExecApplyFailed"]) {
       await eventually(async () => assert.equal((await readyOf("net")).reason, reason));
       await tofu.paused(async () => {
-        const { state, cause } = await statusOf("net");
+        const { state, cause } = (await stack.status()).net;
         assert.match(`${state}: ${cause}`, /^failed: .*keeps retrying.*quota exceeded for \[secret\]/s);
         if (reason === "DriftDetected") await stack.refused(/quota exceeded/);
       });
@@ -170,7 +168,7 @@ describe("changes and failures of Terraform runs", function () {
     await eventually(async () =>
       assert.ok((await live("borrowed")).status.conditions.some(({ type }) => type === "Stalled")),
     );
-    assert.match((await statusOf("borrowed")).cause, /no retries left.*access denied/s);
+    assert.match((await stack.status()).borrowed.cause, /no retries left.*access denied/s);
     cloud.fault = () => undefined;
     assert.deepEqual(JSON.parse((await ends(0, /ready/, "retry", "borrowed", "--json")).stdout), {
       name: "borrowed",
@@ -182,7 +180,7 @@ describe("changes and failures of Terraform runs", function () {
   it("breaks the lock of a runner that is gone, and no other", async () => {
     cloud.locks.set("net", { ...LOCK, Who: "ann@laptop" });
     await ends(1, /held by ann@laptop.*force-unlock 7c1e0a52/, "retry", "net", "--unlock");
-    assert.match((await statusOf("net")).next, /slipway retry net .*--unlock/);
+    assert.match((await stack.status()).net.next, /slipway retry net .*--unlock/);
 
     cloud.locks.set("net", { ...LOCK, Who: "runner@net-tf-runner" });
     const [holder, successor] = ["2020-01-02T03:00:00Z", "2020-01-02T04:00:00Z"].map((time) =>
@@ -215,7 +213,7 @@ describe("changes and failures of Terraform runs", function () {
   });
 
   it("has a plan to approve when the infrastructure of a manual run drifts, and asks no script", async () => {
-    await eventually(async () => assert.equal((await statusOf("manual")).state, "ready"), 30);
+    await eventually(async () => assert.equal((await stack.status()).manual.state, "ready"), 30);
     cloud.resources.get("manual").size = 7;
     tofu.wake("manual");
     await eventually(async () => assert.ok((await live("manual")).status.plan.pending), 30);
@@ -257,7 +255,7 @@ describe("changes and failures of Terraform runs", function () {
     await eventually(async () => assert.match((await readyOf("watched")).message, new RegExp(DERIVED)));
     await tofu.paused(async () => {
       await stack.pulumi("refresh", "--yes", "--skip-preview", "--diff");
-      assert.match((await statusOf("watched")).cause, /has drifted/);
+      assert.match((await stack.status()).watched.cause, /has drifted/);
     });
     await stack.assertHidden(PASSWORD, DERIVED);
     assert.deepEqual([...controller.faults], []);

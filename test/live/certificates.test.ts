@@ -3,7 +3,7 @@ import { X509Certificate } from "node:crypto";
 import { startCertManager } from "../support/cert-manager";
 import { testChart } from "../support/chart";
 import { eventually, NODE, useNode } from "../support/node";
-import { readerOf, seenBy, statusOf } from "../support/readers";
+import { readerOf, seenBy } from "../support/readers";
 import { TestStack } from "../support/stack";
 
 const namespace = "certificates";
@@ -102,7 +102,7 @@ describe("certificates, with the real cert-manager", function () {
     const second = { type: "issuer", ca: { privateKey: { algorithm: "ECDSA" } } };
     const web = { ...CHANGED, issuer: "second", renamedFrom: "api" };
     await configure({ second, web, wrong }).refused(/certificate is not a CA/);
-    const { state, cause } = await statusOf(stack, "wrong");
+    const { state, cause } = (await stack.status()).wrong;
     assert.equal(state, "failed");
     assert.match(cause, /certificate is not a CA/);
     await stack.destroy();

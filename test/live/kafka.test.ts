@@ -3,7 +3,6 @@ import { TOPIC_SETTINGS } from "../../components/workloads/kafka/topic-settings"
 import { startCertManager } from "../support/cert-manager";
 import { startKafka } from "../support/kafka";
 import { eventually, NODE, useNode } from "../support/node";
-import { statusOf } from "../support/readers";
 import { TestStack } from "../support/stack";
 
 const namespace = "streaming";
@@ -65,7 +64,7 @@ describe("Kafka topics, on a real broker", function () {
   it("refuses a topic that Kafka has already, leaves it as it is, and `status` agrees", async () => {
     await configure({ legacy: {} }).refused(/have a topic legacy already.*`adopt: true`/s);
     await assertIntact("legacy");
-    const { state, cause } = await statusOf(stack, "events");
+    const { state, cause } = (await stack.status()).events;
     assert.equal(state, "failed");
     assert.match(cause, /have a topic legacy already/);
   });
@@ -101,9 +100,9 @@ describe("Kafka topics, on a real broker", function () {
   it("waits for the restarted operator, and fails for a wrong password without showing it", async () => {
     const topics = { legacy: { config: FOREVER } };
     await configure(topics, "marker-wrong").refused(/Authentication failed/);
-    assert.equal((await statusOf(stack, "events")).state, "failed");
+    assert.equal((await stack.status()).events.state, "failed");
     await configure(topics).up();
-    assert.equal((await statusOf(stack, "events")).state, "ready");
+    assert.equal((await stack.status()).events.state, "ready");
     await stack.assertHidden(
       "marker-wrong",
       'marker"4f',

@@ -8,7 +8,7 @@ import { toolContext } from "../../cli/sandbox/tools/context";
 import { testChart } from "../support/chart";
 import { useController } from "../support/controller";
 import { eventually, NODE, useNode } from "../support/node";
-import { readerOf, seenBy, statusOf } from "../support/readers";
+import { readerOf, seenBy } from "../support/readers";
 import { TestStack } from "../support/stack";
 import { VAULT_CRDS, vaultRules } from "../support/stand-ins/vault-secrets-operator";
 
@@ -88,7 +88,7 @@ describe("secrets from the real Vault, through a stand-in for its operator", fun
 
   it("fails with Vault's words when only the login has changed, and `status` agrees", async () => {
     await configure(["first", "second"], { role: "nobody" }).refused(/invalid role name "nobody"/);
-    const { state, cause } = await statusOf(stack, "db");
+    const { state, cause } = (await stack.status()).db;
     assert.equal(state, "failed");
     assert.match(cause, /invalid role name "nobody"/);
   });

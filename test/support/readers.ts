@@ -1,9 +1,6 @@
 // Pods that read a Secret once, when they start, as most servers do.
 import assert from "node:assert/strict";
-import { join } from "node:path";
-import { run } from "./cluster";
 import { BUSYBOX } from "./node";
-import { ROOT } from "./stack";
 
 /** A Deployment whose pod prints one key of a Secret. */
 export const readerOf = (name: string, secretName: string, key: string) =>
@@ -46,11 +43,4 @@ export async function seenBy(node, namespace: string, name: string) {
   assert.equal(pods.length, 1, `${name} has ${pods.length} pods`);
   const pod = pods[0].metadata.name;
   return { pod, value: (await node.kubectl(["logs", "--namespace", namespace, pod])).trim() };
-}
-
-/** What `slipway status` says of one workload or secret. */
-export async function statusOf(stack, name: string) {
-  const args = [join(ROOT, "dist/cli/main.js"), "status", "--json", "--stack", stack.name];
-  const { stdout } = await run(process.execPath, args, { cwd: stack.folder, env: stack.cluster.env });
-  return JSON.parse(stdout).items.find((item) => item.name === name && item.kind !== "namespace");
 }
