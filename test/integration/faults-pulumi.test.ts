@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { POINTS, useFaultyStack } from "../support/faulty-stack";
-import { changesIn, TestStack } from "../support/stack";
+import { assertNoCrash, changesIn, TestStack } from "../support/stack";
 
 describe("plain `pulumi` under faults", function () {
   let project;
@@ -37,7 +37,7 @@ describe("plain `pulumi` under faults", function () {
     controller.start();
     const { code, output } = await ended;
     assert.notEqual(code, 0, output);
-    assert.doesNotMatch(output, /^\s+at .*:\d+:\d+\)?$/m);
+    assertNoCrash(output);
   }
 
   it("converges after `up` is killed at ten points, and keeps its passwords", async () => {

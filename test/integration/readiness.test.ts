@@ -7,7 +7,7 @@ import { DeploymentError } from "../../stacks/automation/errors";
 import { definitionOf, testChart } from "../support/chart";
 import { useCluster } from "../support/cluster";
 import { readyStatus, useController } from "../support/controller";
-import { ROOT, SANDBOX, TestStack } from "../support/stack";
+import { assertNoCrash, ROOT, SANDBOX, TestStack } from "../support/stack";
 
 const WAITING = { ...SANDBOX, wait: true };
 const manifests = (...objects) => ({ type: "manifests", yaml: objects.map((one) => stringify(one)).join("---\n") });
@@ -95,6 +95,14 @@ describe("readiness", function () {
     assert.deepEqual((await cluster.get("v1", "ConfigMap", "own/after")).data, { address: "10.1.2.3" });
   });
 
+  // Every test of a refusal relies on this check, which knows a crash by the SDK's wording.
+  it("tells a crash from a refusal, although the program prints no stack trace", async () => {
+    const program = `require(${JSON.stringify(join(ROOT, "dist/stacks/lean-runtime"))}); null.name;`;
+    const { output } = await new TestStack(cluster, "crash", { "index.js": program }).try("preview");
+    assert.match(output, /TypeError/);
+    assert.throws(() => assertNoCrash(output), assert.AssertionError);
+  });
+
   it("leaves out hooks that need a pod in a sandbox without a node, says so, and can upgrade and remove the chart", async () => {
     const hook = stringify({
       apiVersion: "batch/v1",
@@ -140,7 +148,7 @@ describe("readiness", function () {
       const { code, output } = await owner.try("destroy", "--yes", "--skip-preview");
       assert.notEqual(code, 0);
       assert.match(output, NEEDED);
-      assert.doesNotMatch(output, /^\s+at .*:\d+:\d+\)?$/m);
+      assertNoCrash(output);
       await assert.rejects(destroy({ project: "test", stack: "owner", env: cluster.env }), (error) => {
         assert.ok(error instanceof DeploymentError);
         return NEEDED.test(error.message);

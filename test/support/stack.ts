@@ -76,20 +76,20 @@ export class TestStack {
     return changesIn((await this.pulumi("destroy", "--yes", "--skip-preview", ...args)).output);
   }
 
-  /** Asserts that `up` fails without a stack trace, and gives its output. */
+  /** Asserts that `up` fails with these messages and no crash, and gives its output. */
   async refused(...expected: RegExp[]) {
     const { code, output } = await this.try("up", "--yes", "--skip-preview");
     assert.notEqual(code, 0, `up succeeded:\n${output}`);
     for (const pattern of expected) assert.match(output, pattern);
-    assert.doesNotMatch(output, /^\s+at .*:\d+:\d+\)?$/m);
+    assertNoCrash(output);
     return output;
   }
 
-  /** What `slipway status --json` says, by name. */
+  /** What `slipway status --json` says, by name. A workload hides the namespace of the same name. */
   async status() {
     const args = [join(ROOT, "dist/cli/main.js"), "status", this.file, "--json"];
-    const { stdout } = await run(process.execPath, args, { env: this.cluster.env });
-    this.transcript += stdout;
+    const { stdout, output } = await run(process.execPath, args, { env: this.cluster.env });
+    this.transcript += output;
     return Object.fromEntries(JSON.parse(stdout).items.map((item) => [item.name, item]));
   }
 
@@ -140,6 +140,14 @@ function assertHolds(live, planned, where: string) {
     return assert.equal(live, planned, `${where} is ${JSON.stringify(live)}`);
   if (Array.isArray(planned)) assert.equal(live.length, planned.length, `${where} has another length`);
   for (const [key, value] of Object.entries(planned)) assertHolds(live[key], value, `${where}.${key}`);
+}
+
+/**
+ * Asserts that a failed `pulumi` printed no exception. Slipway's program turns stack traces off, so the SDK's heading
+ * is the only sign that it crashed. A user's program, a dynamic provider and a plugin still print traces.
+ */
+export function assertNoCrash(output: string) {
+  assert.doesNotMatch(output, /failed with an unhandled exception|^\s+at .*:\d+:\d+\)?$|^\s*panic: /m);
 }
 
 export function changesIn(output: string) {

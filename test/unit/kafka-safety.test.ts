@@ -3,6 +3,7 @@ import { generateKeyPairSync } from "node:crypto";
 import fc from "fast-check";
 import { parse } from "yaml";
 import { evaluate } from "../../components/core/config/derive";
+import { PlainError } from "../../components/core/config/problems";
 import { replaceDeferred } from "../../components/core/config/values";
 import { checksOf, judge } from "../support/hooks";
 import { objectOf, planOf, stepOf, stepsOf, warningsOf } from "../support/plan";
@@ -107,6 +108,13 @@ describe("a Kafka client's key", () => {
       assert.equal(akhq.connections.events.properties["ssl.keystore.key"], wanted);
     }
     assert.equal(objectOf(planned, "Certificate/events/client").spec.privateKey, undefined);
+  });
+
+  it("is refused as the user's fault, and not as a crash, if it is damaged", () => {
+    assert.throws(
+      () => written(issued(), "Secret/events/events-topic-operator", "client.key", pairs[0][0].slice(0, 100)),
+      (error) => error instanceof PlainError && /`tls.key` .* is damaged or encrypted/.test(error.message),
+    );
   });
 
   it("stays a reference where it is issued as PKCS #8 or is another's, and is refused if it is PKCS #1", () => {

@@ -2,6 +2,7 @@
 import { createPrivateKey } from "node:crypto";
 import { derive } from "../../core/config/derive";
 import { defineFunction } from "../../core/config/functions";
+import { PlainError } from "../../core/config/problems";
 import {
   asText,
   replaceDeferred,
@@ -58,7 +59,7 @@ const toPkcs8 = defineFunction("kafka/pkcs8", (known: Json) => {
   try {
     return PKCS1.test(pem) ? String(createPrivateKey(read).export({ type: "pkcs8", format: "pem" })) : pem;
   } catch {
-    throw new Error("`tls.key` of a `kafka` workload is damaged or encrypted; give an unencrypted PEM key");
+    throw new PlainError("`tls.key` of a `kafka` workload is damaged or encrypted; give an unencrypted PEM key");
   }
 });
 
