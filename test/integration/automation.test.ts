@@ -3,9 +3,16 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 // The program that these start is the compiled one.
-import { ConfigError } from "../../components/core/config/problems";
-import { deploy, destroy, drift, preview } from "../../stacks/automation";
-import { CancelledError, DeploymentError, StackLockedError } from "../../stacks/automation/errors";
+import {
+  CancelledError,
+  ConfigError,
+  deploy,
+  DeploymentError,
+  destroy,
+  drift,
+  preview,
+  StackLockedError,
+} from "../../dist/stacks/automation";
 import { TestCluster, useCluster } from "../support/cluster";
 import { folderOf } from "../support/plan";
 import { SANDBOX } from "../support/stack";

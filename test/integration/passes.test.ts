@@ -1,8 +1,7 @@
 import assert from "node:assert/strict";
 import { chmodSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { deploy, destroy } from "../../stacks/automation";
-import { DeploymentError } from "../../stacks/automation/errors";
+import { deploy, DeploymentError, destroy } from "../../dist/stacks/automation";
 import { BULK_THRESHOLD } from "../../stacks/automation/passes";
 import { run, useCluster } from "../support/cluster";
 import { folderOf } from "../support/plan";

@@ -2,8 +2,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { destroy } from "../../stacks/automation";
-import { DeploymentError } from "../../stacks/automation/errors";
+import { DeploymentError, destroy } from "../../dist/stacks/automation";
 import { definitionOf, testChart } from "../support/chart";
 import { useCluster } from "../support/cluster";
 import { readyStatus, useController } from "../support/controller";
@@ -150,7 +149,7 @@ describe("readiness", function () {
       assert.match(output, NEEDED);
       assertNoCrash(output);
       await assert.rejects(destroy({ project: "test", stack: "owner", env: cluster.env }), (error) => {
-        assert.ok(error instanceof DeploymentError);
+        assert.ok(error instanceof DeploymentError, error);
         return NEEDED.test(error.message);
       });
       assert.deepEqual(await urns(), before);
