@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import fc from "fast-check";
 import { subnetRanges } from "../../components/cluster/eks/network";
-import { contains, formatRange, overlaps, parseRange } from "../../components/clouds/cidr";
+import { contains, overlaps, parseRange } from "../../components/clouds/cidr";
 import { StandIns } from "../../components/core/plan/stand-ins";
 import { planFile } from "../../stacks/load";
 import { ADMIN, FOUND, NEW, tenant, useTenant } from "../support/eks";
@@ -134,15 +134,28 @@ describe("EKS config", () => {
   });
 
   it("splits any VPC into subnets that are apart, and large enough for a load balancer", () => {
-    const property = fc.property(fc.nat(2 ** 32 - 1), fc.integer({ min: 16, max: 20 }), (address, prefix) => {
-      const vpc = formatRange({ start: address - (address % 2 ** (32 - prefix)), prefix });
+    const property = fc.property(fc.ipV4(), fc.integer({ min: 16, max: 20 }), (address, prefix) => {
+      const vpc = String(parseRange(`${address}/${prefix}`));
       const ranges = [..."abcdefg"].flatMap((letter) => Object.values(subnetRanges(vpc, `eu-west-1${letter}`)));
       for (const range of ranges) {
-        assert.ok(contains(vpc, range) && parseRange(range).prefix <= 27, range);
+        assert.ok(contains(vpc, range) && parseRange(range).bitmask <= 27, range);
         assert.equal(ranges.filter((other) => overlaps(range, other)).length, 1, range);
       }
     });
     fc.assert(property, SEED);
+  });
+
+  it("keeps the ranges of the first release, since a new range replaces a subnet", () => {
+    assert.deepEqual(subnetRanges("10.0.0.0/16", "eu-west-1a"), { private: "10.0.0.0/19", public: "10.0.224.0/22" });
+    assert.deepEqual(subnetRanges("192.168.16.0/20", "eu-west-1g"), {
+      private: "192.168.28.0/23",
+      public: "192.168.31.128/26",
+    });
+  });
+
+  it("reports a VPC range that is malformed or too small to split", () => {
+    for (const cidr of ["ten", "10.0.0.0/33", "10.0.0.0/30"])
+      assert.match(errorsOf(() => planOf({ cluster: { ...NEW, network: { cidr } } }))[0], /cluster\.network\.cidr: /);
   });
 
   it("changes nothing when a list is reordered, or a rule repeated", () => {

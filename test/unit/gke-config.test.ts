@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { BlockList } from "node:net";
 import { join } from "node:path";
 import fc from "fast-check";
-import { cidr, formatRange, overlaps, parseRange } from "../../components/clouds/cidr";
+import { cidr, overlaps, parseRange } from "../../components/clouds/cidr";
 import { accountId } from "../../components/clouds/gcp";
 import { planFile } from "../../stacks/load";
 import { assertRefused, errorsOf, folderOf, planOf, warningsOf } from "../support/plan";
@@ -108,8 +108,14 @@ describe("a GKE cluster's config", () => {
 
 describe("IPv4 ranges", () => {
   const range = fc
-    .tuple(fc.oneof(fc.nat(2 ** 32 - 1), fc.nat(4096)), fc.nat(32))
-    .map(([start, prefix]) => formatRange(parseRange(formatRange({ start, prefix }))));
+    .tuple(
+      fc.oneof(
+        fc.ipV4(),
+        fc.tuple(fc.nat(15), fc.nat(255)).map((low) => `0.0.${low.join(".")}`),
+      ),
+      fc.nat(32),
+    )
+    .map(([address, prefix]) => String(parseRange(`${address}/${prefix}`)));
 
   it("overlap just where Node finds the start of one in the other", () => {
     const holds = (outer, inner) => {

@@ -1,6 +1,6 @@
 // The VPC: a private and a public subnet in each zone, with NAT gateways for outbound traffic.
 import type * as aws from "@pulumi/aws";
-import { formatRange, parseRange } from "../../clouds/cidr";
+import { subnetOf } from "../../clouds/cidr";
 import { derive } from "../../core/config/derive";
 import { defineFunction } from "../../core/config/functions";
 import { failAt } from "../../core/config/problems";
@@ -24,12 +24,8 @@ export interface Network {
  * subnets get seven eighths of the VPC, since each pod takes an address. Public subnets share the last eighth.
  */
 export function subnetRanges(vpc: string, zone: string): { private: string; public: string } {
-  const { start = 0, size = 0, prefix = 0 } = parseRange(vpc) ?? {};
   const slot = "abcdefg".indexOf(zone.slice(-1));
-  return {
-    private: formatRange({ start: start + (size / 8) * slot, prefix: prefix + 3 }),
-    public: formatRange({ start: start + (size / 8) * 7 + (size / 64) * slot, prefix: prefix + 6 }),
-  };
+  return { private: subnetOf(vpc, 3, slot), public: subnetOf(subnetOf(vpc, 3, 7), 3, slot) };
 }
 
 export function planNetwork(spec: NewEksSpec, unit: UnitDraft, draft: Draft): Network {
