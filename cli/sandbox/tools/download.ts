@@ -2,11 +2,13 @@ import { createHash } from "node:crypto";
 import { createReadStream, mkdirSync, rmSync, statSync } from "node:fs";
 import { open } from "node:fs/promises";
 import { join, posix } from "node:path";
+import type { Dispatcher, Response } from "undici";
+import { proxyFor } from "../../../components/kube/proxy";
 import { SandboxError } from "../error";
 import { withProgress } from "../progress";
 import type { ToolContext } from "./context";
 
-const SILENCE_MS = 20_000;
+const TIMEOUTS = { headersTimeout: 20_000, bodyTimeout: 20_000 };
 
 /**
  * Downloads `url` into the cache, checks it against the SHA-256 at `checksumUrl`, and returns the file.
@@ -14,7 +16,7 @@ const SILENCE_MS = 20_000;
  */
 export async function download(context: ToolContext, url: string, checksumUrl: string): Promise<string> {
   const name = posix.basename(url);
-  const expected = checksumOf(name, await request(checksumUrl, {}, (response) => response.text()));
+  const expected = checksumOf(name, await request(context, checksumUrl, {}, (response) => response.text()));
   if (!expected) throw new SandboxError(`${checksumUrl} holds no SHA-256 for ${name}.`);
 
   const folder = join(context.cache, "downloads");
@@ -22,7 +24,7 @@ export async function download(context: ToolContext, url: string, checksumUrl: s
   mkdirSync(folder, { recursive: true });
   if (sizeOf(file) > 0 && (await sha256(file)) === expected) return file;
 
-  await withProgress(context.report, `Downloading ${url}`, (setDetail) => fetchRest(url, file, setDetail));
+  await withProgress(context.report, `Downloading ${url}`, (setDetail) => fetchRest(context, url, file, setDetail));
   const actual = await sha256(file);
   if (actual === expected) return file;
   rmSync(file);
@@ -30,8 +32,8 @@ export async function download(context: ToolContext, url: string, checksumUrl: s
 }
 
 /** Reads only the headers of each. Some mirrors refuse HEAD. */
-export async function assertReachable(...urls: string[]): Promise<void> {
-  for (const url of urls) await request(url, {}, async () => undefined);
+export async function assertReachable(context: ToolContext, ...urls: string[]): Promise<void> {
+  for (const url of urls) await request(context, url, {}, async () => undefined);
 }
 
 /** Unpacks the named members of a .tar.gz, or all, without the archive's top folder. */
@@ -52,17 +54,21 @@ function checksumOf(name: string, checksums: string): string | undefined {
     .find((match) => match && posix.basename(match[2] ?? name) === name)?.[1];
 }
 
-function fetchRest(url: string, file: string, setDetail: (detail: string) => void): Promise<void> {
+function fetchRest(
+  context: ToolContext,
+  url: string,
+  file: string,
+  setDetail: (detail: string) => void,
+): Promise<void> {
   const have = sizeOf(file);
-  return request(url, { headers: have > 0 ? { range: `bytes=${have}-` } : {} }, async (response, heard) => {
+  return request(context, url, have > 0 ? { range: `bytes=${have}-` } : {}, async ({ status, body }) => {
     // Nothing is left to fetch; the checksum judges what we have.
-    if (response.status === 416) return;
-    const resumed = response.status === 206;
+    if (status === 416 || !body) return;
+    const resumed = status === 206;
     let bytes = resumed ? have : 0;
     const output = await open(file, resumed ? "a" : "w");
     try {
-      for await (const chunk of response.body ?? []) {
-        heard();
+      for await (const chunk of body as AsyncIterable<Uint8Array>) {
         await output.appendFile(chunk);
         bytes += chunk.length;
         setDetail(`${Math.round(bytes / 1e6)} MB`);
@@ -73,25 +79,38 @@ function fetchRest(url: string, file: string, setDetail: (detail: string) => voi
   });
 }
 
-/** Gives up on a server that goes silent. `read` calls `heard` whenever data arrives. */
+/** Follows redirects, and gives up on a server or proxy that goes silent. */
 async function request<T>(
+  { env }: ToolContext,
   url: string,
-  init: RequestInit,
-  read: (response: Response, heard: () => void) => Promise<T>,
+  headers: Record<string, string>,
+  read: (response: Response) => Promise<T>,
 ): Promise<T> {
-  const abort = new AbortController();
-  const silence = setTimeout(() => abort.abort(new Error(`no answer in ${SILENCE_MS / 1000} s`)), SILENCE_MS);
+  const { Agent, fetch, Pool, ProxyAgent } = await import("undici");
+  const pool = (origin: string | URL, options: object): Dispatcher => new Pool(origin, { ...options, ...TIMEOUTS });
+  // Each host of a redirect gets the proxy that Pulumi would choose, since Pulumi downloads the plugins.
+  const dispatcher = new Agent({
+    factory(origin, options) {
+      const proxy = proxyFor(new URL(origin), env);
+      if (!proxy) return pool(origin, options);
+      if (!/^https?:$/.test(proxy.protocol)) throw new Error("needs an HTTP or HTTPS proxy; set HTTPS_PROXY to one");
+      return new ProxyAgent({ uri: proxy.href, proxyTunnel: false, factory: pool, clientFactory: pool });
+    },
+  });
   try {
-    const response = await fetch(url, { ...init, signal: abort.signal });
+    const response = await fetch(url, { headers, dispatcher });
     if (!response.ok && response.status !== 416) throw new Error(`HTTP ${response.status}`);
-    return await read(response, () => silence.refresh());
+    return await read(response);
   } catch (error) {
-    const { message, cause } = error as Error & { cause?: NodeJS.ErrnoException };
-    throw new SandboxError(`${url}: ${cause?.message || cause?.code || message}`);
+    throw new SandboxError(`${url}: ${rootCause(error as Error)}`);
   } finally {
-    clearTimeout(silence);
-    abort.abort();
+    await dispatcher.destroy();
   }
+}
+
+/** `fetch` itself says only "fetch failed". */
+function rootCause({ cause, message, code }: NodeJS.ErrnoException): string {
+  return cause instanceof Error ? rootCause(cause) : message || String(code);
 }
 
 function sizeOf(file: string): number {

@@ -87,7 +87,7 @@ async function assertReleased(context: ToolContext): Promise<void> {
         "or deploy to a kind cluster instead (docs/sandbox.md).",
     );
   }
-  await assertReachable(`${programUrl(context, "kubectl")}.sha256`, `${etcdReleaseUrl(context)}/SHA256SUMS`);
+  await assertReachable(context, `${programUrl(context, "kubectl")}.sha256`, `${etcdReleaseUrl(context)}/SHA256SUMS`);
 }
 
 async function downloadReleases(context: ToolContext, bin: string): Promise<void> {

@@ -70,7 +70,7 @@ function fromRelease(context: ToolContext, name: PluginName, pulumi: () => strin
   return {
     origin: "the official download",
     find: entry.find,
-    prepare: () => assertReachable(archive).then(() => entry),
+    prepare: () => assertReachable(context, archive).then(() => entry),
   };
 }
 

@@ -76,7 +76,7 @@ function fromRelease(context: ToolContext): Way<string> {
   return {
     origin: "the official download",
     find: entry.find,
-    prepare: () => assertReachable(checksums).then(() => entry),
+    prepare: () => assertReachable(context, checksums).then(() => entry),
   };
 }
 
