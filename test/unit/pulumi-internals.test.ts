@@ -1,9 +1,14 @@
 // Each test fails if a new Pulumi SDK has changed something that components/pulumi/internals/ rests on.
 import assert from "node:assert/strict";
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
 import { createRequire } from "node:module";
+import { createServer } from "node:net";
+import { join } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
+import { randomProvider } from "../../cli/sandbox/standalone/random-provider";
 import { ConfigError } from "../../components";
 import { dynamicResource } from "../../components/pulumi/internals/dynamic-resource";
 import { engineAddress } from "../../components/pulumi/internals/engine-process";
@@ -14,6 +19,9 @@ import {
   keepRunningUntil,
   kubernetesVersion,
 } from "../../components/pulumi/internals/runtime";
+import { useServers } from "../support/loopback";
+import { folderOf } from "../support/plan";
+import { ROOT } from "../support/stack";
 
 class Thing extends pulumi.CustomResource {
   declare readonly made: pulumi.Output<string>;
@@ -111,5 +119,42 @@ describe("what Slipway uses of the Pulumi SDK beyond its documented API", () => 
 
   it("takes a ConfigError for an error to print without its stack", () => {
     assert.equal(pulumi.RunError.isInstance(new ConfigError([])), true);
+  });
+});
+
+// These scripts are copied to the cache and run there, so they cannot import from components/pulumi/internals/.
+describe("what the sandbox's standalone scripts use of the Pulumi SDK", () => {
+  const listen = useServers();
+  const script = (name) => join(ROOT, "dist/cli/sandbox/standalone", `${name}.js`);
+  const env = { ...process.env, SLIPWAY_PACKAGE: ROOT };
+
+  for (const [name, args] of [
+    ["dynamic-plugin", []],
+    ["random-plugin", ["1.0.0"]],
+  ] as const) {
+    it(`lets ${name} serve a provider and print its port`, async () => {
+      const engine = `127.0.0.1:${await listen(createServer())}`;
+      const plugin = spawn(process.execPath, [script(name), ...args, engine], { cwd: folderOf(), env });
+      try {
+        const [first] = await Promise.race([once(plugin.stdout, "data"), once(plugin, "exit")]);
+        assert.match(String(first), /^\d+\n$/);
+      } finally {
+        plugin.kill("SIGKILL");
+      }
+    });
+  }
+
+  it("lets host-flags read Pulumi.yaml with the SDK's own YAML parser", () => {
+    assert.ok(fromSdk("./package.json").dependencies["js-yaml"]);
+    const cwd = folderOf({ "Pulumi.yaml": "runtime: { name: nodejs, options: { typescript: false } }" });
+    const flags = execFileSync(process.execPath, [script("host-flags")], { cwd, env, encoding: "utf8" });
+    assert.equal(flags, "'-typescript=false'");
+  });
+
+  it("marks a secret and an unknown value as random-provider does", async () => {
+    const urn = "urn:pulumi:unit::test::random:index/randomPassword:RandomPassword::password";
+    const { check, create } = randomProvider("1.0.0");
+    assert.equal(pulumi.runtime.isRpcSecret((await create(urn, { length: 8 })).outs.result), true);
+    assert.deepEqual((await check(urn, {}, { length: pulumi.runtime.unknownValue })).failures, []);
   });
 });
