@@ -8,6 +8,7 @@ import { bodyOf } from "../core/plan/objects";
 import type { Identity, Plan, Step, Unit } from "../core/plan/types";
 import { MADE_HERE } from "../kube/pinned";
 import type { Survey } from "../kube/survey";
+import { requireSdks } from "./cloud-sdks";
 import { connectLater } from "./connection";
 import type { Inspector } from "./inspector";
 import type { Transform } from "./manifest";
@@ -81,6 +82,7 @@ export class Deployment {
 
   /** The units and steps of a plan that are not registered yet. Throws if the plan changes a step that is. */
   additions(plan: Plan): Unit[] {
+    requireSdks(plan.units, this.target.origin);
     return plan.units.flatMap((unit) => {
       const steps = unit.steps.filter((step) => {
         const known = this.registrar.steps.get(step.id);

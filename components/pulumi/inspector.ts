@@ -5,6 +5,7 @@ import { stackLabel } from "../core/plan/names";
 import type { Plan, Unit } from "../core/plan/types";
 import type { Catalog } from "../core/plugins/catalog";
 import { survey, type Survey } from "../kube/survey";
+import { requireSdks } from "./cloud-sdks";
 import { connect, requirePlugin, type Connection } from "./connection";
 import { registered } from "./internals/outputs";
 
@@ -19,6 +20,7 @@ export class Inspector {
     readonly catalog: Catalog,
     readonly origin: Origin,
   ) {
+    requireSdks(plan.units, origin);
     if (plan.context) this.connection = connect(plan.context, origin);
     if (plan.access?.plugin) requirePlugin(plan.access.plugin, origin);
   }

@@ -18,6 +18,7 @@ import { STACK_PLATFORM } from "../../components/core/plan/names";
 import type { Plan } from "../../components/core/plan/types";
 import { makePlan } from "../../components/core/planner";
 import { folderOrigin, folderWith } from "../../components/files";
+import { missingSdks } from "../../components/pulumi/cloud-sdks";
 import type { LoadedConfig } from "./config";
 import { ConfigFile, shownFrom } from "./config-file";
 import { holderOf, sideBySide, type Layer } from "./layers";
@@ -65,7 +66,9 @@ export function planFile(file: string, text?: string): Plan {
     .replace(/^Pulumi\.(?=.*\.)/, "")
     .replace(/\.(ya?ml|json)$/i, "");
   const identity = { project: findProject(dirname(resolve(file)))?.name ?? "slipway", stack, platform: STACK_PLATFORM };
-  return makePlan(config, { catalog, identity, origin, report });
+  const plan = makePlan(config, { catalog, identity, origin, report });
+  // Only a deployment loads the SDKs, so here a missing one is a warning.
+  return { ...plan, warnings: [...plan.warnings, ...missingSdks(plan.units, origin)] };
 }
 
 interface LoadOptions {

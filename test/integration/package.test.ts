@@ -3,12 +3,14 @@ import assert from "node:assert/strict";
 import { cpSync, existsSync, readdirSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, delimiter, join } from "node:path";
+import { globSync } from "tinyglobby";
 import { deployTeams } from "../../examples/nifi-per-team";
 import { testChart, valuesSeen } from "../support/chart";
 import { run, TestCluster, useCluster } from "../support/cluster";
 import { folderOf } from "../support/plan";
 import { ROOT, SANDBOX, TestStack } from "../support/stack";
 
+const CLOUD_SDKS = ["@pulumi/aws", "@pulumi/gcp"];
 const NPM_INSTALL = ["install", "--prefix", ".", "--prefer-offline", "--no-audit", "--no-fund"];
 // What `npm test` tells its scripts is about this clone.
 const userEnv = () =>
@@ -22,19 +24,19 @@ async function succeed(cwd, program, args, env = {}) {
   return stdout;
 }
 
-async function installed(source) {
+async function installed(...args) {
   const folder = folderOf();
-  await succeed(folder, "npm", [...NPM_INSTALL, source]);
+  await succeed(folder, "npm", [...NPM_INSTALL, ...args]);
   return folder;
 }
 
 const nextCommands = (printed) => printed.split("Next:\n")[1].trim().split(/\n\s*/);
 
-/** Runs `slipway init` and then, in one shell, the commands that it prints. */
-async function assertDeploys(folder) {
+/** Runs `slipway init` and, in one shell, the commands that it prints. `then` gets a shell that uses that sandbox. */
+async function assertDeploys(folder, flags = [], then = undefined) {
   const dir = folderOf();
   const slipway = (...args) => succeed(folder, "node_modules/.bin/slipway", args, { SLIPWAY_SANDBOX: dir });
-  const commands = nextCommands(await slipway("init"));
+  const commands = nextCommands(await slipway("init", ...flags));
   assert.equal(commands.at(-1), "pulumi up");
   try {
     const script = `${commands.join("\n")} --yes --skip-preview\npulumi stack output --json`;
@@ -45,6 +47,9 @@ async function assertDeploys(folder) {
     const cluster = await new TestCluster().start(dir);
     assert.ok(await cluster.get("apps/v1", "Deployment", "hello/hello"));
     assert.equal((await cluster.secret("hello/session")).key.length, 32);
+    const env = { ...userEnv(), SLIPWAY_SANDBOX: dir };
+    const prelude = 'eval "$(node_modules/.bin/slipway sandbox env)"';
+    await then?.((line) => run("sh", ["-ec", `${prelude}\n${line}`], { cwd: folder, env }), cluster);
   } finally {
     await slipway("sandbox", "down");
   }
@@ -84,6 +89,10 @@ describe("the installed package", function () {
         "PulumiPlugin.yaml",
         "package.json",
       ]);
+      assert.deepEqual(
+        files.filter((file) => file.startsWith("dist/scripts/")),
+        [],
+      );
       const data = ["cli/sandbox/go", "cli/sandbox/node", "stacks/templates"]
         .filter((folder) => existsSync(join(ROOT, folder)))
         .flatMap((folder) => readdirSync(join(ROOT, folder), { recursive: true, withFileTypes: true }))
@@ -92,11 +101,46 @@ describe("the installed package", function () {
       assert.deepEqual(files.filter((file) => /^(cli|stacks)\//.test(file)).sort(), data.sort());
     });
 
-    it("deploys a stack by `slipway init` and the commands that it prints", () => assertDeploys(packed));
+    it("keeps its exports and the files that projects name, and brings both cloud SDKs", () => {
+      const { resolve } = createRequire(join(packed, "index.js"));
+      const home = realpathSync(join(packed, "node_modules/slipway"));
+      for (const name of ["", "/automation", "/extension", "/gate", "/package.json"])
+        assert.ok(resolve(`slipway${name}`).startsWith(home));
+      assert.equal(resolve("slipway/program"), join(home, "dist/stacks/program.js"));
+      assert.ok(files.includes("dist/schema.json"));
+      for (const sdk of CLOUD_SDKS) assert.match(resolve(sdk), /index\.js$/);
+    });
+
+    it("deploys a stack by `slipway init --no-cloud`, and then refuses a cloud before anything changes", () =>
+      assertDeploys(packed, ["--no-cloud"], async (shell, sandbox) => {
+        for (const sdk of CLOUD_SDKS)
+          assert.deepEqual(readdirSync(join(packed, "node_modules", sdk)), ["package.json"]);
+        // Pulumi's language host asks for the plugin of each installed package that has this mark.
+        const wanted = globSync("node_modules/**/@pulumi/*/package.json", { cwd: packed, absolute: true })
+          .map((file) => JSON.parse(readFileSync(file, "utf8")).pulumi)
+          .flatMap((plugin) => (plugin?.resource ? [plugin.name] : []));
+        assert.deepEqual(wanted.sort(), ["kubernetes", "random"]);
+
+        const file = join(packed, "Pulumi.dev.yaml");
+        const bucket = "  slipway:buckets:\n    state: { type: s3 }\n";
+        writeFileSync(file, readFileSync(file, "utf8").replace("1.28", "1.29").replace("config:\n", `$&${bucket}`));
+        const problem = /Pulumi\.dev\.yaml:\d+:5: buckets\.state: needs @pulumi\/aws, .* --save-exact @pulumi\/aws@7\./;
+        const checked = await shell("node_modules/.bin/slipway check");
+        assert.equal(checked.code, 0, checked.output);
+        assert.match(checked.output, problem);
+        const { code, output } = await shell("pulumi up --yes --skip-preview");
+        assert.notEqual(code, 0);
+        assert.match(output, problem);
+        const { metadata } = await sandbox.get("apps/v1", "Deployment", "hello/hello");
+        assert.equal(metadata.generation, 1);
+      }));
+
+    // From here on, the project has no cloud SDKs.
 
     it("has types for a strict project, by `require`, by `import` and under the old resolution", async () => {
       const caller = `import { Platform } from "slipway";
         import { deploy } from "slipway/automation";
+        export * as extension from "slipway/extension";
         // @ts-expect-error
         new Platform("a", { workloads: { a: { type: "helm", chart: 1 } } });
         // @ts-expect-error
@@ -106,6 +150,10 @@ describe("the installed package", function () {
       for (const name of ["caller.ts", "module.mts"]) writeFileSync(join(folder, name), caller);
       const tsc = (...args) => succeed(folder, join(ROOT, "node_modules/.bin/tsc"), args);
       await tsc();
+      // Without skipLibCheck, one declaration that imports a cloud SDK would fail a project that has left it out.
+      const listed = (await tsc("--listFilesOnly")).split("\n").filter((file) => file.includes("/slipway/dist/"));
+      const importers = listed.filter((file) => /"@pulumi\/(aws|gcp)["/]/.test(readFileSync(file, "utf8")));
+      assert.deepEqual([listed.length > 0, importers], [true, []]);
       await tsc(..."--strict --noEmit --skipLibCheck --target es2022 --module commonjs caller.ts".split(" "));
     });
 
@@ -173,7 +221,9 @@ describe("the installed package", function () {
       const commit = "-c user.name=Test -c user.email=test@example.com -c commit.gpgsign=false commit -qm Test";
       for (const line of ["init -q", "add .", commit]) await succeed(repository, "git", line.split(" "));
 
-      await assertDeploys(await installed(`git+file://${repository}`));
+      const folder = await installed("--allow-git=root", `git+file://${repository}`);
+      await assertDeploys(folder);
+      assert.equal(readFileSync(join(folder, ".npmrc"), "utf8"), "allow-git=root\n");
     });
   });
 });

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "yaml";
 import { init } from "../../cli/commands/init";
@@ -15,9 +15,9 @@ const read = (...path) => readFileSync(join(...path), "utf8");
 const contents = (folder) => Object.fromEntries(readdirSync(folder).map((name) => [name, read(folder, name)]));
 const dependenciesOf = (folder) => JSON.parse(read(folder, "package.json")).dependencies;
 
-function initialised(files = {}, home = undefined) {
+function initialised(files = {}, home = undefined, cloud = true) {
   const folder = folderOf(files);
-  return { folder, printed: init(folder, home) };
+  return { folder, printed: init(folder, { home, cloud }) };
 }
 
 /** A Slipway that npm installed from `resolved`. */
@@ -57,6 +57,47 @@ describe("slipway init", () => {
     assert.equal(from(packed).slipway, `file:${packed.host}/vendor/slipway.tgz`);
     const gone = homeFrom("file:gone.tgz");
     assert.equal(from(gone).slipway, `file:${gone.home}`);
+  });
+
+  it("lets npm 12 install from a Git URL or an archive's URL, and keeps what .npmrc says already", () => {
+    const npmrcFor = (source, files = {}) => contents(initialised(files, homeFrom(source).home).folder)[".npmrc"];
+    assert.equal(npmrcFor("git+ssh://git@git.example.com/slipway.git#0123abc"), "allow-git=root\n");
+    assert.equal(npmrcFor("github:you/slipway", { ".npmrc": "fund=false" }), "fund=false\nallow-git=root\n");
+    assert.equal(npmrcFor("github:you/slipway", { ".npmrc": "allow-git = all" }), "allow-git = all");
+    assert.equal(npmrcFor("https://files.example.com/slipway-0.1.0.tgz"), "allow-remote=root\n");
+    assert.equal(npmrcFor("file:gone.tgz"), undefined);
+  });
+
+  describe("--no-cloud", () => {
+    const manifestWith = (more = {}) => JSON.stringify({ dependencies: { slipway: "file:slipway.tgz", ...more } });
+
+    it("is offered, and replaces both SDKs of a project that is installed already", () => {
+      const { folder, printed } = initialised({ ...INSTALLED, "package.json": manifestWith() });
+      assert.match(printed, /--no-cloud/);
+      assert.equal(read(folder, "package.json"), manifestWith());
+
+      assert.match(init(folder, { cloud: false }), /^ {2}npm install$/m);
+      const { dependencies, overrides } = JSON.parse(read(folder, "package.json"));
+      assert.deepEqual(overrides, { "@pulumi/aws": "$@pulumi/aws", "@pulumi/gcp": "$@pulumi/gcp" });
+      for (const sdk of Object.keys(overrides))
+        assert.match(read(folder, dependencies[sdk].replace("file:", ""), "package.json"), /"Empty\./);
+      for (const cloud of [true, false])
+        assert.doesNotMatch(init(folder, { cloud }), /added|created|--no-cloud|npm in/);
+    });
+
+    it("keeps an SDK that the project asks for itself", () => {
+      const { folder } = initialised({ "package.json": manifestWith({ "@pulumi/aws": "^7" }) }, undefined, false);
+      assert.equal(dependenciesOf(folder)["@pulumi/aws"], "^7");
+      assert.deepEqual(readdirSync(join(folder, ".no-cloud")), ["gcp"]);
+    });
+
+    it("is neither offered nor accepted where Slipway is in another folder", () => {
+      for (const folder of [folderOf(), join(folderOf(INSTALLED), "below")]) {
+        assert.match(errorsOf(() => init(folder, { cloud: false }))[0], /keeps its cloud SDKs; install Slipway in/);
+        assert.equal(existsSync(join(folder, "index.js")), false);
+        assert.doesNotMatch(init(folder), /--no-cloud/);
+      }
+    });
   });
 
   it("uses a Slipway that is installed above it, also for the editor's schema", () => {

@@ -17,10 +17,23 @@ export function isComplete(project: string): boolean {
   return ["slipway", SDK].every((name) => installedAt(name, project));
 }
 
+/** The version range, URL or path by which a package.json asks for a package. */
+export function declared(manifest: ValueMap, name: string): string | undefined {
+  return ["dependencies", "devDependencies"]
+    .map((key) => valueAt(manifest, [key, name]))
+    .find((source) => typeof source === "string");
+}
+
+/** The setting without which npm 12 refuses to install the project's Slipway, if there is one. */
+export function permissionFor(manifest: ValueMap): "allow-git" | "allow-remote" | undefined {
+  const source = declared(manifest, "slipway") ?? "";
+  if (/^(git[+:@]|github:|gitlab:|bitbucket:)|\.git(#|$)/.test(source)) return "allow-git";
+  return /^https?:/.test(source) ? "allow-remote" : undefined;
+}
+
 /** The dependencies that a project lacks. `home` is the folder of the Slipway that is running. */
 export function missingDependencies(project: string, manifest: ValueMap, home: string): Record<string, string> {
-  const lacks = (name: string): boolean =>
-    !installedAt(name, project) && !["dependencies", "devDependencies"].some((key) => valueAt(manifest, [key, name]));
+  const lacks = (name: string): boolean => !installedAt(name, project) && !declared(manifest, name);
   const source = sourceOf(home);
   // npm links a folder, which then uses the SDK beside it. A program must not load a second one.
   const linkedSdk = lacks("slipway") && source === undefined ? installedAt(SDK, home) : undefined;

@@ -1,15 +1,18 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { basename, join, relative, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { Command } from "commander";
 import { ConfigError } from "../../../components/core/config/problems";
 import { isMap, merge, type ValueMap } from "../../../components/core/config/values";
 import { isFile } from "../../../components/files";
+import { CLOUDS } from "../../../components/pulumi/cloud-sdks";
 import { stackFileOf } from "../../../stacks/load";
 import { table } from "../../output";
 import { packageRoot } from "../../sandbox/paths";
 import { shellQuote } from "../../sandbox/standalone/shell";
-import { installedAt, isComplete, missingDependencies } from "./dependencies";
+import { installedAt, isComplete, missingDependencies, permissionFor } from "./dependencies";
 import { PROGRAM, programFile, projectFile, stackFile } from "./files";
+import { canLeaveOut, leaveOut, unnamedClouds } from "./no-cloud";
 
 /** Without the flag, npx would fetch someone else's package where ours is missing. */
 const SLIPWAY = "npx --no-install slipway";
@@ -18,18 +21,34 @@ export function initCommand(): Command {
   return new Command("init")
     .description("start a project of your own, ready for `pulumi up`; nothing is overwritten")
     .argument("[dir]", "its folder", ".")
-    .action((dir: string) => console.log(init(dir)));
+    .option("--no-cloud", "leave out the AWS and Google SDKs (170 MB) and their plugins")
+    .action((dir: string, { cloud }: { cloud: boolean }) => console.log(init(dir, { cloud })));
 }
 
-/** Writes the project, and gives the text to print. `home` is the folder of the Slipway that is running. */
-export function init(dir: string, home: string = packageRoot()): string {
+interface InitOptions {
+  /** The folder of the Slipway that is running. */
+  home?: string;
+  /** False leaves the cloud SDKs out. */
+  cloud?: boolean;
+}
+
+interface Project {
+  /** Each file as it is to be. */
+  files: Record<string, string>;
+  notes: string[];
+  needsInstall: boolean;
+}
+
+/** Writes the project, and gives the text to print. */
+export function init(dir: string, { home = packageRoot(), cloud = true }: InitOptions = {}): string {
   const project = resolve(dir);
   const rows: string[][] = [];
+  let planned: Project;
   try {
-    const files = filesFor(dir, home);
-    mkdirSync(project, { recursive: true });
-    for (const [name, text] of Object.entries(files)) {
+    planned = planProject(dir, home, cloud);
+    for (const [name, text] of Object.entries(planned.files)) {
       const before = read(dir, name);
+      mkdirSync(dirname(join(project, name)), { recursive: true });
       if (text !== before) writeFileSync(join(dir, name), text, { flag: before === undefined ? "wx" : "w" });
       rows.push([before === undefined ? "created" : text === before ? "kept" : "added to", join(dir, name)]);
     }
@@ -41,17 +60,16 @@ export function init(dir: string, home: string = packageRoot()): string {
 
   const next = [
     ...(project === process.cwd() ? [] : [`cd ${/^\w[\w./-]*$/.test(dir) ? dir : shellQuote(project)}`]),
-    ...(isComplete(project) ? [] : ["npm install"]),
+    ...(planned.needsInstall ? ["npm install"] : []),
     `${SLIPWAY} sandbox up`,
     `eval "$(${SLIPWAY} sandbox env)"`,
     "pulumi stack select --create dev",
     "pulumi up",
   ];
-  return `${table(rows)}\n\nNext:\n${table(next.map((command) => [command]))}`;
+  return [table(rows), ...planned.notes, `Next:\n${table(next.map((command) => [command]))}`].join("\n\n");
 }
 
-/** Each file as it is to be. */
-function filesFor(dir: string, home: string): Record<string, string> {
+function planProject(dir: string, home: string, cloud: boolean): Project {
   const project = resolve(dir);
   const projectName = ["Pulumi.yml", "Pulumi.json"].find((name) => existsSync(join(dir, name))) ?? "Pulumi.yaml";
   // `pulumi up` would run that program, and not ours.
@@ -64,13 +82,34 @@ function filesFor(dir: string, home: string): Record<string, string> {
   const installed = installedAt("slipway", project) ?? join(project, "node_modules", "slipway");
   const schemaPath = relative(project, join(installed, "dist", "schema.json")).replaceAll("\\", "/");
   const stackName = basename(stackFileOf("dev", project));
-  return {
+  const dependencies = missingDependencies(project, manifest, home);
+  const complete = Object.keys(dependencies).length === 0 ? manifest : merge(manifest, { dependencies });
+  const isOptional = canLeaveOut(project, complete);
+  if (!cloud && !isOptional) {
+    const fix = "install Slipway in this project from its Git URL or archive, or leave out --no-cloud";
+    refuse(join(dir, "package.json"), `uses a Slipway from another folder, which keeps its cloud SDKs; ${fix}`);
+  }
+  const clouds = unnamedClouds(complete);
+  const leftOut = cloud ? [] : clouds;
+  const { additions, files: emptyPackages } = leaveOut(leftOut);
+  const files: Record<string, string> = {
     "index.js": read(dir, "index.js") ?? programFile(manifest.type === "module"),
     [projectName]: read(dir, projectName) ?? projectFile(basename(project)),
     [stackName]: read(dir, stackName) ?? stackFile(schemaPath),
-    "package.json": withDependencies(manifestText, manifest, missingDependencies(project, manifest, home)),
-    ".gitignore": withModulesIgnored(read(dir, ".gitignore") ?? ""),
+    "package.json": rewritten(manifestText, manifest, merge(complete, additions)),
+    ".gitignore": withLine(read(dir, ".gitignore"), "node_modules", /^\uFEFF?(\*\*)?\/?node_modules\/?\s*$/m),
   };
+  for (const [name, text] of Object.entries(emptyPackages)) files[name] = read(dir, name) ?? text;
+
+  const notes: string[] = [];
+  const permission = permissionFor(complete);
+  if (permission) {
+    files[".npmrc"] = withLine(read(dir, ".npmrc"), `${permission}=root`, new RegExp(`^\\s*${permission}\\s*=`, "m"));
+    notes.push(`npm 12 needs ${permission} in .npmrc to install Slipway from its URL, so commit that file.`);
+  }
+  if (cloud && isOptional && clouds.length === CLOUDS.length)
+    notes.push("No AWS or Google Cloud? Run this again with --no-cloud to leave out their SDKs (170 MB) and plugins.");
+  return { files, notes, needsInstall: !isComplete(project) || leftOut.length > 0 };
 }
 
 function parseManifest(text: string, file: string): ValueMap {
@@ -83,15 +122,17 @@ function parseManifest(text: string, file: string): ValueMap {
   return refuse(file, "is not a JSON object; mend it, or remove it");
 }
 
-function withDependencies(text: string, manifest: ValueMap, dependencies: Record<string, string>): string {
-  if (Object.keys(dependencies).length === 0) return text;
+/** Keeps the file's indentation and line ends. */
+function rewritten(text: string, before: ValueMap, after: ValueMap): string {
+  if (isDeepStrictEqual(before, after)) return text;
   const indent = /^[ \t]+(?=")/m.exec(text)?.[0] ?? "  ";
-  return `${JSON.stringify(merge(manifest, { dependencies }), null, indent)}\n`.replaceAll("\n", lineEnd(text));
+  return `${JSON.stringify(after, null, indent)}\n`.replaceAll("\n", lineEnd(text));
 }
 
-function withModulesIgnored(text: string): string {
-  if (/^\uFEFF?(\*\*)?\/?node_modules\/?\s*$/m.test(text)) return text;
-  return [text, /[^\n]$/.test(text) ? lineEnd(text) : "", "node_modules", lineEnd(text)].join("");
+/** Adds the line, unless the text has one that matches `present`. */
+function withLine(text = "", line: string, present: RegExp): string {
+  if (present.test(text)) return text;
+  return [text, /[^\n]$/.test(text) ? lineEnd(text) : "", line, lineEnd(text)].join("");
 }
 
 const lineEnd = (text: string): string => (text.includes("\r\n") ? "\r\n" : "\n");
