@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import fc from "fast-check";
 import { subnetRanges } from "../../components/cluster/eks/network";
 import { contains, overlaps, parseRange } from "../../components/clouds/cidr";
+import { evaluate } from "../../components/core/config/derive";
 import { StandIns } from "../../components/core/plan/stand-ins";
 import { planFile } from "../../stacks/load";
 import { ADMIN, FOUND, NEW, tenant, useTenant } from "../support/eks";
@@ -109,7 +110,8 @@ describe("EKS config", () => {
 
   it("refuses a zone that this account's name hides, once it is looked up", () => {
     const [{ inputs }] = cloudSteps({}, ":Subnet");
-    const zoneFor = inputs.availabilityZone.source.make;
+    const { source } = inputs.availabilityZone;
+    const zoneFor = (id) => evaluate(source, { ...source.from, id });
     assert.equal(zoneFor("euc1-az1"), "eu-central-1a");
     assert.match(errorsOf(() => zoneFor("use1-az3"))[0], /zones\[0\]: is use1-az3 in this account/);
   });
