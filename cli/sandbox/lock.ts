@@ -1,50 +1,51 @@
-import { mkdirSync, readlinkSync, rmSync, symlinkSync } from "node:fs";
+import { closeSync, mkdirSync, openSync } from "node:fs";
+import { createRequire } from "node:module";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SandboxError } from "./error";
-import { identify, isRunning, type ProcessId } from "./processes";
 import { type Report, withProgress } from "./progress";
 
-/** Runs `work` while no other caller, in any process, holds `path`. A dead holder's lock is taken over. */
+/**
+ * Runs `work` while no other caller, in any process, holds `path`. The kernel keeps the lock, so it ends when its
+ * holder dies and never times out. The file stays: if it were deleted, two callers could each lock a different one.
+ */
 export async function withLock<T>(path: string, report: Report, work: () => Promise<T>): Promise<T> {
-  if (!tryLock(path)) {
-    await withProgress(report, `Waiting for another Slipway process, which holds ${path}`, async () => {
-      while (!tryLock(path)) await sleep(100);
-    });
-  }
+  const { tryLock } = loadLocks();
+  const file = openLockFile(path);
   try {
+    if (!tryLock(file)) {
+      await withProgress(report, `Waiting for another Slipway process, which holds ${path}`, async () => {
+        // `waitForLock` would block one of Node's four I/O threads for each waiter.
+        while (!tryLock(file)) await sleep(100);
+      });
+    }
     return await work();
   } finally {
-    rmSync(path, { force: true });
+    closeSync(file);
   }
 }
 
-/** The lock is a symlink whose target names its holder, since that is made with its content in one step. */
-function tryLock(path: string): boolean {
+/**
+ * Loaded on use, so that commands that take no lock also run where this native addon has no build.
+ * Its version is pinned, because 1.6.0 crashes Node 20 as it loads.
+ */
+function loadLocks(): { tryLock(file: number): boolean } {
+  try {
+    return createRequire(__filename)("fs-native-extensions") as ReturnType<typeof loadLocks>;
+  } catch (error) {
+    const [reason] = (error as Error).message.split("\n");
+    throw new SandboxError(`Cannot load file locks (${reason}). Use macOS, or Linux with glibc 2.28 or later.`);
+  }
+}
+
+function openLockFile(path: string): number {
   try {
     mkdirSync(dirname(path), { recursive: true });
-    symlinkSync(JSON.stringify(identify(process.pid)), path);
-    return true;
+    return openSync(path, "a");
   } catch (error) {
-    const { code, syscall, message } = error as NodeJS.ErrnoException;
-    if (code !== "EEXIST" || syscall !== "symlink") {
-      throw new SandboxError(
-        `Cannot write to ${dirname(path)} (${message}). Point SLIPWAY_CACHE or SLIPWAY_SANDBOX at a writable folder.`,
-      );
-    }
-  }
-  // Only one waiter may clear a dead lock, or a second would clear the fresh lock of the first.
-  const takeover = `${path}.takeover`;
-  if (!isAbandoned(path) || !tryLock(takeover)) return false;
-  if (isAbandoned(path)) rmSync(path);
-  rmSync(takeover);
-  return tryLock(path);
-}
-
-function isAbandoned(path: string): boolean {
-  try {
-    return !isRunning(JSON.parse(readlinkSync(path)) as ProcessId);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code !== "ENOENT";
+    const { message } = error as Error;
+    throw new SandboxError(
+      `Cannot write to ${dirname(path)} (${message}). Point SLIPWAY_CACHE or SLIPWAY_SANDBOX at a writable folder.`,
+    );
   }
 }

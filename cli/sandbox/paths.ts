@@ -32,7 +32,7 @@ export function layoutOf(folder: string): Layout {
   const controlPlane = join(dir, "control-plane");
   return {
     dir,
-    lock: join(dir, "sandbox.lock"),
+    lock: join(dir, ".lock"),
     controlPlane,
     record: join(controlPlane, "sandbox.json"),
     kubeconfig: join(controlPlane, "kubeconfig"),

@@ -144,7 +144,7 @@ describe("the sandbox", function () {
 
     writeFile(join(dir, "notes.txt"), "not the sandbox's");
     assert.match(await slipway("down"), /is down/);
-    assert.deepEqual(readdirSync(dir).sort(), ["notes.txt", "pulumi-home"]);
+    assert.deepEqual(readdirSync(dir).sort(), [".lock", "notes.txt", "pulumi-home"]);
     assert.match(await slipway("down"), /no sandbox/);
   });
 

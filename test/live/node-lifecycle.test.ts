@@ -76,7 +76,7 @@ describe("the life of a sandbox with a node", function () {
     assert.deepEqual(left, []);
     assert.ok(!existsSync(cgroup));
   };
-  const assertNoFiles = () => assert.deepEqual(readdirSync(dir), ["pulumi-home"]);
+  const assertNoFiles = () => assert.deepEqual(readdirSync(dir).sort(), [".lock", "pulumi-home"]);
 
   after(() => dropSandbox({ dir }));
 

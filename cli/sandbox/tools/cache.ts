@@ -12,12 +12,15 @@ export interface CacheEntry {
 
 /** `name` must change whenever the content would: clones at different versions share the cache. */
 export function cacheEntry(context: ToolContext, name: string, fill: (staging: string) => Promise<void>): CacheEntry {
-  const dir = join(context.cache, "tools", `${context.platform}-${context.arch}`, name);
+  const platform = `${context.platform}-${context.arch}`;
+  const dir = join(context.cache, "tools", platform, name);
+  const lock = join(context.cache, "locks", `${platform}-${name}`);
   const find = (): string | undefined => (existsSync(dir) ? dir : undefined);
   const stageAndRename = async (): Promise<string> => {
-    const staging = `${dir}.partial`;
+    // Not `.partial`, which the first release fills under a lock of another kind.
+    const staging = `${dir}.staging`;
     rmSync(staging, { recursive: true, force: true });
-    mkdirSync(staging);
+    mkdirSync(staging, { recursive: true });
     try {
       await fill(staging);
       renameSync(staging, dir);
@@ -28,7 +31,7 @@ export function cacheEntry(context: ToolContext, name: string, fill: (staging: s
   };
   return {
     find,
-    install: async () => find() ?? withLock(`${dir}.lock`, context.report, async () => find() ?? stageAndRename()),
+    install: async () => find() ?? withLock(lock, context.report, async () => find() ?? stageAndRename()),
   };
 }
 
