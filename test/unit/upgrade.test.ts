@@ -1,13 +1,12 @@
 // Holds the built code in dist/ to the names that releases have put in users' state, clusters, clouds and repositories.
 import assert from "node:assert/strict";
-import { join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { compare, describeLoss, recorded } from "../upgrade/fixture";
-import { ABSENT, examplesOf, registered } from "../upgrade/identities";
+import { ABSENT, allExamples, registered } from "../upgrade/identities";
 
 describe("an upgrade", () => {
   const before = recorded();
-  const examples = examplesOf(join(__dirname, "..", ".."));
+  const examples = allExamples();
 
   for (const [example, identities] of examples) {
     it(`keeps every name of ${example}`, async () => {

@@ -4,6 +4,7 @@ import { createRequire } from "node:module";
 import { basename, join } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { revealed, underMocks } from "../support/mocks";
+import { ROOT } from "../support/stack";
 import { examplesFolder } from "../support/upstream";
 import { call, state } from "./answers";
 import { componentsAlone } from "./components-alone";
@@ -17,18 +18,18 @@ export interface Identities {
 
 const beside = (name: string) => examplesFolder(name, "keeping the names of");
 
-/** The starts of the keys of the examples that lie outside the repository, and are not on this machine. */
+/** The key prefixes, such as `stacks/`, of the examples from outside the repository that this machine lacks. */
 export const ABSENT = ["stacks", "fleet"].filter((name) => !beside(name)).map((name) => `${name}/`);
 
 const NAMING_INPUT = /^(?!displayName)(name|bucket|\w+Name|\w*[pP]refix|(account|secret|role)Id)$/;
 const RENDERING = { out: "/rendered", repository: { url: "https://git.example.com/platform.git" } };
 
-/** By key: a way to get an example's identities from the built checkout at `root`. */
-export function examplesOf(root: string): Map<string, () => Promise<Identities>> {
-  const load = createRequire(join(root, "package.json"));
+/** For each example, by its key in names.json, a function that gets its identities from the code in dist/. */
+export function allExamples(): Map<string, () => Promise<Identities>> {
+  const load = createRequire(join(ROOT, "package.json"));
   const deployed = (loaded) => registered(() => load("./dist/stacks/stack.js").deployConfig(loaded));
   const loadConfig = (file, values?) =>
-    load("./dist/stacks/load/index.js").loadConfig(file, { shownFrom: root, values });
+    load("./dist/stacks/load/index.js").loadConfig(file, { shownFrom: ROOT, values });
   const examples = new Map<string, () => Promise<Identities>>();
 
   const stack = async (file: string) => {
@@ -43,8 +44,8 @@ export function examplesOf(root: string): Map<string, () => Promise<Identities>>
     );
     return { names: [...names, ...rendered], aliased };
   };
-  for (const name of readdirSync(root).filter((name) => /^Pulumi\..+\.yaml$/.test(name)))
-    examples.set(name, () => stack(join(root, name)));
+  for (const name of readdirSync(ROOT).filter((name) => /^Pulumi\..+\.yaml$/.test(name)))
+    examples.set(name, () => stack(join(ROOT, name)));
   for (const name of beside("stacks") ? readdirSync(beside("stacks")) : [])
     examples.set(`stacks/${name}`, () => stack(join(beside("stacks"), name)));
 
@@ -53,7 +54,7 @@ export function examplesOf(root: string): Map<string, () => Promise<Identities>>
     const fleet = () => load("./dist/stacks/fleet/file.js").readFleet(file);
     for (const { key } of fleet().members)
       examples.set(`fleet/${key}`, () =>
-        deployed(load("./dist/stacks/fleet/member.js").load({ file, key, base: root })),
+        deployed(load("./dist/stacks/fleet/member.js").load({ file, key, base: ROOT })),
       );
     examples.set(`fleet/${basename(file)}`, async () => ({
       names: ["flux", "argocd", "pulumi-operator"].flatMap((tool) =>
@@ -66,7 +67,7 @@ export function examplesOf(root: string): Map<string, () => Promise<Identities>>
     }));
   }
 
-  // Another test may have run it in this process.
+  // Loading an example runs it, and another test may have loaded it in this process already.
   const afresh = (file: string) => (delete load.cache[load.resolve(file)], load(file));
   for (const name of ["examples/components.ts", "examples/cron-program.ts"])
     examples.set(name, () => registered(() => afresh(`./${name}`)));
@@ -83,7 +84,7 @@ export function examplesOf(root: string): Map<string, () => Promise<Identities>>
     else delete load.cache[automation];
 
     const all = [];
-    for (const config of stacks) all.push(await deployed(loadConfig(join(root, "(config)"), config)));
+    for (const config of stacks) all.push(await deployed(loadConfig(join(ROOT, "(config)"), config)));
     return { names: all.flatMap(({ names }) => names), aliased: all.flatMap(({ aliased }) => aliased) };
   });
   return examples;
@@ -102,6 +103,13 @@ function pathsOf(tool: string, render: () => Map<string, string>): string[] {
 /** URNs are given without their stack and project. */
 export async function registered(program: () => unknown): Promise<Identities> {
   const short = (urn: string) => `urn ${urn.split("::").slice(2).join("::")}`;
+  const { resources, aliases } = await registrationsOf(program);
+  const names = resources.flatMap((resource) => [short(resource.urn), ...givenNames(resource)]);
+  return { names, aliased: [...aliases.values()].flat().map(short) };
+}
+
+/** What a program registers under mocks, with the URNs that the engine would give, and each one's aliases. */
+export async function registrationsOf(program: () => unknown) {
   const aliases = new Map<string, string[]>();
   // The SDK formats a stack trace for each promise, which would take a fifth of the time.
   const { stackTraceLimit } = Error;
@@ -120,10 +128,7 @@ export async function registered(program: () => unknown): Promise<Identities> {
     },
     { state, call, config: { "test:context": "test" } },
   ).finally(() => (Error.stackTraceLimit = stackTraceLimit));
-  const names = [...resources]
-    .filter(({ type }) => type !== "pulumi:pulumi:Stack")
-    .flatMap((resource) => [short(resource.urn), ...givenNames(resource)]);
-  return { names, aliased: [...aliases.values()].flat().map(short) };
+  return { resources: [...resources].filter(({ type }) => type !== "pulumi:pulumi:Stack"), aliases };
 }
 
 /** The mocks keep only the nearest parent's type. The engine keeps the whole chain, but for the root. */

@@ -1,12 +1,11 @@
-// Adds new names to names.json, and never removes one: `npx tsc && npx tsx test/upgrade/record.ts [BUILT_CHECKOUT]`.
+// Adds new names to names.json, and never removes one: `npx tsc && npx tsx test/upgrade/record.ts`.
 import { writeFileSync } from "node:fs";
-import { join, resolve } from "node:path";
 import { compare, describeLoss, FIXTURE, recorded } from "./fixture";
-import { examplesOf } from "./identities";
+import { allExamples } from "./identities";
 
-async function record(root: string) {
+async function record() {
   const all = recorded();
-  for (const [example, identities] of examplesOf(root)) {
+  for (const [example, identities] of allExamples()) {
     const { lost, added } = compare(all[example] ?? [], await identities());
     if (lost.length > 0) throw new Error(describeLoss(example, lost));
     all[example] = [...(all[example] ?? []), ...added].sort();
@@ -15,4 +14,4 @@ async function record(root: string) {
   writeFileSync(FIXTURE, `${JSON.stringify(all, null, 2)}\n`);
 }
 
-void record(resolve(process.argv[2] ?? join(__dirname, "..", "..")));
+void record();
