@@ -4,6 +4,7 @@ import { readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { parse } from "yaml";
 import { merge } from "../../components/core/config/values";
+import { testChart } from "../support/chart";
 import { useCluster } from "../support/cluster";
 import { ROOT, SANDBOX, TestStack } from "../support/stack";
 import { examplesFolder } from "../support/upstream";
@@ -85,5 +86,29 @@ describe(`stacks that ${RELEASE} deployed`, function () {
     await provide("ConfigMap", { "runs/shared-settings": ["region"], "runs/terraform-env-config": ["a.tfvars"] });
     const config = configOf(join(stacks, "terraform-operator.yaml"), movedTo("runs"));
     await upgrade("runs", [{ ...config, operators: { "terraform-operator": { install: false } } }]);
+  });
+
+  it("keeps all of nifi.yaml, secrets.yaml and kafka.yaml", async () => {
+    await provide("Secret", { "data/oidc": ["client-secret"] });
+    await cluster.apply({
+      apiVersion: "v1",
+      kind: "ServiceAccount",
+      metadata: { namespace: "default", name: "vault" },
+    });
+    const [kafka, secrets] = ["kafka.yaml", "secrets.yaml"].map((name) => configOf(join(stacks, name)));
+    // The sandbox has no Secrets Manager and no chart repository, and the first stack has the namespace `streaming`.
+    kafka.secrets.msk = { data: { username: "app", password: { generate: {} } } };
+    kafka.workloads.events.namespace = "msk";
+    kafka.workloads.console.chart = await testChart({ name: "akhq" });
+    secrets.workloads.grafana.chart = await testChart({ name: "grafana", version: secrets.workloads.grafana.version });
+    delete secrets.workloads.grafana.repository;
+    secrets.operators = await chartsFor(
+      "cert-manager",
+      "nifikop",
+      "vault-secrets-operator",
+      "secrets-store-csi-driver",
+      "csi-provider-vault",
+    );
+    await upgrade("data", [configOf(join(stacks, "nifi.yaml")), secrets, kafka]);
   });
 });

@@ -1,5 +1,6 @@
 // Small charts in place of the published ones that the examples install. Both builds get the same.
 import { testChart } from "../support/chart";
+import { VAULT_CRDS } from "../support/stand-ins/vault-secrets-operator";
 import { CRDS } from "../support/upstream";
 
 const NIFI_PLURALS = ["clusters", "users", "usergroups", "registryclients", "parametercontexts", "dataflows"];
@@ -35,6 +36,11 @@ const CHARTS = {
     crds: NIFI_PLURALS.map((plural) => `nifikop/crds/nifi.konpyutaika.com_nifi${plural}.yaml`),
     files: { "templates/grants.yaml": NIFIKOP_GRANTS },
   },
+  "vault-secrets-operator": { crds: VAULT_CRDS },
+  "secrets-store-csi-driver": {
+    crds: ["secrets-store-csi-driver/crds/secrets-store.csi.x-k8s.io_secretproviderclasses.yaml"],
+  },
+  "csi-provider-vault": {},
 };
 
 /** The `operators` of a config that installs these from test charts. */
