@@ -3,10 +3,13 @@ import { posix } from "node:path";
 import type { Report } from "../../components/core/config/problems";
 import { isSecret, merge, placeholders, unlessEmpty, type ValueMap } from "../../components/core/config/values";
 import { groupOf, STACK_LABEL, stackLabel } from "../../components/core/plan/names";
-import type { ChartSource, Identity, Manifest, ReleaseStep } from "../../components/core/plan/types";
+import type { ChartSource, Identity, Manifest, Plan, ReleaseStep } from "../../components/core/plan/types";
+import { GIT_URL } from "../../components/operators/flux";
 import { safeName, type Layer } from "./layers";
 import type { Notes } from "./notes";
+import { SYNC_WAVE, type Wave } from "./waves";
 
+const OPTIONS = "argocd.argoproj.io/sync-options";
 export const ARGO_API = "argoproj.io/v1alpha1";
 export const ARGO_NAMESPACE = "argocd";
 // A large CRD does not fit in the annotation of a client-side apply.
@@ -16,6 +19,15 @@ export const SYNC_OPTIONS = ["ServerSideApply=true"];
 export interface Repository {
   url?: string;
   branch?: string;
+  /** The tag or commit at which the config takes the project's own charts. The folder itself follows the branch. */
+  pinned?: string;
+}
+
+/** The flags, and `slipway:repository` for what they leave out. */
+export function repositoryOf({ repository: own }: Plan, flags: Repository = {}): Repository {
+  if (!own || !GIT_URL.test(own.url) || (flags.url ?? own.url) !== own.url) return flags;
+  const pinned = flags.branch === undefined ? (own.commit ?? own.tag) : undefined;
+  return { url: own.url, branch: flags.branch ?? own.branch, pinned };
 }
 
 export function gitSource(
@@ -23,7 +35,10 @@ export function gitSource(
   notes: Notes,
 ): { repoURL: string; targetRevision: string } {
   const repoURL = url ?? "https://git.example.com/unknown-repository.git";
-  if (url === undefined) notes.standIn(`The Git URL is not known; "${repoURL}" stands in for it. Give --repository.`);
+  if (url === undefined)
+    notes.standIn(
+      `The Git URL is not known; "${repoURL}" stands in for it. Set \`slipway:repository\`, or give --repository.`,
+    );
   return { repoURL, targetRevision: branch };
 }
 
@@ -78,21 +93,28 @@ export function application(step: ReleaseStep, { identity, layer, repository, no
 }
 
 function chartSource(chart: ChartSource, repository: Repository, notes: Notes): ValueMap {
-  if ("path" in chart) return { ...gitSource(repository, notes), path: posix.normalize(chart.inProject) };
+  if ("path" in chart) {
+    const { url, branch, pinned = branch } = repository;
+    return { ...gitSource({ url, branch: pinned }, notes), path: posix.normalize(chart.inProject) };
+  }
   // With `oci://`, Argo CD would treat the address as one artifact instead of a registry of charts.
   return { repoURL: chart.repository?.replace("oci://", ""), chart: chart.name, targetRevision: chart.version ?? "*" };
 }
 
-export function argoAnnotations(layer: Layer, marks: { apiVersion: string; keep: boolean; wait: boolean }): ValueMap {
+export function argoAnnotations(object: Manifest, marks: { wave?: Wave; keep: boolean; wait: boolean }): ValueMap {
+  const written = object.metadata.annotations?.[OPTIONS];
+  // For one name a later option wins. So the user's win over our defaults, but not over `protect`.
   const options = [
     ...SYNC_OPTIONS,
     // A custom resource's CRD may come from a chart, and so not exist yet when Argo CD does its dry run.
-    ...(groupOf(marks.apiVersion).includes(".") ? ["SkipDryRunOnMissingResource=true"] : []),
+    ...(groupOf(object.apiVersion).includes(".") ? ["SkipDryRunOnMissingResource=true"] : []),
+    ...(typeof written === "string" ? written.split(",").flatMap((one) => one.trim() || []) : []),
     ...(marks.keep ? ["Prune=false", "Delete=false"] : []),
   ];
+  const byName = new Map(options.map((option) => [option.split("=")[0], option]));
   return {
-    "argocd.argoproj.io/sync-wave": String(layer.depth),
-    "argocd.argoproj.io/sync-options": options.join(),
-    ...(!marks.wait && { "argocd.argoproj.io/ignore-healthcheck": "true" }),
+    [SYNC_WAVE]: String(marks.wave?.number ?? 0),
+    [OPTIONS]: [...byName.values()].join(),
+    ...((!marks.wait || marks.wave?.awaitsPod) && { "argocd.argoproj.io/ignore-healthcheck": "true" }),
   };
 }

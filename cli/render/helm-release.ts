@@ -16,11 +16,25 @@ import { annotationPatch } from "./files";
 import type { Notes } from "./notes";
 
 export const HELM_RELEASE = { apiVersion: "helm.toolkit.fluxcd.io/v2", kind: "HelmRelease" };
+const ATOMIC_RETRIES = 3;
 export const INTERVAL = "1h";
 /** The source that `flux bootstrap` and `operators.flux.sync` both make. */
 export const FLUX_SOURCE = { kind: "GitRepository", name: "flux-system", namespace: "flux-system" };
 
-export function helmRelease(step: ReleaseStep, labels: ValueMap, notes: Notes): Manifest[] {
+interface Context {
+  labels: ValueMap;
+  /** Whether a secret is to be copied into a values file. Undefined if its value is not known. */
+  needsCopy: (secret: Deferred) => boolean | undefined;
+  notes: Notes;
+}
+
+/** Flux reads a `targetPath` value as `helm install --set` does, which splits, unquotes and converts some texts. */
+export function survivesSet(text: string): boolean {
+  return !/[,\\]|^[{"']|^([-+]?\d+|true|false|null)$/i.test(text);
+}
+
+export function helmRelease(step: ReleaseStep, context: Context): Manifest[] {
+  const { labels, notes } = context;
   const { name, namespace, chart, atomic, wait, crdValues } = step;
   const source = chartSource(chart, { name: `${name}-chart`, namespace, labels });
   if (!("path" in chart) && chart.repository === undefined) {
@@ -29,13 +43,22 @@ export function helmRelease(step: ReleaseStep, labels: ValueMap, notes: Notes): 
     );
   }
 
-  const { values, valuesFrom, hidden } = splitValues(merge(step.values, crdValues || {}), namespace);
-  const secret = { name: `${name}-values`, namespace, labels };
-  if (hidden) valuesFrom.push({ kind: "Secret", name: secret.name, valuesKey: "values.yaml" });
+  const { values, valuesFrom, hidden, copied } = splitValues(merge(step.values, crdValues || {}), namespace, context);
+  const files = Object.entries({ [`${name}-values`]: hidden, [`${name}-secret-values`]: copied });
+  const secrets = files.flatMap(([name, content]) =>
+    content ? secretObject({ name, namespace, labels }, { "values.yaml": derive(content, toJson) }) : [],
+  );
+  valuesFrom.push(
+    ...secrets.map(({ metadata }) => ({ kind: "Secret", name: metadata.name, valuesKey: "values.yaml" })),
+  );
   const action = {
     crds: crdValues ? "CreateReplace" : "Skip",
     disableWait: !wait || undefined,
-    remediation: atomic ? { remediateLastFailure: true } : undefined,
+    // By default Flux never tries a failed release again. A remediation uninstalls or rolls back between its tries,
+    // which only `atomic` allows.
+    ...(atomic
+      ? { remediation: { retries: ATOMIC_RETRIES, remediateLastFailure: true } }
+      : { strategy: { name: "RetryOnFailure" } }),
   };
   // Helm would delete a templated CRD, and every object of its kind, with the release.
   const keepCrds = annotationPatch("CustomResourceDefinition", { "helm.sh/resource-policy": "keep" });
@@ -50,11 +73,7 @@ export function helmRelease(step: ReleaseStep, labels: ValueMap, notes: Notes): 
     values,
     valuesFrom: unlessEmpty(valuesFrom),
   };
-  return [
-    ...(hidden ? [secretObject(secret, { "values.yaml": derive(hidden, toJson) })] : []),
-    ...source.objects,
-    { ...HELM_RELEASE, metadata: { name, namespace, labels }, spec },
-  ];
+  return [...secrets, ...source.objects, { ...HELM_RELEASE, metadata: { name, namespace, labels }, spec }];
 }
 
 function chartSource(chart: ChartSource, metadata: Manifest["metadata"]): { objects: Manifest[]; reference: ValueMap } {
@@ -77,30 +96,43 @@ function chartSource(chart: ChartSource, metadata: Manifest["metadata"]): { obje
   };
 }
 
+const UNCHECKED =
+  "Flux alters a `targetPath` value that has a comma or backslash, or looks like a number. Some are not known here, so check them.";
+
+type Entries = [string, Value][];
+
 interface Split {
   values?: ValueMap;
   /** The values that are exactly one key of a Secret or ConfigMap in the release's namespace. */
   valuesFrom: ValueMap[];
   /** The other values that hold a secret. A list is moved here whole, because Helm does not merge lists. */
   hidden?: ValueMap;
+  /** The secrets that `needsCopy` picks. They are apart from `hidden`, which is left out if one of its values is unknown. */
+  copied?: ValueMap;
 }
 
-function splitValues(all: ValueMap, namespace: string): Split {
+function splitValues(all: ValueMap, namespace: string, { needsCopy, notes }: Context): Split {
   const valuesFrom: ValueMap[] = [];
   const split = (map: ValueMap, path: string[]): Omit<Split, "valuesFrom"> => {
-    const [open, hidden]: [[string, Value][], [string, Value][]] = [[], []];
+    const [open, hidden, copied]: [Entries, Entries, Entries] = [[], [], []];
     for (const [key, value] of Object.entries(map)) {
       const keys = [...path, key];
       // The CRD allows no other characters in a targetPath.
       const holder = keys.every((one) => /^[\w./-]+$/.test(one)) ? holderOf(value, namespace) : undefined;
-      if (holder) valuesFrom.push({ ...holder, targetPath: keys.map((one) => one.replaceAll(".", "\\.")).join(".") });
-      else if (isMap(value) && placeholders(value).length > 0) {
+      const isCopied = holder && needsCopy(value as Deferred);
+      if (isCopied) copied.push([key, value]);
+      else if (holder) {
+        valuesFrom.push({ ...holder, targetPath: keys.map((one) => one.replaceAll(".", "\\.")).join(".") });
+        if (isCopied === undefined) notes.add(UNCHECKED);
+      } else if (isMap(value) && placeholders(value).length > 0) {
         const inner = split(value, keys);
         open.push([key, inner.values ?? {}]);
         if (inner.hidden) hidden.push([key, inner.hidden]);
+        if (inner.copied) copied.push([key, inner.copied]);
       } else (placeholders(value).some(isSecret) ? hidden : open).push([key, value]);
     }
-    return { values: unlessEmpty(Object.fromEntries(open)), hidden: unlessEmpty(Object.fromEntries(hidden)) };
+    const mapOf = (entries: Entries): ValueMap | undefined => unlessEmpty(Object.fromEntries(entries));
+    return { values: mapOf(open), hidden: mapOf(hidden), copied: mapOf(copied) };
   };
   return { ...split(all, []), valuesFrom };
 }

@@ -17,6 +17,8 @@ export interface Layer {
 export function layersOf(plan: Plan): Layer[] {
   const layers = new Map<string, Layer>();
   const layerOfStep = new Map<string, Layer>();
+  // The steps of a stage mostly share one list, which is read once.
+  const lists = new Map<Layer, Set<string[]>>();
   for (const unit of plan.units) {
     const parts = unit.name.includes("/") ? unit.name.split("/") : [unit.kind, unit.name];
     for (const step of unit.steps) {
@@ -25,12 +27,14 @@ export function layersOf(plan: Plan): Layer[] {
       layers.set(key, layer);
       layerOfStep.set(step.id, layer);
       layer.steps.push(step);
-      for (const before of step.after.map((id) => layerOfStep.get(id))) {
-        if (!before || before === layer || layer.after.includes(before)) continue;
-        layer.after.push(before);
-        layer.depth = Math.max(layer.depth, before.depth + 1);
-      }
+      lists.set(layer, (lists.get(layer) ?? new Set()).add(step.after));
     }
+  }
+  for (const [layer, ids] of lists) {
+    const before = new Set([...ids].flat().flatMap((id) => layerOfStep.get(id) ?? []));
+    before.delete(layer);
+    layer.after = [...before];
+    layer.depth = layer.after.reduce((most, { depth }) => Math.max(most, depth + 1), 0);
   }
   return [...layers.values()];
 }

@@ -3,34 +3,35 @@ import { isAbsolute, join, posix } from "node:path";
 import { unlessEmpty, type ValueMap } from "../../components/core/config/values";
 import { STACK_LABEL, stackLabel } from "../../components/core/plan/names";
 import type { Identity, KustomizeStep, Manifest, Plan } from "../../components/core/plan/types";
+import { earlierFiles } from "./earlier";
 import { annotationPatch, fileOf, kustomization, KUSTOMIZATION, nested, pathFrom, toYaml, type Files } from "./files";
 import { FLUX_SOURCE, INTERVAL } from "./helm-release";
 import { safeName, type Layer } from "./layers";
 import type { Notes } from "./notes";
 import { annotationsFor, renderLayers, type RenderedLayer, type RenderOptions } from "./objects";
 import { healthOf, readyWhen } from "./readiness";
+import { withHeldBack, type FluxFolder } from "./removal";
 
 export type FolderOptions = RenderOptions & { out: string };
 
 /** `path` is the path of `out` from the root of its Git repository. */
 export function stackFiles(plan: Plan, options: FolderOptions, path: string, notes: Notes): Files {
   const layers = renderLayers(plan, options, notes);
-  if (options.tool === "flux")
-    return fluxFiles(layers, fluxKustomizations(layers, plan.identity, path, notes), options);
+  if (options.tool === "flux") return fluxFiles(fluxFolder(layers, plan.identity, path, options, notes));
   if (layers.some(({ steps }) => steps.some(({ type }) => type === "release")))
     notes.add("Argo CD waits for a chart's wave only with a health check for Application in argocd-cm.");
   return argoFiles(layers, options, notes);
 }
 
-export function fluxFiles(layers: RenderedLayer[], kustomizations: Manifest[], options: FolderOptions): Files {
-  return new Map([...layerFiles(layers, options), ...folderOf(kustomizations)]);
+export function fluxFiles({ layers, kustomizations }: FluxFolder): Files {
+  return new Map([...layers, ...folderOf(kustomizations)]);
 }
 
 export function argoFiles(layers: RenderedLayer[], options: FolderOptions, notes: Notes): Files {
   for (const { object } of layers.flatMap(({ entries }) => entries).filter(readyWhen))
     notes.add(`Argo CD waits for a ${object.kind} only if it has a health check for that kind.`);
   const keys = layers.filter(hasContent).map(({ key }) => key);
-  return new Map([...layerFiles(layers, options), [KUSTOMIZATION, kustomization(keys)]]);
+  return new Map([...layerFiles(layers.filter(hasContent), options), [KUSTOMIZATION, kustomization(keys)]]);
 }
 
 export function folderOf(objects: Manifest[]): Files {
@@ -43,7 +44,7 @@ export function hasContent({ entries, steps }: RenderedLayer): boolean {
 }
 
 function layerFiles(layers: RenderedLayer[], options: FolderOptions): Files {
-  return new Map(layers.filter(hasContent).flatMap((layer) => [...nested(layer.key, filesOf(layer, options))]));
+  return new Map(layers.flatMap((layer) => [...nested(layer.key, filesOf(layer, options))]));
 }
 
 function filesOf(layer: RenderedLayer, options: FolderOptions): Files {
@@ -61,14 +62,14 @@ function filesOf(layer: RenderedLayer, options: FolderOptions): Files {
   ]);
 }
 
-function overlayFiles(step: KustomizeStep, layer: Layer, { tool, out }: FolderOptions): Files {
+function overlayFiles(step: KustomizeStep, layer: RenderedLayer, { tool, out }: FolderOptions): Files {
   const { base, overlay } = step;
   const files: Files = new Map(typeof base === "string" ? [] : [["base.yaml", toYaml(base)]]);
   const folder = join(out, layer.key, step.name);
   const first = typeof base !== "string" ? "base.yaml" : isAbsolute(base) ? pathFrom(folder, base) : base;
   const marks = [".*", "Namespace", "CustomResourceDefinition"].flatMap((kind) => {
     const annotations = unlessEmpty(
-      annotationsFor(tool, layer, step, { apiVersion: "v1", kind, metadata: { name: "" } }),
+      annotationsFor(tool, layer.waves, step, { apiVersion: "v1", kind, metadata: { name: "" } }),
     );
     return annotations ? [annotationPatch(kind, annotations)] : [];
   });
@@ -76,26 +77,40 @@ function overlayFiles(step: KustomizeStep, layer: Layer, { tool, out }: FolderOp
   return files.set(KUSTOMIZATION, kustomization([first, overlay.resources ?? []].flat(), { ...overlay, patches }));
 }
 
-export function fluxKustomizations(
+export function fluxFolder(
   layers: RenderedLayer[],
   identity: Identity,
   path: string,
+  options: FolderOptions,
   notes: Notes,
-): Manifest[] {
-  const nameOf = ({ key }: Layer): string => safeName(identity.project, identity.stack, key);
-  // An empty layer gets no Kustomization, so its dependents depend on its dependencies instead.
+): FluxFolder {
+  const stack = stackLabel(identity);
+  const followers = new Map<Layer, number>();
+  for (const before of layers.flatMap(({ after }) => after)) followers.set(before, (followers.get(before) ?? 0) + 1);
+  const written: RenderedLayer[] = [];
   const standsFor = new Map<Layer, string[]>();
-  return layers.flatMap((layer) => {
+  const kustomizations = layers.flatMap((layer) => {
+    const name = safeName(identity.project, identity.stack, layer.key);
     const after = [...new Set(layer.after.flatMap((before) => standsFor.get(before) ?? []))].sort();
-    standsFor.set(layer, hasContent(layer) ? [nameOf(layer)] : after);
-    if (!hasContent(layer)) return [];
+    // An empty layer gets no Kustomization, so its dependents depend on its dependencies instead. One that joins many
+    // to many keeps its own, or each of the first would have to list each of the second.
+    const isWritten = hasContent(layer) || (after.length > 1 && (followers.get(layer) ?? 0) > 1);
+    standsFor.set(layer, isWritten ? [name] : after);
+    if (!isWritten) return [];
+    written.push(layer);
     const isEncrypted = layer.entries.some(({ object }) => object.kind === "Secret" && object.sops);
-    return fluxKustomization(nameOf(layer), { [STACK_LABEL]: stackLabel(identity) }, posix.join(path, layer.key), {
+    return fluxKustomization(name, { [STACK_LABEL]: stack }, posix.join(path, layer.key), {
       dependsOn: unlessEmpty(after.map((name) => ({ name }))),
       decryption: isEncrypted ? { provider: "sops", secretRef: { name: "sops-age" } } : undefined,
       ...healthOf(layer, notes),
     });
   });
+  return withHeldBack(
+    { layers: layerFiles(written, options), kustomizations },
+    earlierFiles(options.out),
+    stack,
+    notes,
+  );
 }
 
 export function fluxKustomization(name: string, labels: ValueMap, path: string, spec: ValueMap): Manifest {

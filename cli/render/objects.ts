@@ -1,17 +1,21 @@
 // Turns each step of a plan into the Kubernetes objects that Flux or Argo CD would apply.
 import { formatPath, Report, type Origin } from "../../components/core/config/problems";
-import { isSecret, placeholders, type Json, type ValueMap } from "../../components/core/config/values";
-import { describeObject, refOf, STACK_LABEL, stackLabel } from "../../components/core/plan/names";
+import { isSecret, placeholders, type Deferred, type Json, type ValueMap } from "../../components/core/config/values";
+import { describeObject, kindOf, refOf, STACK_LABEL, stackLabel } from "../../components/core/plan/names";
 import { withMetadata } from "../../components/core/plan/objects";
-import { standIn, StandIns } from "../../components/core/plan/stand-ins";
+import { StandIns } from "../../components/core/plan/stand-ins";
 import type { Manifest, Plan, Step } from "../../components/core/plan/types";
-import { application, argoAnnotations, type Repository } from "./argocd";
+import { application, argoAnnotations, repositoryOf, type Repository } from "./argocd";
 import { fileOf } from "./files";
-import { helmRelease } from "./helm-release";
+import { helmRelease, survivesSet } from "./helm-release";
 import { layersOf, type Layer } from "./layers";
 import type { Notes } from "./notes";
+import { PRUNE } from "./removal";
 import { reveal, type SecureValues } from "./secrets";
 import { encrypt } from "./sops";
+import { wavesOf, type Wave } from "./waves";
+
+const FORCE = "kustomize.toolkit.fluxcd.io/force";
 
 export type Tool = "flux" | "argocd";
 
@@ -33,27 +37,32 @@ export interface Entry {
   standIns: string[];
 }
 
-export type RenderedLayer = Layer & { entries: Entry[] };
+export type RenderedLayer = Layer & { entries: Entry[]; waves: Map<Step, Wave> };
 
 /** Throws a `ConfigError` that lists every setting that the tool cannot honour. */
 export function renderLayers(plan: Plan, options: RenderOptions, notes: Notes): RenderedLayer[] {
-  const renderer = new Renderer(plan, options, notes);
-  const layers = layersOf(plan).map((layer) => Object.assign(layer, { entries: renderer.entriesOf(layer) }));
+  const planned = layersOf(plan);
+  const waves = options.tool === "argocd" ? wavesOf(planned, notes) : new Map<Step, Wave>();
+  const renderer = new Renderer(plan, options, waves, notes);
+  const layers = planned.map((layer) => Object.assign(layer, { waves, entries: renderer.entriesOf(layer) }));
   renderer.report.throwIfFailed();
   return layers;
 }
 
 /** The annotations that tell Flux or Argo CD when to apply an object, and whether it may prune it. */
-export function annotationsFor(tool: Tool, layer: Layer, step: Step, object: Manifest): ValueMap {
+export function annotationsFor(tool: Tool, waves: Map<Step, Wave>, step: Step, object: Manifest): ValueMap {
   const ownership = step.type === "object" ? step.ownership : "owned";
   const keep = step.protect || ownership !== "owned" || /^(Namespace|CustomResourceDefinition)$/.test(object.kind);
-  if (tool === "argocd") return argoAnnotations(layer, { apiVersion: object.apiVersion, keep, wait: step.wait });
+  if (tool === "argocd") return argoAnnotations(object, { wave: waves.get(step), keep, wait: step.wait });
   const { labels, annotations } = object.metadata;
   // Applying a bare Namespace would take off the labels that another Kustomization gave it.
   const yields =
     ownership === "fallback" || (ownership === "shared" && object.kind === "Namespace" && !labels && !annotations);
+  // The API server refuses most edits of these, so Flux must delete and make them again, as `up` does.
+  const isImmutable = /^(Job\.batch|Pod\.)$/.test(kindOf(object)) || object.immutable === true;
   return {
-    ...(keep && { "kustomize.toolkit.fluxcd.io/prune": "disabled" }),
+    ...(keep && { [PRUNE]: "disabled" }),
+    ...(isImmutable && !keep && { [FORCE]: annotations?.[FORCE] ?? "enabled" }),
     ...(yields && { "kustomize.toolkit.fluxcd.io/ssa": "IfNotPresent" }),
   };
 }
@@ -66,6 +75,7 @@ class Renderer {
   constructor(
     private readonly plan: Plan,
     private readonly options: RenderOptions,
+    private readonly waves: Map<Step, Wave>,
     private readonly notes: Notes,
   ) {
     this.report = new Report(options.origin);
@@ -85,7 +95,7 @@ class Renderer {
     }
     return layer.steps.flatMap((step) =>
       this.manifestsOf(step, layer).flatMap((manifest) => {
-        const marks = tool === "argocd" || out !== undefined ? annotationsFor(tool, layer, step, manifest) : {};
+        const marks = tool === "argocd" || out !== undefined ? annotationsFor(tool, this.waves, step, manifest) : {};
         return this.finish(withMetadata(manifest, "annotations", marks), step, layer);
       }),
     );
@@ -93,7 +103,8 @@ class Renderer {
 
   private manifestsOf(step: Step, layer: Layer): Manifest[] {
     const { notes, report } = this;
-    const { tool, out, repository = {} } = this.options;
+    const { tool, out } = this.options;
+    const repository = repositoryOf(this.plan, this.options.repository);
     switch (step.type) {
       case "cloud":
         notes.add("Cloud resources are left out; `pulumi up` makes them.");
@@ -111,7 +122,7 @@ class Renderer {
         return [step.manifest];
       case "release":
         return tool === "flux"
-          ? helmRelease(step, this.labels, notes)
+          ? helmRelease(step, { labels: this.labels, needsCopy: (value) => this.needsCopy(value), notes })
           : [application(step, { identity: this.plan.identity, layer, repository, notes, report })];
       case "kustomize":
         // With `--out`, `overlayFiles` in layout.ts writes the kustomization itself.
@@ -128,6 +139,15 @@ class Renderer {
     }
   }
 
+  /** Whether a secret in Helm values is to be copied into a values file. Undefined if its value is not known. */
+  private needsCopy(secret: Deferred): boolean | undefined {
+    const { sops, secure } = this.options;
+    const found = reveal(secret, this.plan, sops ? secure : undefined);
+    if ("unknown" in found) return undefined;
+    // With sops every known secret is copied, so that the files do not show which ones hold a comma or are numbers.
+    return sops || !survivesSet(String(found.value));
+  }
+
   private finish(manifest: Manifest, step: Step, layer: Layer): Entry[] {
     const hasSecretValues =
       manifest.kind === "Secret" && manifest.apiVersion === "v1" && placeholders(manifest.data).length > 0;
@@ -135,17 +155,16 @@ class Renderer {
     if (hasSecretValues && data === undefined) return [];
 
     const open = hasSecretValues ? { ...manifest, data: undefined } : manifest;
-    const unknown = placeholders(open).filter((one) => one.source.type !== "revision" && !isSecret(one));
-    for (const placeholder of unknown) {
-      this.notes.standIn(
-        `${formatPath(placeholder.path)} is known only at deployment; "${standIn(placeholder)}" stands in for it.`,
-      );
-    }
-    let object = this.standIns.fill(open) as Manifest;
+    const standIns = new Set<string>();
+    let object = this.standIns.fill(open, (placeholder, standIn) => {
+      if (isSecret(placeholder)) return;
+      const key = formatPath(placeholder.path);
+      standIns.add(key);
+      this.notes.standIn(`${key} is known only at deployment; "${standIn}" stands in for it.`);
+    }) as Manifest;
     if (hasSecretValues)
       object = encrypt({ ...object, data }, this.options.out ?? ".", `${layer.key}/${fileOf(object)}`, this.notes);
-    const standIns = [...new Set(unknown.map(({ path }) => formatPath(path)))];
-    return [{ step, object: object as Entry["object"], standIns }];
+    return [{ step, object: object as Entry["object"], standIns: [...standIns] }];
   }
 
   /** Returns a Secret's data, or undefined to leave the Secret out. Applying part of it would remove the other keys. */

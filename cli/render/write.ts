@@ -5,6 +5,7 @@ import { dirname, join, posix } from "node:path";
 import { globSync } from "tinyglobby";
 import { ConfigError, type Problem } from "../../components/core/config/problems";
 import type { Files } from "./files";
+import { foldersAbove, withNeighbours } from "./neighbours";
 
 export interface Written {
   files: string[];
@@ -19,7 +20,7 @@ interface Options {
 }
 
 /** Checks every path first, and changes nothing if a file is in the way. */
-export function writeFolder(out: string, files: Files, { owner, sops, unreadSecrets = [] }: Options): Written {
+export function writeFolder(out: string, rendered: Files, { owner, sops, unreadSecrets = [] }: Options): Written {
   const headerOf = (path: string): string =>
     `${path.endsWith(".js") ? "//" : "#"} Rendered by Slipway for ${owner} as ${path}. Edit the config, not this file.`;
   const refuse = (path: string, message: string): Problem => ({ path: join(out, path), message });
@@ -32,11 +33,18 @@ export function writeFolder(out: string, files: Files, { owner, sops, unreadSecr
       .map((path): [string, string] => [path, readFileSync(join(out, path), "utf8")])
       .filter(([path, text]) => text.trimStart().startsWith(headerOf(path))),
   );
+  const { files, atRisk } = withNeighbours(out, rendered, ours);
   const removed = [...ours.keys()].filter((path) => !files.has(path));
   const blocked = new Set([...files.keys()].flatMap((path) => (ours.has(path) ? [] : (obstacleTo(out, path) ?? []))));
   const remedy = sops ? "render where Pulumi can give its values" : "add --sops";
   const problems = [
     ...[...blocked].map((path) => refuse(path, `was not rendered for ${owner}; move it, or give --out another folder`)),
+    ...atRisk.map((path) =>
+      refuse(
+        path,
+        `would no longer be applied, and so be pruned; give --out a new folder, such as ${join(out, "slipway")}`,
+      ),
+    ),
     ...removed
       .filter((path) => (!sops || unreadSecrets.includes(posix.basename(path))) && /^sops:/m.test(ours.get(path) ?? ""))
       .map((path) => refuse(path, `is an encrypted Secret, which Flux would then delete; ${remedy}, or remove it`)),
@@ -54,12 +62,6 @@ export function writeFolder(out: string, files: Files, { owner, sops, unreadSecr
     if (ours.get(path) !== text) writeFileSync(join(out, path), text);
   }
   return { files: [...files.keys()].sort(), removed };
-}
-
-/** The parent folders of a path, nearest first. */
-function foldersAbove(path: string): string[] {
-  const parent = posix.dirname(path);
-  return parent === "." ? [] : [parent, ...foldersAbove(parent)];
 }
 
 /** The existing path that blocks a new file, if any. A symbolic link counts, as it may lead out of the folder. */

@@ -111,6 +111,6 @@ describe("fleet render", () => {
 
   it("lists a missing repository as a stand-in", () => {
     assert.deepEqual(rendered("argocd").standIns, []);
-    assert.match(rendered("argocd", SETTINGS, {}).standIns.join(), /Give --repository/);
+    assert.match(rendered("argocd", SETTINGS, {}).standIns.join(), /or give --repository/);
   });
 });

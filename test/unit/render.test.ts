@@ -208,7 +208,7 @@ describe("render --sops", () => {
       made: { namespaces: ["web"], data: { a: "b", key: { generate: {} } } },
       locked: { namespaces: ["web"], data: { key: { secure: "v1:abc" } } },
     },
-    workloads: { web: { ...CHART, values: { url: "db://${secrets.db.password}" } } },
+    workloads: { web: { ...CHART, values: { url: "db://${secrets.db.password}", whole: "${secrets.db.password}" } } },
   });
   const args = ["render", "s.yaml", "--out", "out", "--sops"];
   let tools, env, dir;
@@ -235,6 +235,8 @@ describe("render --sops", () => {
     assert.equal(atob(opened("secret.db.0/secret_web_db.yaml").data.password), "marker-one");
     const { data } = opened(Object.keys(files).find((path) => path.endsWith("/secret_web_web-values.yaml")));
     assert.deepEqual(parse(atob(data["values.yaml"])), { url: "db://marker-one" });
+    const copy = opened(Object.keys(files).find((path) => path.endsWith("/secret_web_web-secret-values.yaml")));
+    assert.deepEqual(parse(atob(copy.data["values.yaml"])), { whole: "marker-one" });
     assert.match(Object.entries(files).find(([path]) => /^kustomization\..*secret.db/.test(path))[1], /provider: sops/);
   });
 

@@ -1,7 +1,7 @@
 // Renders a fleet for Argo CD: one ApplicationSet whose rolling sync follows the fleet's waves.
 import { posix } from "node:path";
 import { merge, type ValueMap } from "../../../components/core/config/values";
-import { ARGO_API, ARGO_NAMESPACE, gitSource, SYNC_OPTIONS } from "../../render/argocd";
+import { ARGO_API, ARGO_NAMESPACE, gitSource, repositoryOf, SYNC_OPTIONS } from "../../render/argocd";
 import { kustomization, KUSTOMIZATION, nested, toYaml, type Files } from "../../render/files";
 import { safeName } from "../../render/layers";
 import { argoFiles, hasContent } from "../../render/layout";
@@ -79,7 +79,8 @@ export function argoFleet(target: RenderTarget, members: RenderedMember[]): File
  * target's folder cannot order it. With charts, each layer and each chart therefore gets its own Application.
  */
 function partsOf(target: RenderTarget, member: RenderedMember, folders: { key: string; depth: number }[]): Part[] {
-  const { fleet, path, repository, notes } = target;
+  const { fleet, path, notes } = target;
+  const repository = repositoryOf(member.plan, target.repository);
   const charts = member.layers.flatMap(({ depth, entries }) =>
     entries.filter(isChart).map(({ object }) => {
       const spec = merge(object.spec as ValueMap, { destination: { server: null } }, true);

@@ -5,7 +5,7 @@ import { merge, unlessEmpty, type ValueMap } from "../../../components/core/conf
 import type { Manifest } from "../../../components/core/plan/types";
 import { nested, type Files } from "../../render/files";
 import { safeName } from "../../render/layers";
-import { fluxFiles, fluxKustomization, fluxKustomizations, folderOf } from "../../render/layout";
+import { fluxFiles, fluxFolder, fluxKustomization, folderOf } from "../../render/layout";
 import type { RenderedMember, RenderTarget } from "./render-target";
 
 const EMPTY = "hub/_empty";
@@ -17,13 +17,14 @@ export function fluxFleet({ fleet, path, notes }: RenderTarget, members: Rendere
   for (const wave of new Set(members.map((member) => member.wave))) {
     const inWave: { name: string }[] = [];
     for (const { key, plan, layers, folder, options } of members.filter((member) => member.wave === wave)) {
-      const own = fluxKustomizations(layers, plan.identity, posix.join(path, folder), notes);
+      const rendered = fluxFolder(layers, plan.identity, posix.join(path, folder), options, notes);
+      const own = rendered.kustomizations;
       const kubeConfig = { secretRef: { name: `${key}-kubeconfig` } };
       const hub = own.map((one) => {
         const dependsOn = (one.spec as ValueMap).dependsOn ?? unlessEmpty(lastWave);
         return merge(one, { spec: { dependsOn, kubeConfig } }) as Manifest;
       });
-      files.push(...nested(folder, fluxFiles(layers, own, options)), ...nested(`hub/${key}`, folderOf(hub)));
+      files.push(...nested(folder, fluxFiles(rendered)), ...nested(`hub/${key}`, folderOf(hub)));
       inWave.push(...own.map(({ metadata }) => ({ name: metadata.name })));
       // A cluster that is dropped from the file keeps its apps.
       top.push(

@@ -10,7 +10,7 @@ import type { Member } from "../../../stacks/fleet/file";
 import { valuesOf } from "../../../stacks/fleet/member";
 import { findProject, HOME_KEY, homeOf } from "../../../stacks/load";
 import { PREFIX } from "../../../stacks/load/config-file";
-import { gitSource } from "../../render/argocd";
+import { gitSource, repositoryOf } from "../../render/argocd";
 import { pathFrom, toYaml, type Files } from "../../render/files";
 import { safeName } from "../../render/layers";
 import { folderOf } from "../../render/layout";
@@ -74,7 +74,7 @@ function stackOf(target: RenderTarget, member: Member, plan: Plan, namespace: st
     volumeMounts: needsKubeconfig ? [{ name: "kubeconfig", mountPath: MOUNT, readOnly: true }] : undefined,
   };
   const volumes = needsKubeconfig ? [{ name: "kubeconfig", secret: { secretName: `${key}-kubeconfig` } }] : undefined;
-  const { repoURL, targetRevision } = gitSource(repository, notes);
+  const { repoURL, targetRevision } = gitSource(repositoryOf(plan, repository), notes);
   return {
     apiVersion: "pulumi.com/v1",
     kind: "Stack",

@@ -46,6 +46,10 @@ export function releaseMarker({ namespace, name }: Pick<Release, "namespace" | "
   return coreRef("ConfigMap", namespace, `slipway-release-${name}`);
 }
 
+export function isMarker(name: string): boolean {
+  return /^slipway-(operator|release)-/.test(name);
+}
+
 export function markerOf(step: ReleaseStep): ObjectRef {
   return step.path[0] === "operators" ? operatorMarker(step.name) : releaseMarker(step);
 }

@@ -244,6 +244,8 @@ export interface Plan {
   units: Unit[];
   /** The operators with `install: false`, whether or not anything needs them. */
   borrowed: string[];
+  /** The Git repository that holds the project, if the config names it. */
+  repository?: { url: string; branch?: string; tag?: string; commit?: string };
   workloads: Record<string, WorkloadOutput>;
   outputs: ValueMap;
   warnings: Problem[];

@@ -6,6 +6,7 @@ import { Draft } from "../draft/draft";
 import { kindOf } from "../plan/names";
 import type { Identity, Plan, Unit } from "../plan/types";
 import type { Catalog } from "../plugins/catalog";
+import type { Repository } from "../spec/stack";
 import { planBuckets } from "./buckets";
 import { planCluster, requireCluster } from "./cluster";
 import { gatherNeeds, link } from "./link";
@@ -58,7 +59,12 @@ function plan(config: ValueMap, { catalog, identity, origin, report, growing }: 
     .flatMap(([name, operator]) => (operator?.install === false ? [name] : []))
     .sort();
   const cluster = spec.cluster && { type: spec.cluster.type, name: spec.cluster.name };
-  return { identity, cluster, context, access, units, borrowed, workloads, outputs, warnings: report.warnings };
+  const { url, branch, tag, commit } =
+    typeof spec.repository === "object" ? spec.repository : ({} as Partial<Repository>);
+  // A plan may be stored, so it leaves out a URL that holds a password or token.
+  const repository = url === undefined || /^https?:\/\/[^/]*@/i.test(url) ? undefined : { url, branch, tag, commit };
+  const { warnings } = report;
+  return { identity, cluster, context, access, units, borrowed, repository, workloads, outputs, warnings };
 }
 
 function markJudged({ plugin, steps }: Unit, catalog: Catalog): void {
