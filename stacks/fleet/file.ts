@@ -92,6 +92,7 @@ export function readFleet(given: string, base = process.cwd()): Fleet {
     );
     for (const member of chosen) member.apps.push({ key, file: location });
     if (chosen.length === 0) warnOfSelector(key, app.selector, members, report);
+    else warnOfSpelling(key, app.selector, members, report);
   }
   report.throwIfFailed();
   return { file, name, parallel, maxFailures, members: members.sort((a, b) => a.wave - b.wave), locate, report };
@@ -105,4 +106,20 @@ function warnOfSelector(app: string, selector: Record<string, string>, members: 
   const fix =
     unknown === undefined ? "no cluster has all these labels" : suggest(unknown, known, "give a cluster this label");
   report.warn(["apps", app, "selector"], `matches no cluster, so \`up\` removes this app wherever it runs; ${fix}`);
+}
+
+/** Warns of a cluster that a selector misses only by capitals or punctuation, as `env: prod` misses `env: Prod`. */
+function warnOfSpelling(app: string, selector: Record<string, string>, members: Member[], report: Report): void {
+  const loose = (pair: string[]): string => pair.map((text) => text.toLowerCase().replace(/[-_.]/g, "")).join(" ");
+  const wanted = Object.entries(selector);
+  for (const { key, labels } of members) {
+    const missed = wanted.filter(([label, value]) => labels[label] !== value);
+    const alike = missed.map((pair) => Object.entries(labels).find((other) => loose(other) === loose(pair)));
+    const [label, value] = alike[0] ?? [];
+    if (label === undefined || alike.includes(undefined)) continue;
+    report.warn(
+      ["clusters", key, "labels", label],
+      `is \`${label}: ${value}\`, but the app ${app} selects \`${missed[0]?.join(": ")}\` and so does not run here; spell the two alike`,
+    );
+  }
 }

@@ -2,7 +2,6 @@
 import { dirname, relative } from "node:path";
 import { isScalar, LineCounter, type Document, type Scalar } from "yaml";
 import * as values from "../../components/core/config/values";
-import { catalog } from "../../components/catalog";
 import {
   formatPath,
   suggest,
@@ -20,9 +19,10 @@ import {
   startOf,
   type Found,
 } from "../../components/core/config/yaml";
-import { configKeys, FILE_KEYS } from "../../components/core/planner/read-spec";
+import { fixForForeignKey, PREFIX } from "./foreign-keys";
+import { configBytes, MOST_CONFIG_BYTES } from "./size";
 
-export const PREFIX = "slipway:";
+export { PREFIX };
 
 const STACK_FILE_KEYS = ["config", "encryptionsalt", "secretsprovider", "encryptedkey", "environment"];
 
@@ -32,6 +32,8 @@ export class ConfigFile {
   readonly directory: string;
   protected readonly document: Document;
   private readonly lines = new LineCounter();
+  /** Every key under `config:`, whoever it is for. */
+  private all: values.ValueMap = {};
 
   constructor(
     readonly file: string,
@@ -79,6 +81,34 @@ export class ConfigFile {
     return /(^|\s)&\S/.test(this.text.slice(startOf(pair?.key), rangeOf(pair?.value)?.[1]));
   }
 
+  /** Reports the keys without the prefix that Slipway would miss. Call it once the file's extensions are loaded. */
+  checkForeignKeys(): void {
+    if (!this.config) return;
+    let above: string | undefined;
+    for (const [key, { key: node }] of this.configPairs()) {
+      const isOurs = key.startsWith(PREFIX);
+      const fix = isOurs
+        ? undefined
+        : (fixForForeignKey(key, values.own(this.all, key), above) ??
+          (this.isIncluded && "move it to the stack's own file, as Pulumi reads no other"));
+      if (fix) this.fail(startOf(node), key, `is not read by Slipway; ${fix}`);
+      else above = isOurs ? key.slice(PREFIX.length) : undefined;
+    }
+  }
+
+  /** Reports a config that is too large for Pulumi to pass to a program. */
+  checkSize(): void {
+    const bytes = configBytes(this.all);
+    if (bytes <= MOST_CONFIG_BYTES) return;
+    const size = `is ${Math.ceil(bytes / 1024)} KiB as Pulumi passes it to the program, which cannot start with more than 128 KiB`;
+    const offset = startOf(pairsOf(this.document.contents).get("config")?.key);
+    this.fail(offset, "config", `${size}; move workloads into other files, and list those under \`slipway:include\``);
+  }
+
+  private configPairs(): ReturnType<typeof pairsOf> {
+    return pairsOf(pairsOf(this.document.contents).get("config")?.value);
+  }
+
   protected stepsTo(path: Path): Path {
     return ["config", ...path.map((key, index) => (index === 0 ? PREFIX + key : key))];
   }
@@ -114,22 +144,17 @@ export class ConfigFile {
     const config = content.config ?? {};
     if (!values.isMap(config)) return fail(startOf(top.get("config")?.key), "config", `is not a map; ${shape}`);
 
-    const pairs = pairsOf(top.get("config")?.value);
-    for (const key of Object.keys(config).filter((key) => !key.startsWith(PREFIX))) {
-      const [space = "", name] = key.split(":");
-      const meant = PREFIX + (name ?? space);
-      const isNear =
-        name === undefined
-          ? [...configKeys(catalog), ...FILE_KEYS].includes(key)
-          : suggest(space, ["slipway"]).startsWith("did");
-      const fix =
-        key === "slipway"
-          ? 'write each key whole, as "slipway:cluster"'
-          : isNear
-            ? `did you mean "${meant}"?`
-            : this.isIncluded && "move it to the stack's own file, as Pulumi reads no other";
-      if (fix) fail(startOf(pairs.get(key)?.key), key, `is not read by Slipway; ${fix}`);
-    }
+    if (
+      this.isIncluded &&
+      (content.config ?? undefined) === undefined &&
+      Object.keys(content).every((key) => key === "config")
+    )
+      return fail(
+        0,
+        "",
+        "is empty, so `up` would remove all that it held; restore it or, if that is meant, write `config: {}`",
+      );
+    this.all = config;
     return withoutPrefix(config);
   }
 }

@@ -59,9 +59,9 @@ export function stackFileOf(stack: string, directory: string): string {
   return [yaml, ...others].find(folderOrigin(directory).exists) ?? yaml;
 }
 
-/** The plan of a stack file, made without Pulumi, a passphrase or the network. `text` stands in for the file's own. */
-export function planFile(file: string, text?: string): Plan {
-  const { config, origin, report } = loadConfig(resolve(file), { shownFrom: process.cwd(), text });
+/** The plan of a stack file, made without Pulumi, a passphrase or the network. */
+export function planFile(file: string, options: Pick<LoadOptions, "text" | "isForPulumi"> = {}): Plan {
+  const { config, origin, report } = loadConfig(resolve(file), { ...options, shownFrom: process.cwd() });
   const stack = basename(file)
     .replace(/^Pulumi\.(?=.*\.)/, "")
     .replace(/\.(ya?ml|json)$/i, "");
@@ -77,6 +77,8 @@ interface LoadOptions {
   values?: ValueMap;
   /** In place of what the stack's own file holds. */
   text?: string;
+  /** Whether to refuse a stack file that Pulumi could not pass to a program. `render` and `graph` can read one. */
+  isForPulumi?: boolean;
 }
 
 /** The folder whose `templates/` and `modules/` a stack file uses. */
@@ -171,6 +173,8 @@ export function loadFiles(stackFile: string, options: LoadOptions): LoadedConfig
         );
       });
     });
+    file.checkForeignKeys();
+    if (isStackFile && options.isForPulumi) file.checkSize();
     const below = sideBySide(included, report);
     // An empty section overrides nothing.
     const given = Object.fromEntries(

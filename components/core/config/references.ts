@@ -1,6 +1,7 @@
 // Expands `${…}` references. What is known now is substituted; the rest become placeholders.
 import { concat } from "./derive";
 import { LimitError, LIMITS, pastLimit, type Budget } from "./limits";
+import { nearMiss, type Declared } from "./near-miss";
 import { suggest, type Path, type Report } from "./problems";
 import { configBudget, Deferred, INVALID, isMap, own, valueAt, type Value, type ValueMap } from "./values";
 
@@ -11,6 +12,8 @@ export interface Scope {
   /** Counts all that is expanded in this scope and in its copies. */
   budget: Budget;
   secretNames: ReadonlySet<string>;
+  /** The keys under `workloads`, as they are written. */
+  workloadKeys?: ReadonlySet<string>;
   cluster?: ValueMap;
   /** For each bucket's key, makes the placeholder for that bucket's name. `path` is where the reference is written. */
   buckets?: ReadonlyMap<string, (path: Path) => Deferred>;
@@ -52,9 +55,17 @@ function expandText(text: string, path: Path, scope: Scope, report: Errors): Val
   if (!text.includes("${")) return text;
   const parts: Value[] = [];
   let end = 0;
+  const literal = (part: string): Value => {
+    const miss = part.includes("${") && nearMiss(part, declaredIn(scope), part === text);
+    if (!miss) return part;
+    const [found, meant] =
+      path[0] === "secrets" ? ["a part of it", "one such as ${secrets.NAME.KEY}"] : [miss.found, miss.meant];
+    report.error(path, `${found} looks like a reference, but would be deployed as it is; write ${meant} or, ${ESCAPE}`);
+    return INVALID;
+  };
   for (const match of text.matchAll(TOKEN)) {
     const [token, root, rest = "", closed] = match;
-    parts.push(text.slice(end, match.index));
+    parts.push(literal(text.slice(end, match.index)));
     end = match.index + token.length;
     if (root === undefined) {
       parts.push("${");
@@ -73,9 +84,21 @@ function expandText(text: string, path: Path, scope: Scope, report: Errors): Val
     const fitsInText = value instanceof Deferred || typeof value !== "object";
     parts.push(fitsInText ? value : fail("is not text, so it cannot be part of a text; refer to one item of it"));
   }
-  parts.push(text.slice(end));
+  parts.push(literal(text.slice(end)));
   if (parts.includes(INVALID)) return INVALID;
   return concat(parts);
+}
+
+function declaredIn({ varNames, secretNames, workloadKeys, buckets, cluster, each }: Scope): Declared {
+  const keysOf = (map: object = {}): Set<string> => new Set(Object.keys(map));
+  return {
+    vars: varNames,
+    secrets: secretNames,
+    outputs: workloadKeys ?? keysOf(),
+    buckets: buckets ?? keysOf(),
+    cluster: keysOf(cluster),
+    each: keysOf(each),
+  };
 }
 
 function lookUp(root: string, names: string[], path: Path, scope: Scope, fail: (message: string) => Deferred): Value {

@@ -4,7 +4,7 @@ import { anyMap, dnsLabel } from "../config/fields";
 import { parse } from "../config/parse";
 import { suggest, type Report } from "../config/problems";
 import { baseScope, expand } from "../config/references";
-import { INVALID, isInvalid, isMap, sortedEntries, type Value, type ValueMap } from "../config/values";
+import { INVALID, isInvalid, isMap, sortedEntries, valueAt, type Value, type ValueMap } from "../config/values";
 import type { Catalog } from "../plugins/catalog";
 import { schemaByType } from "../plugins/registry";
 import { bucketName } from "../spec/bucket";
@@ -45,7 +45,10 @@ export function readSpec(config: ValueMap, catalog: Catalog, report: Report): Sp
   };
 
   const [vars, secrets] = [section("vars"), section("secrets")];
+  const workloads = section("workloads");
   const scope = baseScope(vars, Object.keys(secrets), report);
+  scope.workloadKeys = new Set(Object.keys(workloads));
+  refuseGenerateAsText(secrets, report);
   const read = <Schema extends z.ZodType>(
     schema: Schema,
     value: Value,
@@ -99,7 +102,7 @@ export function readSpec(config: ValueMap, catalog: Catalog, report: Report): Sp
       catalog.sections().map(({ key, schema }) => [key, named(key, section(key), () => schema)]),
     ),
     namespaces: named("namespaces", section("namespaces"), () => namespaceSchema),
-    ...readWorkloads(section("workloads"), { scope, wait: cluster?.wait ?? true, catalog, report }),
+    ...readWorkloads(workloads, { scope, wait: cluster?.wait ?? true, catalog, report }),
     outputs: Object.fromEntries(sortedEntries(outputs).filter(([, value]) => !isInvalid(value))),
     mirror: read(mirrorSchema, section("mirror"), "mirror") ?? {},
     repository:
@@ -107,4 +110,16 @@ export function readSpec(config: ValueMap, catalog: Catalog, report: Report): Sp
         ? undefined
         : (read(repositorySchema, config.repository, "repository") ?? "invalid"),
   };
+}
+
+/** `password: generate` is valid YAML for a password that anyone could guess. */
+function refuseGenerateAsText(secrets: ValueMap, report: Report): void {
+  for (const [name, secret] of Object.entries(secrets)) {
+    const data = valueAt(secret, ["data"]);
+    for (const [key, value] of Object.entries(isMap(data) ? data : {})) {
+      if (typeof value !== "string" || !/^[\s{$<]*generate(\W*|:\s*\{.*)$/i.test(value)) continue;
+      const fix = `write \`${key}: { generate: {} }\` for a random value or, to keep the word, set it with \`secure:\``;
+      report.error(["secrets", name, "data", key], `would be the word "generate" itself; ${fix}`);
+    }
+  }
 }

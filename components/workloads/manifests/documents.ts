@@ -14,6 +14,7 @@ import {
   type ValueMap,
 } from "../../core/config/values";
 import { offsetOf, parseDocuments, readDocument } from "../../core/config/yaml";
+import { isCustom } from "../../core/plan/names";
 import type { Manifest } from "../../core/plan/types";
 import type { WorkloadContext } from "../../core/plugins/workload";
 import type { Workload } from "../../core/spec/workload";
@@ -26,6 +27,11 @@ const encoded = z
     (text) => z.base64().safeParse(text.replace(/[\r\n]/g, "")).success,
     "is not base64; encode it, or move it to `stringData`",
   );
+
+const misplaced = z
+  .unknown()
+  .refine((value) => value === undefined, "is not a field of `metadata`; move it to the left, beside `metadata`")
+  .optional();
 
 const objectSchema = z.looseObject({
   apiVersion: matching(/^([a-z0-9.-]+\/)?v[a-z0-9]+$/, "a version such as v1 or apps/v1"),
@@ -46,7 +52,12 @@ const CORE_SCHEMAS = new Map<Value, z.ZodType>([
   ["ConfigMap", objectSchema.extend({ data: textMap })],
   [
     "Secret",
-    objectSchema.extend({
+    // Strict, because a value under a misspelt or misplaced `stringData` would not be hidden.
+    z.strictObject({
+      ...objectSchema.shape,
+      metadata: objectSchema.shape.metadata.extend({ data: misplaced, stringData: misplaced }),
+      type: z.unknown().optional(),
+      immutable: z.unknown().optional(),
       data: z.record(z.string(), z.union([encoded, z.instanceof(Deferred)])).nullish(),
       stringData: textMap,
     }),
@@ -91,6 +102,10 @@ export function readObjects(
       const at = isList ? ["items", index] : [];
       const coreKind = isMap(item) && item.apiVersion === "v1" ? item.kind : undefined;
       if (!parse(CORE_SCHEMAS.get(coreKind) ?? objectSchema, item, at, report)) return [];
+      if (coreKind === undefined && (item as Manifest).kind === "Secret" && !isCustom(item as Manifest)) {
+        report.error([...at, "apiVersion"], "has no kind Secret, so its values would not be hidden; write v1");
+        return [];
+      }
       if (typeof coreKind !== "string" || CORE_KINDS.includes(coreKind)) return [item as Manifest];
       const fix = suggest(coreKind, CORE_KINDS, "put its group in `apiVersion`, as in apps/v1");
       report.error([...at, "kind"], `v1 has no kind ${coreKind}; ${fix}`);

@@ -115,11 +115,17 @@ function textsOf(
   return spec.yaml === undefined ? files : [{ text: spec.yaml, path: context.at("yaml") }, ...files];
 }
 
+/** Annotations in which tools keep the whole object. Those of an exported Secret hold its values in clear. */
+const COPIES_OF_THE_OBJECT = ["kubectl.kubernetes.io/last-applied-configuration", "kapp.k14s.io/original"];
+
 /** Makes every value of a Secret a secret placeholder, so that none is rendered, and moves `stringData` into `data`. */
 function withSecretData({ data, stringData, ...secret }: Manifest, path: Path): Manifest {
   const hide = (value: Value): Value => (isPlain(value) ? secretInput(value, path) : value);
+  const { annotations } = secret.metadata;
+  const kept = Object.entries(annotations ?? {}).filter(([key]) => !COPIES_OF_THE_OBJECT.includes(key));
   return {
     ...secret,
+    metadata: { ...secret.metadata, annotations: annotations && Object.fromEntries(kept) },
     data: unlessEmpty({
       ...mapValues(isMap(data) ? data : {}, (value) => (isPlain(value) ? hide(value) : base64(value))),
       ...mapValues(isMap(stringData) ? stringData : {}, (value) => base64(hide(value))),
