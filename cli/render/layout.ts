@@ -12,6 +12,9 @@ import { annotationsFor, renderLayers, type RenderedLayer, type RenderOptions } 
 import { healthOf, readyWhen } from "./readiness";
 import { withHeldBack, type FluxFolder } from "./removal";
 
+/** How many `dependsOn` entries an empty layer may pass on to its dependents, in all. */
+const MOST_INHERITED = 50;
+
 export type FolderOptions = RenderOptions & { out: string };
 
 /** `path` is the path of `out` from the root of its Git repository. */
@@ -94,7 +97,7 @@ export function fluxFolder(
     const after = [...new Set(layer.after.flatMap((before) => standsFor.get(before) ?? []))].sort();
     // An empty layer gets no Kustomization, so its dependents depend on its dependencies instead. One that joins many
     // to many keeps its own, or each of the first would have to list each of the second.
-    const isWritten = hasContent(layer) || (after.length > 1 && (followers.get(layer) ?? 0) > 1);
+    const isWritten = hasContent(layer) || after.length * (followers.get(layer) ?? 0) > MOST_INHERITED;
     standsFor.set(layer, isWritten ? [name] : after);
     if (!isWritten) return [];
     written.push(layer);

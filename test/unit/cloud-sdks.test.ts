@@ -24,7 +24,7 @@ function sdksLoadedBy(...args) {
   const options = { cwd: folder, encoding: "utf8", stdio: ["ignore", "pipe", "pipe", "pipe"], maxBuffer: 2 ** 26 };
   const { status, stderr, output } = spawnSync(process.execPath, ["--require", "./spy.cjs", ...args], options);
   assert.equal(status, 0, stderr);
-  assert.match(output[3], /dist.components.plan/);
+  assert.match(output[3], /dist.components.core.plan/);
   return ["aws", "gcp", "kubernetes"].filter((sdk) => output[3].includes(join("@pulumi", sdk, "/")));
 }
 

@@ -35,7 +35,7 @@ export const eks = {
 
 function create(spec: NewEksSpec, unit: UnitDraft, draft: Draft): PlannedCluster {
   checkNewCluster(spec, draft.report);
-  const network = planNetwork(spec, unit, draft);
+  const network = planNetwork(spec, unit);
   const { cluster, access } = planControlPlane(spec, network, draft);
   planRules(unit, "nodes", cluster.get("vpcConfig", "clusterSecurityGroupId"), spec.allow);
 

@@ -5,7 +5,7 @@ import { derive } from "../../core/config/derive";
 import { defineFunction } from "../../core/config/functions";
 import { failAt } from "../../core/config/problems";
 import type { Deferred, Json } from "../../core/config/values";
-import type { Draft, UnitDraft } from "../../core/draft/draft";
+import type { UnitDraft } from "../../core/draft/draft";
 import type { CloudResource, Planned } from "../../core/plan/cloud";
 import { DEFAULT_VPC, type NewEksSpec } from "./schema";
 
@@ -28,7 +28,7 @@ export function subnetRanges(vpc: string, zone: string): { private: string; publ
   return { private: subnetOf(vpc, 3, slot), public: subnetOf(subnetOf(vpc, 3, 7), 3, slot) };
 }
 
-export function planNetwork(spec: NewEksSpec, unit: UnitDraft, draft: Draft): Network {
+export function planNetwork(spec: NewEksSpec, unit: UnitDraft): Network {
   const { name, network, zones = [], protect } = spec;
   const { cidr = DEFAULT_VPC, natGateways = "per-zone", subnetIds: own = [] } = network;
   if (network.vpcId !== undefined) return { vpcId: network.vpcId, subnetIds: [...own].sort(), routes: [] };

@@ -227,7 +227,7 @@ describe("limits", () => {
       "includedFiles",
       (n) =>
         check({
-          ...Object.fromEntries(range(n).map((one) => [`i/${one}.yaml`, ""])),
+          ...Object.fromEntries(range(n).map((one) => [`i/${one}.yaml`, "config: {}"])),
           "s.yaml": stack({ include: "i/*" }),
         }),
       /s\.yaml:1:\d+: include: takes the stack past 20 included files/,
