@@ -1,5 +1,4 @@
 // Plans each operator that something needs, once.
-import { resolve } from "node:path";
 import { merge } from "../config/values";
 import { Binder, type SecretPlacer } from "../draft/bind";
 import { unitId, type Draft, type UnitDraft } from "../draft/draft";
