@@ -4,14 +4,11 @@ import { formatPath, type Path, type Report } from "../../components/core/config
 import { INVALID, isMap, mapValues, secretInput, type Deferred, type Value } from "../../components/core/config/values";
 import { lostSpelling } from "../../components/core/config/yaml";
 import type { ConfigFile } from "./config-file";
+import { isSecure } from "./secure";
 
 const DATE = /^\d{4}-\d\d?-\d\d?([Tt ]\d\d?:\d\d?:\d\d?.*)?$/;
 // Go's YAML reads these as numbers, though YAML 1.2 does not.
 const GO_NUMBER = /^[-+]?(0b[01_]+|0[xo][\da-fA-F_]+|\d[\d_]*(\.[\d_]*)?)$/;
-
-export function isSecure(value: Value): boolean {
-  return isMap(value) && typeof value.secure === "string" && Object.keys(value).length === 1;
-}
 
 export function isSecretData(path: Path): boolean {
   return path[0] === "secrets" && path[2] === "data" && path.length === 4;

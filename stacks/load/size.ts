@@ -1,7 +1,7 @@
 // Pulumi hands a stack's own config to the program in one environment variable, as JSON. Linux refuses to start a
 // process with a variable over 128 KiB, and Pulumi then says only "argument list too long".
 import { isMap, mapValues, type Value, type ValueMap } from "../../components/core/config/values";
-import { isSecure } from "./scalars";
+import { isSecure } from "./secure";
 
 export const MOST_CONFIG_BYTES = 128 * 1024;
 /** What encryption and base64 add to a short `secure:` value, beyond a third of its length. */
