@@ -256,7 +256,9 @@ describe("a folder for Flux", () => {
     const size = (count) => [...filesFor(count).values()].join("").length;
     assert.ok(size(80) <= 4 * size(20));
     const after = (key) =>
-      parse([...filesFor(20)].find(([path]) => path.endsWith(`.${key}.yaml`))[1]).spec.dependsOn.map(({ name }) => name);
+      parse([...filesFor(20)].find(([path]) => path.endsWith(`.${key}.yaml`))[1]).spec.dependsOn.map(
+        ({ name }) => name,
+      );
     assert.ok(after("helm.w100.w100.0").includes("test.unit.secret.db.0"));
     assert.ok(after("secret.db.0").includes("test.unit.namespace.w100.pre1"));
   });
