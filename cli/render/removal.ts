@@ -28,6 +28,7 @@ interface EarlierLayer {
 /** Adds to `next` what must outlive the custom resources that it removes from `earlier`. */
 export function withHeldBack(next: FluxFolder, earlier: Files, stack: string, notes: Notes): FluxFolder {
   const layers = earlierLayers(earlier, next.layers, stack);
+  noteRisks(layers.values(), earlier, next.layers, notes);
   const prunedIn = ({ leaving }: EarlierLayer): Manifest[] => [...leaving.values()].flat();
   const blockers = [...layers.values()].filter((layer) => prunedIn(layer).some(isCustom));
   const held = [...dependenciesOf(blockers, layers)].filter((layer) => prunedIn(layer).length > 0);
@@ -57,6 +58,29 @@ export function withHeldBack(next: FluxFolder, earlier: Files, stack: string, no
     `Some removed objects stay for now, as the removal of ${shown} may need them. Commit this, wait until Flux has finished, and render again.`,
   );
   return { layers: files, kustomizations: [...kustomizations.values()] };
+}
+
+/** Notes the objects that the new render abandons, and those that it moves, which Flux may delete on the way. */
+function noteRisks(layers: Iterable<EarlierLayer>, earlier: Files, next: Files, notes: Notes): void {
+  for (const { key, leaving } of layers) {
+    for (const entry of resourcesIn(earlier, key).filter((one) => !next.has(`${key}/${one}`))) {
+      const object = parse(earlier.get(`${key}/${entry}`) ?? "") as Manifest | null;
+      if (!object || /^(Namespace|CustomResourceDefinition)$/.test(object.kind)) continue;
+      const name = describeObject(refOf(object));
+      if (leaving.has(entry) && isKept(object))
+        notes.add(
+          `${name} is protected, so Flux leaves it in the cluster, but not what it needs. To delete it, first commit \`protect: false\`.`,
+        );
+      if (!leaving.has(entry) && !isKept(object))
+        notes.add(
+          `${name} moves to another Kustomization, so Flux may delete it and make it again. To rename a workload, set \`renamedFrom\`.`,
+        );
+    }
+  }
+}
+
+function isKept(object: ValueMap): boolean {
+  return valueAt(object, ["metadata", "annotations", PRUNE]) === "disabled";
 }
 
 /** By the name of its Kustomization. */
@@ -100,6 +124,5 @@ function filesAt(files: Files, entry: string): [string, string][] {
 /** The objects that Flux would delete, but for the markers of ownership, which no finalizer needs. */
 function prunable(files: [string, string][]): Manifest[] {
   const objects = files.flatMap(([, text]) => parseAllDocuments(text).map((one) => one.toJS() as ValueMap));
-  const isKept = (one: ValueMap): boolean => valueAt(one, ["metadata", "annotations", PRUNE]) === "disabled";
   return objects.filter((one) => !isKept(one) && !isMarker(String(valueAt(one, ["metadata", "name"])))) as Manifest[];
 }

@@ -109,7 +109,7 @@ export function currentOperator(type: OperatorType): described.OperatorType {
 }
 
 /** Not a copy, as the type may be an instance of a class. */
-function overriding<Type extends object>(type: object, members: Partial<Type>): Type {
+export function overriding<Type extends object>(type: object, members: Partial<Type>): Type {
   return Object.assign(Object.create(type) as Type, members);
 }
 

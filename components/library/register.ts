@@ -2,9 +2,11 @@
 import { catalog } from "../catalog";
 import type { BucketType } from "../core/plugins/bucket";
 import type { ClusterType } from "../core/plugins/cluster";
+import type { OperatorPlugin } from "../core/plugins/operator";
 import type { SecretOrigin, SecretStore } from "../core/plugins/secret";
 import { defineOperator } from "../operators/define";
 import { currentOperator, currentWorkload, type OperatorType, type WorkloadType } from "./first-release";
+import { checkedCluster, checkedPlugin, checkedWorkload } from "./user-type";
 
 /** What a module under `slipway:extensions` exports. */
 export interface Extension {
@@ -26,12 +28,13 @@ function pluginFor<Type extends object, Made extends object>(type: Type, make: (
 
 /** Adds types of your own. Call it before the components that use them. Adding one again does nothing. */
 export function register({ workloads, operators, clusters, origins, stores, buckets }: Extension): void {
-  workloads?.forEach((type) => catalog.workloads.add(pluginFor(type, currentWorkload)));
-  operators?.forEach((type) => catalog.operators.add(pluginFor(type, () => defineOperator(currentOperator(type)))));
-  clusters?.forEach((type) => catalog.clusters.add(type));
-  origins?.forEach((type) => catalog.origins.add(type));
-  stores?.forEach((type) => catalog.stores.add(type));
-  buckets?.forEach((type) => catalog.buckets.add(type));
+  const operatorOf = (type: OperatorType): OperatorPlugin => checkedPlugin(defineOperator(currentOperator(type)));
+  workloads?.forEach((type) => catalog.workloads.add(pluginFor(type, () => checkedWorkload(currentWorkload(type)))));
+  operators?.forEach((type) => catalog.operators.add(pluginFor(type, operatorOf)));
+  clusters?.forEach((type) => catalog.clusters.add(pluginFor(type, checkedCluster)));
+  origins?.forEach((type) => catalog.origins.add(pluginFor(type, checkedPlugin)));
+  stores?.forEach((type) => catalog.stores.add(pluginFor(type, checkedPlugin)));
+  buckets?.forEach((type) => catalog.buckets.add(pluginFor(type, checkedPlugin)));
 }
 
 /** Adds a workload type of your own. Call it before the Platform that uses it. */

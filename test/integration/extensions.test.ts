@@ -56,27 +56,22 @@ describe("a workload type and a cluster type from `slipway:extensions`", functio
   it("are deployed, and `up` and `status` both wait by the type's own hook", async () => {
     let hasEnded = false;
     const deploying = stack.up().finally(() => (hasEnded = true));
-    const claim = await eventually(() => cluster.get("v1", "PersistentVolumeClaim", "uploads/uploads"));
+    await eventually(async () => assert.ok(await cluster.get("v1", "PersistentVolumeClaim", "uploads/uploads")));
     const { state, cause } = (await stack.status()).uploads;
     assert.deepEqual([state, cause, hasEnded], ["waiting", "no volume is bound to it", false]);
 
-    const { accessModes, resources } = claim.spec;
-    const spec = {
-      accessModes,
-      capacity: resources.requests,
-      hostPath: { path: "/uploads" },
-      claimRef: { namespace: "uploads", name: "uploads" },
-    };
-    await cluster.apply({ apiVersion: "v1", kind: "PersistentVolume", metadata: { name: "uploads" }, spec });
+    // The sandbox runs no controller that binds claims.
+    const status = "/api/v1/namespaces/uploads/persistentvolumeclaims/uploads/status";
+    await cluster.api("PATCH", status, { status: { phase: "Bound" } });
     await deploying;
     assert.equal((await stack.status()).uploads.state, "ready");
   });
 
   it("refuse a change by a hook, or by a closure of the first release, before anything changes", async () => {
-    edit("gibibytes: 5 }", "gibibytes: 4 }\n    fence: { type: fenced, namespace: uploads, avoids: uploads }");
+    edit(/gibibytes: 5 ?}/, "gibibytes: 4 }\n    fence: { type: fenced, namespace: uploads, avoids: uploads }");
     edit("./types", "./types, ./types/old.js");
     await stack.refused(
-      /Pulumi\.dev\.yaml:5:\d+: workloads\.uploads\.gibibytes: would shrink the volume from 5 GiB/,
+      /Pulumi\.dev\.yaml:\d+:\d+: workloads\.uploads\.gibibytes: would shrink the volume from 5 GiB/,
       /workloads\.fence\.avoids: meets uploads, with 0,1/,
     );
   });

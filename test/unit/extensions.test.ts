@@ -2,6 +2,9 @@ import assert from "node:assert/strict";
 import { mkdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { parseAllDocuments, stringify } from "yaml";
+import { z } from "zod";
+import { workloadSchema } from "../../components/core/spec/workload";
+import { checkedWorkload } from "../../components/library/user-type";
 import { run } from "../support/cluster";
 import { CLUSTER, folderOf } from "../support/plan";
 
@@ -105,6 +108,68 @@ describe("`slipway:extensions`", () => {
     const lines = stderr.trim().split("\n");
     assert.equal(lines.length, expected.length, stderr);
     expected.forEach((pattern, index) => assert.match(lines[index], pattern));
+  });
+
+  it("reports a mistake in a `plan` at the entry's line, so that nothing is deleted or sent to another cluster", async () => {
+    const types = {
+      async: "async plan() { await 0; throw new Error('late'); }",
+      silent: "plan() {}",
+      throws: "\nplan: ({ spec }) => spec.a.b",
+      operator: 'plan: (_, context) => context.operator("certmanager")',
+      text: `plan({ name, namespace, spec }, { add }) {
+        add({ apiVersion: "v1", kind: "Secret", metadata: { name, namespace }, stringData: { a: "Bearer " + spec.token } });
+        return { summary: "" };
+      }`,
+      unhooked: `hooks: { checks: { size() {} } }, plan({ path }, { checks }) {
+        checks.expect({ type: "check", hook: "sise", object: {}, path });
+        return { summary: "" };
+      }`,
+    };
+    const module = `${IMPORTS} const { commonCluster, text } = require("slipway/extension"); const schema = workloadSchema.extend({ token: text });
+      exports.workloads = [${Object.entries(types).map(([name, body]) => `{ name: "${name}", component: "A", schema, ${body} }`)}];
+      exports.clusters = [{ name: "lab", schema: commonCluster.extend({ type: z.literal("lab") }), plan: () => ({ context: {} }) }];`;
+    const workloads = Object.fromEntries(Object.keys(types).map((type) => [type, { type, token: "${secrets.api.a}" }]));
+    const config = {
+      cluster: { type: "lab" },
+      extensions: "types.js",
+      secrets: { api: { data: { a: "b" } } },
+      workloads,
+    };
+    const { code, stderr } = await slipway("check", config, { "types.js": module });
+
+    const expected = [
+      /^stack.yaml:2:3: cluster: the `plan` of the type "lab" must return `\{ context/,
+      /^stack.yaml:\d+:5: workloads.async: the `plan` of the type "async" is async/,
+      /workloads.silent: .* must return `\{ summary \}`/,
+      /workloads.throws: .* failed at \S+types.js:3: Cannot read properties of undefined/,
+      /workloads.operator: .* failed at \S+types.js:3: There is no operator "certmanager"; did you mean "cert-manager"/,
+      /workloads.text: its type makes text of a value .* use `interpolate`/,
+      /workloads.unhooked: its type names the hook "sise".*did you mean "size"/,
+    ];
+    const lines = stderr.trim().split("\n");
+    assert.deepEqual([code, lines.length], [1, expected.length], stderr);
+    expected.forEach((pattern, index) => assert.match(lines[index], pattern));
+  });
+
+  it("refuses a schema without the common keys, and hooks that would never be called", () => {
+    const type = (members) => () => checkedWorkload({ name: "a", schema: workloadSchema, ...members });
+    assert.throws(type({ schema: z.object({}) }), /start it with `workloadSchema.extend`/);
+    assert.throws(type({ hooks: { check: {} } }), /unknown hook `check`; did you mean "checks"/);
+    assert.throws(type({ hooks: { ready: { ConfigMap() {} } } }), /write "ConfigMap."/);
+  });
+
+  it("turns a hook's mistake into a failure that names the hook", async () => {
+    const ready = { "A.": ({ live }) => live.status.phase, "B.": () => true };
+    const checks = { throws: ({ live }) => live.spec, async: async () => undefined, passes: () => undefined };
+    const { hooks } = checkedWorkload({ name: "a", schema: workloadSchema, hooks: { ready, checks } });
+
+    const [thrown, wrong] = await Promise.all(Object.values(hooks.ready).map((judge) => judge({ live: {} })));
+    assert.deepEqual([thrown.state, wrong.state], ["failed", "failed"]);
+    assert.match(thrown.cause, /^the hook "A." of the type "a" failed at \S+extensions.test.ts:\d+: Cannot read/);
+    assert.match(wrong.cause, /must return a `state`/);
+    assert.match(hooks.checks.throws({}), /^the hook "throws" of the type "a" failed at /);
+    assert.match(hooks.checks.async({}), /is async/);
+    assert.equal(hooks.checks.passes({}), undefined);
   });
 
   it("keeps the members that the first release's context had", async () => {

@@ -142,7 +142,7 @@ describe("a secret's value", () => {
   const secretOf = (password) => ({ secrets: { db: { namespaces: ["shop"], data: { password } } } });
 
   it("may not be the word `generate`", () => {
-    for (const word of ["generate", "Generate", "{generate}", "${generate}", "generate: {}", "generate()"])
+    for (const word of ["generate", "Generated", "{generate}", "${generate}", "generate: {}", "generate()"])
       assertRefused(secretOf(word), /^secrets.db.data.password: .*write `password: \{ generate: \{\} \}`.*`secure:`/);
   });
 

@@ -140,6 +140,18 @@ describe("removing a workload from a folder for Flux", () => {
     assert.deepEqual([...new Set(Object.values(gone))], [1]);
   });
 
+  it("says when an object would move to another Kustomization, or be left behind", () => {
+    const notesAfter = (first, second) => {
+      const out = folderOf();
+      renderInto(out, { workloads: first });
+      return renderInto(out, { workloads: second });
+    };
+    const one = { ...manifests(map("kept")), namespace: "shop" };
+    assert.match(notesAfter({ one }, { two: one }), /^ConfigMap shop\/kept moves to another.*`renamedFrom`.$/);
+    assert.equal(notesAfter({ one }, { two: { ...one, renamedFrom: "one" } }), "");
+    assert.match(notesAfter({ one: { ...one, protect: true } }, stays), /^ConfigMap shop\/kept is protected.*false`.$/);
+  });
+
   it("goes one step for each commit, however often it is rendered", () => {
     const root = folderOf();
     const out = join(root, "clusters", "staging");

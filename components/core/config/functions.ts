@@ -23,6 +23,10 @@ export function nameClosure(run: (input: never) => unknown): string {
   return defineFunction(`closure/${functions.size}`, run).name;
 }
 
+export function hasFunction(name: string): boolean {
+  return functions.has(name);
+}
+
 export function callFunction<Result>(name: string, input: unknown): Result {
   const run = functions.get(name);
   if (!run) throw new Error(`The plan names the function "${name}", but no loaded type defines it.`);

@@ -54,6 +54,11 @@ export class Deferred {
     return this.#input;
   }
 
+  /** Text made of a placeholder is a mistake, and this lets it be found. */
+  toString(): string {
+    return `[${PLACEHOLDER}]`;
+  }
+
   toJSON(): object {
     return { [PLACEHOLDER]: this.source, path: this.path };
   }

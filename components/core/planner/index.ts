@@ -3,12 +3,12 @@ import { Report, type Origin } from "../config/problems";
 import type { ValueMap } from "../config/values";
 import { Binder } from "../draft/bind";
 import { Draft } from "../draft/draft";
-import { kindOf } from "../plan/names";
-import type { Identity, Plan, Unit } from "../plan/types";
+import type { Identity, Plan } from "../plan/types";
 import type { Catalog } from "../plugins/catalog";
 import type { Repository } from "../spec/stack";
 import { planBuckets } from "./buckets";
 import { planCluster, requireCluster } from "./cluster";
+import { linkHooks } from "./hooks";
 import { gatherNeeds, link } from "./link";
 import { planNamespaces } from "./namespaces";
 import { OperatorPlanner } from "./operators";
@@ -48,7 +48,7 @@ function plan(config: ValueMap, { catalog, identity, origin, report, growing }: 
   planNamespaces(draft);
   gatherNeeds(draft, catalog);
   for (const operator of catalog.operators.values()) operator.review?.(draft, !growing);
-  for (const { unit } of draft.units.values()) markJudged(unit, catalog);
+  for (const { unit } of draft.units.values()) linkHooks(unit, catalog, report);
   const units = link(draft).filter(({ kind, steps }) => kind !== "cluster" || steps.length > 0);
   if (!config.cluster) requireCluster(units, report);
 
@@ -65,10 +65,4 @@ function plan(config: ValueMap, { catalog, identity, origin, report, growing }: 
   const repository = url === undefined || /^https?:\/\/[^/]*@/i.test(url) ? undefined : { url, branch, tag, commit };
   const { warnings } = report;
   return { identity, cluster, context, access, units, borrowed, repository, workloads, outputs, warnings };
-}
-
-function markJudged({ plugin, steps }: Unit, catalog: Catalog): void {
-  const judges = plugin && plugin.kind !== "operators" && catalog[plugin.kind].get(plugin.name)?.hooks?.ready;
-  if (!judges) return;
-  for (const step of steps) if (step.type === "object" && kindOf(step.manifest) in judges) step.hasOwnJudge = true;
 }

@@ -1,4 +1,5 @@
 // Plans each operator that something needs, once.
+import { suggest } from "../config/problems";
 import { merge } from "../config/values";
 import { Binder, type SecretPlacer } from "../draft/bind";
 import { unitId, type Draft, type UnitDraft } from "../draft/draft";
@@ -24,12 +25,13 @@ export class OperatorPlanner {
     namespace?: string,
     wants: string[] = [],
   ): OperatorSpec & { namespace: string } {
+    const spec = this.specOf(name);
     const demand = this.demands.get(name) ?? { wants: new Set(), watched: new Set() };
     this.demands.set(name, demand);
     for (const want of wants) demand.wants.add(want);
     if (namespace !== undefined) demand.watched.add(namespace);
     user?.need(unitId("operator", name));
-    return { ...this.specOf(name), namespace: this.namespaceOf(name) };
+    return { ...spec, namespace: this.namespaceOf(name) };
   }
 
   /** With `allDeclared`, every operator in the config is installed, whether or not a workload needs it. */
@@ -72,8 +74,10 @@ export class OperatorPlanner {
 
   private typeOf(name: string): OperatorPlugin {
     const type = this.catalog.operators.get(name);
-    if (!type) throw new Error(`A workload type needs the operator "${name}"; pass it to registerOperator first.`);
-    return type;
+    if (type) return type;
+    const near = suggest(name, this.catalog.operators.keys());
+    const fix = near.startsWith("did") ? near : "export it under `operators`, or pass it to registerOperator first";
+    throw new Error(`There is no operator "${name}"; ${fix}`);
   }
 
   private unit(name: string): UnitDraft {

@@ -117,9 +117,9 @@ function refuseGenerateAsText(secrets: ValueMap, report: Report): void {
   for (const [name, secret] of Object.entries(secrets)) {
     const data = valueAt(secret, ["data"]);
     for (const [key, value] of Object.entries(isMap(data) ? data : {})) {
-      if (typeof value !== "string" || !/^[\s{$<]*generate(\W*|:\s*\{.*)$/i.test(value)) continue;
+      if (typeof value !== "string" || !/^[\s{$<]*generated?(\W*|:\s*\{.*)$/i.test(value)) continue;
       const fix = `write \`${key}: { generate: {} }\` for a random value or, to keep the word, set it with \`secure:\``;
-      report.error(["secrets", name, "data", key], `would be the word "generate" itself; ${fix}`);
+      report.error(["secrets", name, "data", key], `would be that word itself; ${fix}`);
     }
   }
 }
