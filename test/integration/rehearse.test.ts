@@ -88,7 +88,7 @@ ${RUN}      outputs: [port]
         ---
         { apiVersion: v1, kind: Secret, metadata: { name: own }, data: { a: YQ== }, stringData: { b: "\${secrets.db.password}" } }
         ---
-        { apiVersion: v1, kind: Service, metadata: { name: late }, spec: { ports: [{ port: "\${outputs.net.port}" }] } }
+        { apiVersion: v1, kind: Service, metadata: { name: late }, spec: { ports: [{ port: 80, nodePort: "\${outputs.net.port}" }] } }
         ---
         { apiVersion: example.com/v1, kind: Widget, metadata: { name: a } }
     web:
