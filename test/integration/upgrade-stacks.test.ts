@@ -100,7 +100,8 @@ describe(`stacks that ${RELEASE} deployed`, function () {
     kafka.secrets.msk = { data: { username: "app", password: { generate: {} } } };
     kafka.workloads.events.namespace = "msk";
     kafka.workloads.console.chart = await testChart({ name: "akhq" });
-    secrets.workloads.grafana.chart = await testChart({ name: "grafana", version: secrets.workloads.grafana.version });
+    secrets.workloads.grafana.chart = await testChart({ name: "grafana" });
+    delete secrets.workloads.grafana.version;
     delete secrets.workloads.grafana.repository;
     secrets.operators = await chartsFor(
       "cert-manager",
@@ -109,6 +110,8 @@ describe(`stacks that ${RELEASE} deployed`, function () {
       "secrets-store-csi-driver",
       "csi-provider-vault",
     );
-    await upgrade("data", [configOf(join(stacks, "nifi.yaml")), secrets, kafka]);
+    // Since the release, AKHQ's management endpoints are off, and the CSI provider also runs on tainted nodes.
+    const revisions = ["console.v2", "csi-provider-vault.v2"];
+    await upgrade("data", [configOf(join(stacks, "nifi.yaml")), secrets, kafka], revisions);
   });
 });
