@@ -7,7 +7,9 @@ import type { Catalog } from "../core/plugins/catalog";
 import { survey, type Survey } from "../kube/survey";
 import { requireSdks } from "./cloud-sdks";
 import { connect, requirePlugin, type Connection } from "./connection";
+import { turnOffDebugger } from "./internals/debugger";
 import { registered } from "./internals/outputs";
+import { isMocked } from "./internals/runtime";
 
 /** Looks at a cluster before anything is put on it, and passes on warnings. */
 export class Inspector {
@@ -20,6 +22,7 @@ export class Inspector {
     readonly catalog: Catalog,
     readonly origin: Origin,
   ) {
+    if (!isMocked()) void turnOffDebugger();
     requireSdks(plan.units, origin);
     if (plan.context) this.connection = connect(plan.context, origin);
     if (plan.access?.plugin) requirePlugin(plan.access.plugin, origin);

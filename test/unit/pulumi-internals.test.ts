@@ -47,6 +47,27 @@ describe("what Slipway uses of the Pulumi SDK beyond its documented API", () => 
   };
   beforeEach(() => mock());
 
+  it("turns off the debugger that the SDK turns on, and functions are still serialised", () => {
+    const script = `
+      const hooks = require("@pulumi/pulumi/runtime/closure/v8Hooks");
+      (async () => {
+        const session = await hooks.getSessionAsync();
+        const isOn = () => {
+          let seen = false;
+          session.once("Debugger.scriptParsed", () => (seen = true));
+          require("node:vm").runInThisContext("0 + " + Math.random());
+          return seen;
+        };
+        const before = isOn();
+        await require("./dist/components/pulumi/internals/debugger").turnOffDebugger();
+        const captured = "kept";
+        const { text } = await require("@pulumi/pulumi").runtime.serializeFunction(() => captured);
+        console.log(JSON.stringify([before, isOn(), text.includes('"kept"')]));
+      })();`;
+    const printed = execFileSync(process.execPath, ["-e", script], { cwd: ROOT, encoding: "utf8" });
+    assert.deepEqual(JSON.parse(printed), [true, false, true]);
+  });
+
   it("gives an output's value as a promise, and tells a secret", async () => {
     assert.equal(await settled(new Thing("known").made), "yes");
     assert.deepEqual(await revealed(pulumi.secret("hidden")), { value: "hidden", isSecret: true });
