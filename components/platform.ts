@@ -50,7 +50,7 @@ export class Platform<Operator extends string = string> extends Part {
     const config = fromInputs({ cluster: withoutProvider(cluster), ...sections }) as ValueMap;
     const plan = makePlan(config, { catalog, identity: identityOf(name), origin, report });
     const inspector = new Inspector(plan, catalog, origin);
-    const inspect = (): Promise<Survey> => inspector.inspect(plan, plan.units, opts, true);
+    const inspect = (): Promise<Survey> => inspector.inspect(plan, plan.units, opts);
     const early = plan.access ? undefined : inspect();
     super("Platform", name, early ? after(early, opts) : opts);
 
@@ -63,12 +63,13 @@ export class Platform<Operator extends string = string> extends Part {
     const guarded = guard(deployment, this, async (dependsOn) => {
       // The gate refuses to destroy operators that others use, so a stack without any needs none. Removing the gate
       // runs its check, so it stays during the update in which the stack gives up its last operator.
-      if (!makeGate || !((await inspected).abandons || installedOperators(plan).length > 0)) return undefined;
+      if (!makeGate || !(installedOperators(plan).length > 0)) return undefined;
       const { kubeconfig, context } = inspector.connection?.providerArgs ?? {};
       const inputs = { kubeconfig, context, label: deployment.target.label, platform: name };
       return makeGate(inputs, { parent: this, dependsOn: dependsOn() });
     });
     this.include(guarded);
+    this.include(deployment.resources().then(() => deployment.close()));
     this.parts = deployment.parts;
     for (const part of new Set(this.parts.values())) this.include(part.ready);
     this.workloads = plan.workloads;

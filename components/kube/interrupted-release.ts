@@ -7,7 +7,7 @@ import type { ObjectRef } from "../core/plan/types";
 import type { LiveMetadata } from "../core/plugins/live";
 import type { ClusterApi } from "./api";
 import { decodeRecord, encodeRecord } from "./helm-record";
-import { isOwnedBy } from "./ownership";
+import { isOwnedBy, type Owner } from "./ownership";
 
 /** The marker has this annotation from before Helm installs or resumes the release until it is in Pulumi's state. */
 export const UNRECORDED = "slipway/unrecorded";
@@ -32,8 +32,8 @@ export function isUnderWay(record: LiveMetadata | undefined): boolean {
  * Whether a run of this platform left the release half-way. That run is over, as this one holds the stack's lock.
  * A user's own `helm` command takes no such lock and may still be running, so a record that it wrote never counts.
  */
-export function wasInterrupted({ record, marker, markerRef }: LiveRelease, label: string, platform: string): boolean {
-  if (!record || !isOwnedBy(marker, markerRef, label, platform)) return false;
+export function wasInterrupted({ record, marker, markerRef }: LiveRelease, owner: Owner): boolean {
+  if (!record || !isOwnedBy(marker, markerRef, owner)) return false;
   return (isUnderWay(record) || marker?.annotations?.[UNRECORDED] !== undefined) && isWrittenByPulumi(record);
 }
 

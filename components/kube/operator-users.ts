@@ -3,7 +3,7 @@ import { operatorMarker } from "../core/plan/charts";
 import { describeObject, RBAC, STACK_LABEL } from "../core/plan/names";
 import type { Catalog } from "../core/plugins/catalog";
 import type { ClusterApi } from "./api";
-import { isOwnedBy } from "./ownership";
+import { isOwnedBy, type Owner } from "./ownership";
 import { unlessForbidden } from "./readiness/snapshot";
 
 export interface OperatorInUse {
@@ -15,15 +15,16 @@ export interface OperatorInUse {
 export async function operatorsInUse(
   api: ClusterApi,
   catalog: Catalog,
-  { label, platform }: { label: string; platform: string },
+  owner: Owner,
   isKept: (operator: string) => boolean = () => false,
 ): Promise<OperatorInUse[]> {
+  const { label } = owner;
   const query = { labelSelector: `${STACK_LABEL}=${label}` };
   const roles = (await api.list({ apiVersion: RBAC, kind: "ClusterRole" }, query).catch(unlessForbidden)) ?? [];
   const leaving = catalog.operators.values().filter(({ name }) => {
     const marker = operatorMarker(name);
     const live = roles.find((role) => role.name === marker.name);
-    return isOwnedBy(live, marker, label, platform) && !isKept(name);
+    return isOwnedBy(live, marker, owner) && !isKept(name);
   });
   const found = await Promise.all(
     leaving.map(async (type) => ({ operator: type.name, users: await usersOf(api, catalog.ownCrds(type), label) })),

@@ -5,6 +5,11 @@ export const PIN = "cluster-uid";
 /** Pinned in place of a UID if the stack creates its cluster. It may rebuild it, but not switch to an existing one. */
 export const MADE_HERE = "made by this stack";
 
+/** Whether this is the cluster that the pin's stored output names. */
+export function isPinned({ uid }: { uid: string }, pinned: unknown): boolean {
+  return pinned === undefined || pinned === MADE_HERE || pinned === uid;
+}
+
 export function anotherCluster(
   { server, uid }: { server: string; uid: string },
   pinned: unknown,

@@ -3,14 +3,15 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { failWith } from "../core/config/problems";
 import { replaceDeferred, sourceKey, stableJson, type Value } from "../core/config/values";
-import { stackLabel } from "../core/plan/names";
+import { STACK_ID_STASH, stackLabel } from "../core/plan/names";
 import { bodyOf } from "../core/plan/objects";
 import type { Identity, Plan, Step, Unit } from "../core/plan/types";
 import { MADE_HERE } from "../kube/pinned";
-import type { Survey } from "../kube/survey";
+import { emptySurvey, type Survey } from "../kube/survey";
 import { requireSdks } from "./cloud-sdks";
 import { connectLater } from "./connection";
 import type { Inspector } from "./inspector";
+import { urnOf } from "./internals/outputs";
 import type { Transform } from "./manifest";
 import { Part } from "./part";
 import { pinCluster } from "./pin";
@@ -34,19 +35,19 @@ export class Deployment {
   readonly parts = new Map<string, Part>();
   readonly target: Target;
   /** Resolves once the cluster is known to be the one that this stack was first deployed to. */
-  readonly pinned: Promise<pulumi.Resource | undefined> = Promise.resolve(undefined);
+  readonly pinned: Promise<pulumi.Resource[]> = Promise.resolve([]);
   private readonly transforms = new Map<string, Transform | undefined>();
   private readonly registrar: Registrar;
 
   /** Registers the cluster's own cloud resources, and the provider that reaches it. */
   constructor(inspector: Inspector, cluster: Part) {
-    const { catalog, origin, plan } = inspector;
+    const { catalog, origin, plan, owner, inventory } = inspector;
     const { access, identity, units } = plan;
-    this.target = { name: identity.platform, label: stackLabel(identity), catalog, origin, cluster };
+    this.target = { name: identity.platform, label: stackLabel(identity), owner, inventory, catalog, origin, cluster };
     this.registrar = new Registrar(this.target);
 
     // There is nothing to survey before these exist.
-    const survey = Promise.resolve<Survey>({ live: new Map(), data: new Map() });
+    const survey = Promise.resolve(emptySurvey());
     const own = units.filter(({ kind }) => kind === "cluster").flatMap(({ steps }) => steps);
     for (const step of access ? own.filter(({ type }) => type === "cloud") : [])
       this.registrar.register(step, { part: cluster, survey, key: "", hooks: catalog.hooksFor() });
@@ -59,12 +60,18 @@ export class Deployment {
 
     const { connection } = inspector;
     if (!connection) return;
-    this.pinned = pinCluster(
-      identity.platform,
-      access?.pinned === false ? MADE_HERE : connection.reached,
-      origin,
-      cluster,
+    const met = access?.pinned === false ? MADE_HERE : connection.reached;
+    // The id is in the state before any object carries it.
+    const input = owner.then(({ id }) => id ?? "none");
+    const id = new pulumi.Stash(
+      `${identity.platform}/${STACK_ID_STASH}`,
+      { input },
+      { parent: cluster, protect: false },
     );
+    this.pinned = Promise.all([pinCluster(identity.platform, met, origin, cluster), urnOf(id)]).then(([pin]) => [
+      pin,
+      id,
+    ]);
     this.target.reached = connection.reached;
     this.target.provider = new k8s.Provider(
       identity.platform,
@@ -148,16 +155,20 @@ export class Deployment {
     return this.registrar.objects.has(id);
   }
 
+  close(): Promise<void> {
+    return this.registrar.gate.close((id) => this.registrar.steps.has(id));
+  }
+
   get isProtected(): boolean {
     return [...this.registrar.steps.values()].some((step) => step.protect);
   }
 
   async resources(): Promise<pulumi.Resource[]> {
-    const [resources, pin] = await Promise.all([
+    const [resources, pins] = await Promise.all([
       this.registrar.resourcesOf([...this.registrar.steps.keys()]),
       this.pinned,
     ]);
-    return pin ? [...resources, pin] : resources;
+    return [...resources, ...pins];
   }
 
   /** A planned value as an output, for the stack's outputs or as the argument of a caller's resource. */

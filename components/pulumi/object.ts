@@ -5,7 +5,7 @@ import type { ObjectRef, ObjectStep } from "../core/plan/types";
 import type { MergedHooks } from "../core/plugins/hooks";
 import type { Live, LiveMetadata } from "../core/plugins/live";
 import { fieldManagerFor } from "../kube/managed-fields";
-import { resourceName, URN } from "../kube/ownership";
+import { resourceName, STACK_ID, URN, type Owner } from "../kube/ownership";
 import { holdsAnnotation } from "./finalizers";
 import { childUrn, holdBack } from "./internals/outputs";
 import { kubernetesVersion } from "./internals/runtime";
@@ -55,6 +55,7 @@ function typeToken({ apiVersion, kind }: Pick<ObjectRef, "apiVersion" | "kind">)
 interface Placement {
   platform: string;
   label: string;
+  owner: Promise<Owner>;
   live: Promise<LiveMetadata | undefined>;
   hooks: MergedHooks;
   opts: pulumi.CustomResourceOptions & { parent: pulumi.Resource };
@@ -65,7 +66,7 @@ type Settings = WaitSettings & Pick<ObjectStep, "holds">;
 export function registerObject(
   manifest: KubernetesManifest,
   settings: Settings,
-  { platform, label, live, hooks, opts }: Placement,
+  { platform, label, owner, live, hooks, opts }: Placement,
 ): KubernetesObject {
   const { ownership, wait, ready, timeoutSeconds, holds } = settings;
   const providerWaits = waitingFor(manifest, settings) === "provider";
@@ -85,6 +86,7 @@ export function registerObject(
     ...manifest.metadata.annotations,
     ...(!providerWaits && (wait && kindOf(manifest) === "Pod." ? POD_EXISTS : { "pulumi.com/skipAwait": "true" })),
     [URN]: urn,
+    [STACK_ID]: isOwned ? owner.then(({ id }) => id) : undefined,
     ...holdsAnnotation(holds),
   };
 

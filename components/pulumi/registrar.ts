@@ -10,9 +10,11 @@ import { renderFailure } from "../kube/chart";
 import { isSpecFromFallback } from "../kube/managed-fields";
 import { resourceName } from "../kube/ownership";
 import { survey as surveyCluster } from "../kube/survey";
+import { LiveObjects } from "../kube/survey/live-objects";
 import { runAfterApply, withOwner } from "./after-apply";
 import { createResource, isLookUp, lookUp } from "./cloud";
 import { removeStaleFinalizers } from "./finalizers";
+import { Gate } from "./gate";
 import { registered, settled, urnOf } from "./internals/outputs";
 import { keepRunningUntil } from "./internals/runtime";
 import type { KubernetesManifest } from "./manifest";
@@ -30,13 +32,16 @@ export class Registrar {
   readonly objects = new Map<string, KubernetesObject>();
   private readonly resources = new Map<string, Promise<pulumi.Resource[]>>();
   private readonly cloudOutputs = new Map<string, object>();
+  readonly gate: Gate;
   private readonly releases: Releases;
   private waiting?: Promise<Waiter | undefined>;
 
   constructor(private readonly target: Target) {
     const host = { steps: this.steps, objects: this.objects, cloudOutputs: this.cloudOutputs };
     this.resolver = new Resolver(target, host);
+    this.gate = new Gate(target);
     this.releases = new Releases(target, this.resolver, {
+      gate: this.gate,
       apply: (...args) => this.apply(...args),
       toolFailed: (...args) => this.toolFailed(...args),
       waiter: () => this.waiter(),
@@ -159,6 +164,7 @@ export class Registrar {
     const resource = registerObject(manifest, step, {
       platform,
       label,
+      owner: this.target.owner,
       live: liveOf(id, slot),
       hooks: slot.hooks,
       opts: { ...options, parent },
@@ -182,7 +188,7 @@ export class Registrar {
 
   /** Registers the objects that Helm or kustomize has rendered. */
   private async rendered(objects: Manifest[], step: Step, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
-    const { reached, label, origin, catalog, name: platform } = this.target;
+    const { reached, origin, catalog } = this.target;
     const { after, stage, wait, protect, adopt, path } = step;
     const steps = objects.map((manifest): ObjectStep => {
       const ownership = ["CustomResourceDefinition", "Namespace"].includes(manifest.kind) ? "shared" : "owned";
@@ -200,14 +206,12 @@ export class Registrar {
       };
     });
     // These objects were not known at the first survey, so their ownership is checked now.
-    const survey = surveyCluster((await reached)?.api, {
-      units: [{ steps, expectations: [] }],
-      catalog,
-      label,
-      platform,
-      report: new Report(origin),
-    });
+    const [cluster, owner, inventory] = await Promise.all([reached, this.target.owner, this.target.inventory]);
+    const report = new Report(origin);
+    const task = { units: [{ steps, expectations: [] }], catalog, owner, inventory, report };
+    const survey = surveyCluster(cluster && new LiveObjects(cluster.api), task);
     await survey;
+    report.throwIfFailed();
     return (await Promise.all(steps.map((one) => this.object(one, { ...slot, survey }, options)))).flat();
   }
 

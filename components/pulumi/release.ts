@@ -12,6 +12,7 @@ import { chartArgs } from "../kube/chart";
 import { dropHooks } from "../kube/helm-record";
 import { annotate, INTERRUPTED, markFailed, UNRECORDED, wasInterrupted } from "../kube/interrupted-release";
 import { resourceName } from "../kube/ownership";
+import type { Gate } from "./gate";
 import { holdBack, registered, settled, urnOf } from "./internals/outputs";
 import type { KubernetesManifest } from "./manifest";
 import { waitForRelease } from "./release-wait";
@@ -22,6 +23,7 @@ import type { Options, Slot, Target } from "./target";
 import type { Waiter } from "./waiter";
 
 interface Host {
+  gate: Gate;
   apply(
     manifest: KubernetesManifest,
     step: Pick<ObjectStep, "ownership" | "wait" | "path">,
@@ -55,6 +57,7 @@ export class Releases {
     const { name, namespace, atomic, wait } = step;
     const values = this.resolver.resolve(step.values, { survey: slot.survey, as: "sealed" }) as pulumi.Inputs;
     const contents = this.contentsOf(step, values, options);
+    await this.host.gate.admit(step, (await contents).objects, slot);
     const crds = step.crdValues ? await this.crdsOf(step, contents, slot, options) : [];
     const { hooks } = await contents;
     const leavesOutHooks = hooks.length > 0 && (await this.runsNoPods());
@@ -87,6 +90,7 @@ export class Releases {
       },
       {
         ...options,
+        ...(await this.host.gate.optionsFor(step, slot)),
         parent: slot.part,
         dependsOn: options.dependsOn.then<pulumi.Resource[], never>((before) => [...before, ...crds]),
         // Helm has no upsert. This does nothing for a release that is in the state already.
@@ -117,7 +121,7 @@ export class Releases {
     const { live } = await slot.survey;
     const markerRef = markerOf(step);
     const [record, marker] = [live.get(step.id), live.get(objectId(markerRef))];
-    const resumes = record && wasInterrupted({ record, marker, markerRef }, this.target.label, this.target.name);
+    const resumes = record && wasInterrupted({ record, marker, markerRef }, await this.target.owner);
     const interrupted = resumes ? record.labels?.version : marker?.annotations?.[INTERRUPTED];
     const isFreed = resumes || (interrupted !== undefined && record?.labels?.status === "failed");
     const imports = record !== undefined && !isFreed && canImport(step);
@@ -156,9 +160,8 @@ export class Releases {
   }
 
   private async contentsOf(step: ReleaseStep, values: pulumi.Inputs, options: Options): Promise<ChartContents> {
-    const nothing = { apart: [], atRisk: [], hooks: [] };
+    const nothing = { apart: [], atRisk: [], hooks: [], objects: undefined };
     await registered(options.dependsOn);
-    if (!step.crdValues && !(await this.runsNoPods())) return nothing;
     const known = (await settled(values)) as ValueMap | undefined;
     const contents = chartContents(step, known ?? (new StandIns().fill(step.values) as ValueMap), this.target.provider);
     // A chart may refuse a stand-in, which a preview needs for what it does not know yet.

@@ -36,6 +36,8 @@ export interface ChartContents {
   atRisk: string[];
   /** The hooks that run a pod, as in `Job migrate`. */
   hooks: string[];
+  /** All that it renders. Undefined where a preview cannot render it. */
+  objects: Manifest[] | undefined;
 }
 
 export function chartContents(
@@ -50,6 +52,7 @@ export function chartContents(
       all.length === 0 ? [] : ((await render({ values, skipCrds: true })) as KubernetesManifest[]).filter(isCrd);
     const names = new Set(inRelease.map(({ metadata }) => metadata.name));
     return {
+      objects: objects as Manifest[],
       apart: all
         .filter(({ metadata }) => !names.has(metadata.name))
         .map((crd) => ({ ...crd, status: undefined, metadata: { ...crd.metadata, namespace: undefined } })),

@@ -4,6 +4,8 @@ import type * as pulumi from "@pulumi/pulumi";
 import type { Origin } from "../core/config/problems";
 import type { Catalog } from "../core/plugins/catalog";
 import type { MergedHooks } from "../core/plugins/hooks";
+import type { Inventory } from "../kube/inventory";
+import type { Owner } from "../kube/ownership";
 import type { Reached } from "../kube/reach";
 import type { Survey } from "../kube/survey";
 import type { Transform } from "./manifest";
@@ -13,6 +15,9 @@ import type { Part } from "./part";
 export interface Target {
   name: string;
   label: string;
+  owner: Promise<Owner>;
+  /** What the stack's state held when this run began. */
+  inventory: Promise<Inventory>;
   catalog: Catalog;
   origin: Origin;
   cluster: Part;

@@ -67,7 +67,9 @@ export async function prune(api: ClusterApi, label: string, objects: InventoryEn
   const ours = async (refs: InventoryEntry[]): Promise<(InventoryEntry & { uid?: string })[]> => {
     const found = await Promise.all(refs.map(async (ref) => ({ ref, live: (await api.get(ref))?.metadata })));
     return found.flatMap(({ ref, live }) =>
-      isOwnedBy(live, ref, label, STACK_PLATFORM) ? [{ ...ref, uid: live?.uid }] : [],
+      isOwnedBy(live, ref, { label, platform: STACK_PLATFORM, id: live?.annotations?.["slipway/stack-id"] })
+        ? [{ ...ref, uid: live?.uid }]
+        : [],
     );
   };
   const made = await ours(objects);

@@ -17,7 +17,10 @@ function judged({
   ];
   const annotations = { "slipway/urn": `urn::${platform}/ConfigMap/shop/${markerRef.name}`, ...notes };
   const marker = stack ? { name: markerRef.name, labels: { "slipway/stack": stack }, annotations } : undefined;
-  return wasInterrupted({ record: { name: "v1", labels: { status }, managedFields }, marker, markerRef }, "a.dev", "p");
+  return wasInterrupted(
+    { record: { name: "v1", labels: { status }, managedFields }, marker, markerRef },
+    { label: "a.dev", platform: "p" },
+  );
 }
 
 describe("which Helm release a rerun takes up", () => {

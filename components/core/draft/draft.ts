@@ -100,7 +100,7 @@ export class UnitDraft {
   /** What this unit comes after: for each other unit, some of its steps, or `all`. */
   readonly needs = new Map<string, Set<string> | "all">();
   /** The default options of its steps. */
-  defaults: Required<Pick<StepOptions, "wait" | "protect" | "adopt">>;
+  defaults: Required<Pick<StepOptions, "wait" | "protect" | "adopt">> & { retain?: boolean };
   /** Labels and annotations for the Namespace, if this unit is one. */
   namespaceMetadata: ValueMap = {};
   /**
@@ -202,6 +202,7 @@ export class UnitDraft {
     const base = { id: cloudId(token, name), wait: true, adopt: false, protect, stage, path };
     const before = after.flatMap((resource) => resource?.id ?? []);
     const step: Step = { ...base, after: before, type: "cloud", token, name, inputs: inputs as ValueMap, options };
+    if (this.defaults.retain) step.retain = true;
     if (this.claim(step.id, `${token} ${name}`, path, step)) {
       this.unit.steps.push(step);
       this.stages.set(step, stage);
@@ -212,13 +213,14 @@ export class UnitDraft {
   private base(
     ref: ObjectRef,
     options: StepOptions,
-  ): Pick<Step, "id" | "after" | "stage" | "wait" | "protect" | "adopt" | "path"> {
+  ): Pick<Step, "id" | "after" | "stage" | "wait" | "protect" | "retain" | "adopt" | "path"> {
     return {
       id: objectId(ref),
       after: [],
       stage: options.stage ?? 0,
       wait: options.wait ?? this.defaults.wait,
       protect: options.protect ?? this.defaults.protect,
+      ...(this.defaults.retain && { retain: true }),
       adopt: options.adopt ?? this.defaults.adopt,
       path: options.path ?? this.unit.path,
     };

@@ -9,7 +9,9 @@ export const REVISION = "slipway/revision";
 export const STACK_PLATFORM = "slipway";
 /** The Stash that keeps a `destroy` from starting on a platform with protected data. */
 export const GUARD = "holds-protected-data";
-/** The dynamic resource that keeps a `destroy` from removing an operator that another stack needs. */
+/** The Stash that holds the stack's random id. */
+export const STACK_ID_STASH = "stack-id";
+/** The dynamic resource that checks the cluster before a plain `pulumi destroy`. */
 export const GATE = "gate";
 
 export function shortHash(...parts: string[]): string {

@@ -65,6 +65,8 @@ interface StepBase {
   stage: number;
   wait: boolean;
   protect: boolean;
+  /** When the config no longer has it, it is left in place and given up. */
+  retain?: boolean;
   adopt: boolean;
   /** The config entry that asked for it. */
   path: Path;
@@ -190,6 +192,8 @@ export interface Unit {
   dependsOn: string[];
   steps: Step[];
   expectations: Expectation[];
+  /** The config says `protect: false`, so even what turns out to hold data may be deleted. */
+  unprotected?: boolean;
   /** A secret's values, or the passwords that a workload generates. Steps hold only placeholders for them. */
   secretValues?: Record<string, { value: Value } | { generate: Generate; protect: boolean }>;
 }

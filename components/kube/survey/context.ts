@@ -1,0 +1,27 @@
+import type { Report } from "../../core/config/problems";
+import type { LiveMetadata } from "../../core/plugins/live";
+import type { Inventory } from "../inventory";
+import type { Owner } from "../ownership";
+import type { LiveObjects } from "./live-objects";
+
+export interface Survey {
+  /** By id: the objects that are there already. For a Helm release, its newest record. */
+  live: Map<string, LiveMetadata>;
+  /** By id: the data of the Secrets and ConfigMaps that the stack reads but does not make. */
+  data: Map<string, Record<string, string>>;
+  /** The ids of retained objects that have become another's. They stay in the state, and are not written to. */
+  handedOver: Set<string>;
+}
+
+export function emptySurvey(): Survey {
+  return { live: new Map(), data: new Map(), handedOver: new Set() };
+}
+
+/** What each check of a survey is given. */
+export interface Context {
+  objects: LiveObjects;
+  owner: Owner;
+  inventory: Inventory;
+  report: Report;
+  result: Survey;
+}

@@ -1,0 +1,68 @@
+// Checks what a unit expects of the cluster.
+import { callFunction } from "../../core/config/functions";
+import { suggest } from "../../core/config/problems";
+import { own, type ValueMap } from "../../core/config/values";
+import { describeObject, objectId, STACK_LABEL } from "../../core/plan/names";
+import type { Expectation } from "../../core/plan/types";
+import type { Check, MergedHooks } from "../../core/plugins/hooks";
+import type { LiveObject } from "../../core/plugins/live";
+import { isOwnedBy, URN } from "../ownership";
+import { isOperatorRemoved } from "../readiness/operator";
+import type { Context } from "./context";
+
+export async function checkExpectation(expectation: Expectation, hooks: MergedHooks, context: Context): Promise<void> {
+  const { objects, owner, report, result } = context;
+  const { object, path } = expectation;
+  if (expectation.type === "vacated") {
+    const { kept, served, fix } = expectation;
+    for (const { name, namespace = "" } of await objects.api.list(served)) {
+      if (kept.includes(namespace) || !(await objects.find({ ...object, namespace }))) continue;
+      const orphan = describeObject({ ...served, namespace, name });
+      report.error(path, `would stop serving ${namespace} while ${orphan} is there; ${fix}`);
+    }
+    return;
+  }
+  if (expectation.type === "check") {
+    const all = (await objects.whole(object)) as (LiveObject & ValueMap)[];
+    const live = all.find(({ metadata }) => metadata.name === object.name);
+    const others = all.filter(({ metadata }) => metadata.labels?.[STACK_LABEL] !== owner.label);
+    const { hook, args } = expectation;
+    const check: Check = own(hooks.checks, hook) ?? ((existing) => callFunction(hook, existing));
+    const fault = check({ live, others, all }, args as never);
+    return fault === undefined ? undefined : report.error(path, fault);
+  }
+  if (expectation.type === "running") {
+    if (await isOperatorRemoved(objects.api, expectation))
+      report[expectation.soft ? "warn" : "error"](path, expectation.message);
+    return;
+  }
+  if (expectation.type === "disowned") {
+    if (isOwnedBy(await objects.find(object), object, owner)) report.warn(path, expectation.message);
+    return;
+  }
+  if (expectation.type !== "present") {
+    if (!(await objects.find(object))) return;
+    // If another stack has labelled the marker, `checkObject` reports the marker and names that stack.
+    const marker = expectation.type === "absent-unless-ours" ? await objects.find(expectation.marker) : undefined;
+    if (!marker?.labels?.[STACK_LABEL]) report.error(path, expectation.message);
+    return;
+  }
+
+  const { keys = [], soft, fix } = expectation;
+  const say = (message: string): void => report[soft ? "warn" : "error"](path, `${describeObject(object)} ${message}`);
+  const live = await objects.find(object);
+  if (!live) return say(`is not in the cluster; ${fix}`);
+  if (isOwnedBy(live, object, owner)) {
+    const unlabel = `kubectl label ${objectId(object).split("/")[0]?.toLowerCase()} ${object.name}${object.namespace ? ` --namespace ${object.namespace}` : ""} ${STACK_LABEL}-`;
+    const handOver = `\`pulumi state delete --target-dependents '${live.annotations?.[URN]}'\` and \`${unlabel}\``;
+    const message = `is this stack's own, and would be deleted as the config no longer makes it; put it back, or hand it over with ${handOver}`;
+    return report.error(path, `${describeObject(object)} ${message}`);
+  }
+  if (object.kind !== "Secret" && object.kind !== "ConfigMap") return;
+
+  const data = (await objects.read(object))?.data ?? {};
+  // Leave out an object that may be created during this run. Its data would change its readers' revision next time.
+  if (!soft) result.data.set(objectId(object), data);
+  for (const key of keys.filter((key) => !Object.hasOwn(data, key)))
+    say(`has no key "${key}"; ${suggest(key, Object.keys(data), "add it")}`);
+}
