@@ -2,10 +2,10 @@ import type * as pulumi from "@pulumi/pulumi";
 import { catalog } from "./catalog";
 import type { Origin, Report } from "./core/config/problems";
 import { fromInputs, mapValues, type ValueMap } from "./core/config/values";
-import { installedOperators } from "./core/plan/charts";
 import type { Plan, Unit, WorkloadOutput } from "./core/plan/types";
 import { makePlan } from "./core/planner";
 import { folderOrigin } from "./files";
+import { RECORD, type StoredResource } from "./kube/inventory";
 import type { Survey } from "./kube/survey";
 import type { PlatformArgs } from "./library/args";
 import { Cluster } from "./library/cluster";
@@ -20,15 +20,9 @@ export interface PlatformOptions extends pulumi.ComponentResourceOptions {
   source?: { origin: Origin; report: Report };
   /** @internal The units to deploy now, if not all. The others are still checked. */
   narrow?(plan: Plan): Unit[] | undefined;
-  /** @internal */
-  makeGate?: MakeGate;
+  /** @internal The resources that were being created when the last run was killed. */
+  creating?: StoredResource[];
 }
-
-/** Registers what checks the cluster before a plain `pulumi destroy`, if the program's surroundings allow that. */
-export type MakeGate = (
-  inputs: { platform: string } & pulumi.Inputs,
-  opts: { parent: pulumi.Resource; dependsOn: Promise<pulumi.Resource[]> },
-) => pulumi.Resource | undefined;
 
 /** A cluster and all that runs on it. Invalid arguments throw a `ConfigError` before anything is registered. */
 export class Platform<Operator extends string = string> extends Part {
@@ -44,13 +38,13 @@ export class Platform<Operator extends string = string> extends Part {
   constructor(
     name: string,
     { transform, cluster, ...sections }: PlatformArgs<Operator>,
-    { source, narrow, makeGate, ...opts }: PlatformOptions = {},
+    { source, narrow, creating, ...opts }: PlatformOptions = {},
   ) {
     const { origin = folderOrigin(process.cwd()), report } = source ?? {};
     const config = fromInputs({ cluster: withoutProvider(cluster), ...sections }) as ValueMap;
     const plan = makePlan(config, { catalog, identity: identityOf(name), origin, report });
-    const inspector = new Inspector(plan, catalog, origin);
-    const inspect = (): Promise<Survey> => inspector.inspect(plan, plan.units, opts);
+    const inspector = new Inspector(plan, catalog, origin, creating);
+    const inspect = (): Promise<Survey> => inspector.inspect(plan, plan.units, opts, true);
     const early = plan.access ? undefined : inspect();
     super("Platform", name, early ? after(early, opts) : opts);
 
@@ -60,16 +54,12 @@ export class Platform<Operator extends string = string> extends Part {
     const some = narrow?.(plan);
     deployment.deploy(some ?? plan.units, inspected, this, transform);
     if (some) deployment.prepare(plan.units);
-    const guarded = guard(deployment, this, async (dependsOn) => {
-      // The gate refuses to destroy operators that others use, so a stack without any needs none. Removing the gate
-      // runs its check, so it stays during the update in which the stack gives up its last operator.
-      if (!makeGate || !(installedOperators(plan).length > 0)) return undefined;
-      const { kubeconfig, context } = inspector.connection?.providerArgs ?? {};
-      const inputs = { kubeconfig, context, label: deployment.target.label, platform: name };
-      return makeGate(inputs, { parent: this, dependsOn: dependsOn() });
+    this.include(guard(deployment, this));
+    this.record(async () => {
+      await deployment.close(plan);
+      // A pass that leaves units out has not made all that the run intends.
+      return { [RECORD]: JSON.stringify({ fulfilled: some ? undefined : (await deployment.intent()).intent }) };
     });
-    this.include(guarded);
-    this.include(deployment.resources().then(() => deployment.close()));
     this.parts = deployment.parts;
     for (const part of new Set(this.parts.values())) this.include(part.ready);
     this.workloads = plan.workloads;

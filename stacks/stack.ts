@@ -5,7 +5,6 @@ import { STACK_PLATFORM } from "../components/core/plan/names";
 import type { PlatformArgs } from "../components/library/args";
 import { Platform, type PlatformOptions } from "../components/platform";
 import { isConfigSecret } from "../components/pulumi/internals/runtime";
-import { makeGate } from "./gate/register";
 import { findProject, loadConfig, stackFileOf } from "./load";
 import type { LoadedConfig } from "./load/config";
 import { PREFIX, withoutPrefix } from "./load/config-file";
@@ -35,12 +34,8 @@ export function deployConfig(loaded: LoadedConfig): Record<string, unknown> {
   return outputsOf(newPlatform(loaded));
 }
 
-export function newPlatform({ config, origin, report }: LoadedConfig, narrow?: PlatformOptions["narrow"]): Platform {
-  return new Platform(STACK_PLATFORM, config as unknown as PlatformArgs, {
-    source: { origin, report },
-    narrow,
-    makeGate,
-  });
+export function newPlatform({ config, origin, report }: LoadedConfig, options?: PlatformOptions): Platform {
+  return new Platform(STACK_PLATFORM, config as unknown as PlatformArgs, { ...options, source: { origin, report } });
 }
 
 export function outputsOf({ outputs, workloads }: Platform): Record<string, unknown> {

@@ -77,7 +77,7 @@ export function application(step: ReleaseStep, { identity, layer, repository, no
       name: safeName(identity.project, identity.stack, "chart", namespace, name),
       namespace: ARGO_NAMESPACE,
       labels: { [STACK_LABEL]: stackLabel(identity) },
-      finalizers: step.protect ? undefined : ["resources-finalizer.argocd.argoproj.io"],
+      finalizers: step.protect || step.retain ? undefined : ["resources-finalizer.argocd.argoproj.io"],
     },
     spec: {
       project: "default",
@@ -85,7 +85,7 @@ export function application(step: ReleaseStep, { identity, layer, repository, no
       destination: { server: "https://kubernetes.default.svc", namespace },
       // Argo CD gives no way to annotate a chart's CRDs against pruning, so an operator's chart is never pruned.
       syncPolicy: {
-        automated: { prune: layer.unit.kind !== "operator" && !step.protect, selfHeal: true },
+        automated: { prune: layer.unit.kind !== "operator" && !step.protect && !step.retain, selfHeal: true },
         syncOptions: SYNC_OPTIONS,
       },
     },

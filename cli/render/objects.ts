@@ -52,7 +52,8 @@ export function renderLayers(plan: Plan, options: RenderOptions, notes: Notes): 
 /** The annotations that tell Flux or Argo CD when to apply an object, and whether it may prune it. */
 export function annotationsFor(tool: Tool, waves: Map<Step, Wave>, step: Step, object: Manifest): ValueMap {
   const ownership = step.type === "object" ? step.ownership : "owned";
-  const keep = step.protect || ownership !== "owned" || /^(Namespace|CustomResourceDefinition)$/.test(object.kind);
+  const keep =
+    step.protect || step.retain || ownership !== "owned" || /^(Namespace|CustomResourceDefinition)$/.test(object.kind);
   if (tool === "argocd") return argoAnnotations(object, { wave: waves.get(step), keep, wait: step.wait });
   const { labels, annotations } = object.metadata;
   // Applying a bare Namespace would take off the labels that another Kustomization gave it.

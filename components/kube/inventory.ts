@@ -2,7 +2,7 @@
 // registered, so the state is the one list that is never behind.
 import type { Path } from "../core/config/problems";
 import { valueAt, type ValueMap } from "../core/config/values";
-import { objectId, releaseRef, STACK_ID_STASH } from "../core/plan/names";
+import { GATE, objectId, releaseRef, STACK_ID_STASH } from "../core/plan/names";
 import type { ObjectRef, Unit } from "../core/plan/types";
 import type { LiveMetadata } from "../core/plugins/live";
 import { PIN } from "./pinned";
@@ -11,9 +11,10 @@ export interface StoredResource {
   urn: string;
   type: string;
   outputs?: ValueMap;
-  /** A running program cannot see these two, so each component's record repeats them. */
+  /** A running program cannot see these, so each component's record repeats them. */
   protect?: boolean;
   retainOnDelete?: boolean;
+  external?: boolean;
 }
 
 /** What becomes of a resource when the config no longer has it. `unprotected` is an explicit `protect: false`. */
@@ -27,10 +28,30 @@ export interface UnitRecord extends Pick<Unit, "plugin"> {
   path: Path;
   /** The ids of its resources. */
   has: Partial<Record<Policy, string[]>>;
+  /** For a secret with generated values: the names of the workloads that use it. */
+  usedBy?: string[];
+  /** For the cluster: what the run was about to make, and a digest of that. */
+  intended?: Intended[];
+  intent?: string;
+  /** For the platform: the `intent` of the last run that ended. */
+  fulfilled?: string;
 }
 
+/** An object that a run may have made before Pulumi could record it. */
+export interface Intended extends ObjectRef {
+  /** Greater than that of everything it depends on. */
+  depth: number;
+  path?: Path;
+  component?: string;
+  protect?: boolean;
+  retain?: boolean;
+}
+
+/** The Stash that is there between the passes of a `deploy`. The first release noted its intended objects in it. */
+export const UNRECORDED_OBJECTS = "unrecorded-objects";
+
 export interface Held extends StoredResource {
-  /** As a step's id, for an object or a release. For any other resource, its Pulumi type and name. */
+  /** As a step's id, for an object or a release. For any other resource, its `name`. */
   id: string;
   /** `shared` is an object that belongs to no stack. */
   sort: "object" | "shared" | "release" | "other";
@@ -40,37 +61,59 @@ export interface Held extends StoredResource {
   /** The class of its component, such as `HelmChart`. */
   component: string;
   /** Both are missing for what the first release deployed, and for what a killed run had just made. */
-  unit?: Omit<UnitRecord, "has">;
+  unit?: Omit<UnitRecord, "has"> & { name: string };
   policy?: Policy;
+  /** Set for an object that is not in the state. See `Intended`. */
+  depth?: number;
 }
 
 /** Where two records disagree, as when a run stopped while a resource moved, the earlier of these holds. */
 const CAUTION: Policy[] = ["protected", "ordinary", "unprotected", "retained"];
 
+interface Options {
+  /** The resources are from an export, which has their `protect` and `retainOnDelete`. */
+  hasFlags?: boolean;
+  /** The resources whose creation was pending when a run was killed. */
+  creating?: StoredResource[];
+}
+
 export class Inventory {
+  /** What earlier runs were about to make. Most of it is in the state too, or was never made. */
+  readonly intended: Intended[];
+  /** Whether the state has the resource that stands before a plain `pulumi destroy`. */
+  readonly hasGate: boolean;
   private readonly held = new Map<string, Held>();
   /** By the component's name, without the platform's. */
-  readonly records = new Map<string, UnitRecord>();
-  private readonly stashes = new Map<string, unknown>();
+  private readonly records = new Map<string, UnitRecord>();
+  private readonly stashes = new Map<string, StoredResource>();
 
-  constructor(resources: StoredResource[], platform: string) {
+  constructor(resources: StoredResource[], platform: string, { hasFlags, creating = [] }: Options = {}) {
+    let fulfilled: string | undefined;
     for (const resource of resources) {
       const { urn, type, outputs } = resource;
       const whole = nameIn(urn);
-      const component = /slipway:index:(\w+)\$[^$]+$/.exec(urn.split("::")[2] ?? "")?.[1];
       if (whole !== platform && !whole.startsWith(`${platform}/`)) continue;
       const name = whole.slice(platform.length + 1);
-      if (type.startsWith("slipway:")) {
-        if (typeof outputs?.[RECORD] === "string") this.records.set(name, JSON.parse(outputs[RECORD]) as UnitRecord);
-      } else if (type === "pulumi:index:Stash") this.stashes.set(name, outputs?.output);
-      else if (component && !/^pulumi(-nodejs)?:/.test(type)) this.add({ ...resource, name, component });
+      const component = /slipway:index:(\w+)\$[^$]+$/.exec(urn.split("::")[2] ?? "")?.[1];
+      const stored = type.startsWith("slipway:") && outputs?.[RECORD];
+      const record = typeof stored === "string" ? (JSON.parse(stored) as UnitRecord) : undefined;
+      if (type === "slipway:index:Platform") fulfilled ??= record?.fulfilled;
+      else if (record) this.records.set(name, record);
+      else if (type === "pulumi:index:Stash") this.stashes.set(name, resource);
+      else if (component && !/^(slipway|pulumi|pulumi-nodejs):/.test(type)) this.add({ ...resource, name, component });
     }
-    for (const policy of CAUTION) {
-      for (const { has, ...unit } of this.records.values()) {
-        for (const held of (has[policy] ?? []).flatMap((id) => this.held.get(id) ?? []))
-          if (!held.policy) Object.assign(held, { unit, policy });
-      }
-    }
+    this.hasGate = resources.some(({ urn }) => nameIn(urn) === `${platform}/${GATE}`);
+    this.applyRecords();
+    if (hasFlags) this.applyFlags();
+
+    const { intended = [], intent } = this.records.get("") ?? {};
+    const noted = this.stashes.get(UNRECORDED_OBJECTS)?.outputs?.input;
+    const pending = creating.length > 0 ? new Inventory(creating, platform).values() : [];
+    this.intended = [
+      ...pending.flatMap(({ ref, sort, protect }) => (ref && sort === "object" ? [{ ...ref, depth: 0, protect }] : [])),
+      ...((typeof noted === "string" && (JSON.parse(noted) as { objects?: Intended[] }).objects) || []),
+      ...(intent === fulfilled ? [] : intended),
+    ];
   }
 
   get(id: string): Held | undefined {
@@ -81,13 +124,37 @@ export class Inventory {
     return [...this.held.values()];
   }
 
+  /** The resources that are in the record of the component of this name. */
+  recordedBy(name: string): Held[] {
+    return Object.values(this.records.get(name)?.has ?? {}).flatMap((ids) => ids.flatMap((id) => this.get(id) ?? []));
+  }
+
   get stackId(): string | undefined {
-    return this.stashes.get(STACK_ID_STASH) as string | undefined;
+    return this.stashes.get(STACK_ID_STASH)?.outputs?.output as string | undefined;
   }
 
   /** What identified the cluster at the first deployment. */
-  get pin(): unknown {
-    return this.stashes.get(PIN);
+  get pin(): { value: unknown; urn: string } | undefined {
+    const stash = this.stashes.get(PIN);
+    return stash && { value: stash.outputs?.output, urn: stash.urn };
+  }
+
+  private applyRecords(): void {
+    for (const policy of CAUTION) {
+      for (const [name, { has, path, plugin, usedBy }] of this.records) {
+        for (const held of (has[policy] ?? []).flatMap((id) => this.held.get(id) ?? []))
+          if (!held.policy) Object.assign(held, { unit: { name, path, plugin, usedBy }, policy });
+      }
+    }
+  }
+
+  /** Pulumi goes by its flags, whatever the records say. A release is judged by what is in it, to name that. */
+  private applyFlags(): void {
+    for (const held of this.held.values()) {
+      if (held.protect && held.sort !== "release") held.policy = "protected";
+      else if (held.retainOnDelete && !held.protect) held.policy = "retained";
+      else if (held.policy === "retained" && held.ref && !held.external) held.policy = undefined;
+    }
   }
 
   private add(resource: Omit<Held, "id" | "sort">): void {
@@ -96,18 +163,14 @@ export class Inventory {
     // The other is a platform whose name starts with this one's.
     if (ref && !name.startsWith(`${ref.kind}/`)) return;
     const manager = metadataOf(resource)?.annotations?.["pulumi.com/patchFieldManager"];
-    const isShared = manager?.startsWith("slipway-") === true;
+    const isShared = manager?.startsWith("slipway-") === true || /:(Namespace|CustomResourceDefinition)$/.test(type);
     const sort = !ref ? "other" : type === RELEASE ? "release" : isShared ? "shared" : "object";
-    const id = ref ? objectId(ref) : otherId(type, name);
+    const id = ref ? objectId(ref) : name;
     this.held.set(id, { ...resource, id, sort, ref });
   }
 }
 
 const RELEASE = "kubernetes:helm.sh/v3:Release";
-
-export function otherId(type: string, name: string): string {
-  return `${type}/${name}`;
-}
 
 export function nameIn(urn: string): string {
   return urn.split("::").slice(3).join("::");

@@ -39,6 +39,7 @@ function install(type: OperatorType, context: OperatorPlanContext): void {
     return context.error(["method"], `${type.name} has only a chart; use helm, or remove this`);
   type.check?.(context);
   unit.defaults.adopt = spec.adopt ?? false;
+  unit.defaults.retain = spec.retain;
 
   const marker = operatorMarker(type.name);
   const { path } = unit.unit;
@@ -129,7 +130,7 @@ function addDefinitions(
 ): void {
   unit.unit.summary = `${title}, for ${version}`;
   const given = { ...spec, method: spec.method === "helm" ? undefined : spec.method };
-  for (const key of ["namespace", "method", "chart", "values", "timeout", "adopt"] as const) {
+  for (const key of ["namespace", "method", "chart", "values", "timeout", "adopt", "retain"] as const) {
     if (given[key] !== undefined) error([key], "has no effect, as each workload runs this operator itself; remove it");
   }
   for (const crd of crds) {
@@ -143,7 +144,7 @@ function expectInstalled(type: OperatorType, context: OperatorPlanContext): void
   const { spec, error } = context;
   const { unit, defaults } = context.unit;
   unit.summary = `${type.title}, already installed`;
-  for (const key of ["chart", "values", "timeout", "adopt"] as const) {
+  for (const key of ["chart", "values", "timeout", "adopt", "retain"] as const) {
     if (spec[key] !== undefined) error([key], "has no effect with `install: false`; remove one of them");
   }
   const message =

@@ -26,12 +26,19 @@ export function lookUp(step: CloudStep, args: unknown, opts: pulumi.InvokeOutput
   return (memberOf(step.token, "Output") as LookUp)(args, opts);
 }
 
+/** Its Pulumi name, without the platform's. */
+export function cloudName({ token, name }: CloudStep): string {
+  return `${token.split(":").at(-1)}/${name}`;
+}
+
 export function createResource(
   platform: string,
   step: CloudStep,
   args: unknown,
   opts: pulumi.CustomResourceOptions,
 ): pulumi.CustomResource {
-  const name = [platform, step.token.split(":").at(-1), step.name].join("/");
-  return new (memberOf(step.token) as Constructor)(name, args, { ...step.options, ...opts });
+  return new (memberOf(step.token) as Constructor)(`${platform}/${cloudName(step)}`, args, {
+    ...step.options,
+    ...opts,
+  });
 }

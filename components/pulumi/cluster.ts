@@ -16,7 +16,9 @@ import { checkReference } from "../core/planner/check-reference";
 import type { Survey } from "../kube/survey";
 import { kubeconfigOf } from "./connection";
 import { after, Deployment, identityOf } from "./deployment";
+import { guard } from "./guard";
 import type { Inspector } from "./inspector";
+import { whenProgramEnds } from "./internals/runtime";
 import { lazyOutput } from "./internals/special-outputs";
 import type { Transform } from "./manifest";
 import { Part } from "./part";
@@ -49,6 +51,7 @@ export class ClusterComponent extends Part {
   readonly #deployment: Deployment;
   readonly #inspector: Inspector;
   #config: ValueMap;
+  #plan: Plan;
   readonly #planOptions: PlanOptions;
   /** The reference that each output of its components stands for. */
   readonly #references = new WeakMap<object, string>();
@@ -62,8 +65,11 @@ export class ClusterComponent extends Part {
     this.#inspector = inspector;
     this.#config = config;
     this.#planOptions = { catalog, identity: identityOf(platform), origin, growing: true };
-    if (config.cluster !== undefined)
-      this.#deployment.deploy(plan.units, inspector.inspect(plan, plan.units, opts), this);
+    this.#plan = plan;
+    if (config.cluster === undefined) return;
+    this.#deployment.deploy(plan.units, inspector.inspect(plan, plan.units, opts), this);
+    // Only then is it known that no more components will join, and so what has left.
+    whenProgramEnds(() => this.#deployment.close(this.#plan).then(() => guard(this.#deployment, this)));
   }
 
   /** @internal */
@@ -107,8 +113,8 @@ export class ClusterComponent extends Part {
     const units = deployment.additions(plan);
     const unit = units.find((added) => added.id === id) ?? this.#fail(path, "makes nothing; leave the component out");
     this.#config = config;
+    this.#plan = plan;
 
-    // On the wrong cluster, say so, rather than that a Secret which it needs is missing there.
     const inspected = this.#inspector.inspect(plan, units, opts).finally(() => deployment.pinned);
     return {
       unit,

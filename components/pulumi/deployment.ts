@@ -3,18 +3,20 @@ import * as k8s from "@pulumi/kubernetes";
 import * as pulumi from "@pulumi/pulumi";
 import { failWith } from "../core/config/problems";
 import { replaceDeferred, sourceKey, stableJson, type Value } from "../core/config/values";
-import { STACK_ID_STASH, stackLabel } from "../core/plan/names";
+import { shortHash, STACK_ID_STASH, stackLabel } from "../core/plan/names";
 import { bodyOf } from "../core/plan/objects";
 import type { Identity, Plan, Step, Unit } from "../core/plan/types";
+import type { UnitRecord } from "../kube/inventory";
 import { MADE_HERE } from "../kube/pinned";
 import { emptySurvey, type Survey } from "../kube/survey";
 import { requireSdks } from "./cloud-sdks";
-import { connectLater } from "./connection";
+import { connectLater, type Connection } from "./connection";
 import type { Inspector } from "./inspector";
-import { urnOf } from "./internals/outputs";
+import { registered, urnOf } from "./internals/outputs";
 import type { Transform } from "./manifest";
 import { Part } from "./part";
 import { pinCluster } from "./pin";
+import { Records } from "./records";
 import { Registrar } from "./registrar";
 import type { Target } from "./target";
 
@@ -36,15 +38,23 @@ export class Deployment {
   readonly target: Target;
   /** Resolves once the cluster is known to be the one that this stack was first deployed to. */
   readonly pinned: Promise<pulumi.Resource[]> = Promise.resolve([]);
+  private surveyed?: Promise<unknown>;
   private readonly transforms = new Map<string, Transform | undefined>();
+  readonly records: Records;
   private readonly registrar: Registrar;
 
   /** Registers the cluster's own cloud resources, and the provider that reaches it. */
-  constructor(inspector: Inspector, cluster: Part) {
+  constructor(
+    private readonly inspector: Inspector,
+    cluster: Part,
+  ) {
     const { catalog, origin, plan, owner, inventory } = inspector;
     const { access, identity, units } = plan;
     this.target = { name: identity.platform, label: stackLabel(identity), owner, inventory, catalog, origin, cluster };
-    this.registrar = new Registrar(this.target);
+    this.records = new Records(inventory);
+    this.records.units = units;
+    this.records.open(cluster, undefined, () => this.intent());
+    this.registrar = new Registrar(this.target, this.records);
 
     // There is nothing to survey before these exist.
     const survey = Promise.resolve(emptySurvey());
@@ -90,6 +100,7 @@ export class Deployment {
   /** The units and steps of a plan that are not registered yet. Throws if the plan changes a step that is. */
   additions(plan: Plan): Unit[] {
     requireSdks(plan.units, this.target.origin);
+    this.records.units = plan.units;
     return plan.units.flatMap((unit) => {
       const steps = unit.steps.filter((step) => {
         const known = this.registrar.steps.get(step.id);
@@ -117,7 +128,11 @@ export class Deployment {
     own?: { id: string; part: Part },
   ): void {
     const { name, catalog, cluster } = this.target;
-    const survey = Promise.all([inspected, this.pinned]).then(([result]) => result);
+    const survey = Promise.all([inspected, this.pinned]).then(async ([result]) => {
+      await this.registrar.gate.checkUpgrades(units);
+      return result;
+    });
+    this.surveyed = survey;
     const gated = after(survey, { parent });
     const partFor = (unit: Unit): Part => {
       if (unit.id === own?.id) return own.part;
@@ -129,11 +144,13 @@ export class Deployment {
       const isCallers = !own || part === own.part;
       if (isNew) {
         this.parts.set(unit.id, part);
+        if (part !== cluster) this.records.open(part, unit);
         this.transforms.set(unit.id, isCallers ? transform : undefined);
         if (unit.secretValues) this.registrar.resolver.addSecrets(unit, part, survey);
       }
       const slot = {
         part,
+        unit,
         survey,
         transform: this.transforms.get(unit.id),
         key: unit.key,
@@ -150,13 +167,21 @@ export class Deployment {
     for (const step of steps.values()) this.registrar.resolver.prepare(bodyOf(step), steps);
   }
 
-  /** Whether an object of this id is registered. */
-  makes(id: string): boolean {
-    return this.registrar.objects.has(id);
+  /** Passes what has left the plan through the gate, once all that is in the plan is deployed. */
+  async close(plan: Plan): Promise<void> {
+    await Promise.all([this.surveyed, this.resources().then(registered)]);
+    await this.inspector.close(plan, (id) => this.records.has(id));
   }
 
-  close(): Promise<void> {
-    return this.registrar.gate.close((id) => this.registrar.steps.has(id));
+  /** What this run is about to make. It goes into the state as soon as every check has passed. */
+  async intent(): Promise<Pick<UnitRecord, "intended" | "intent">> {
+    await this.surveyed;
+    const { intended } = this.inspector;
+    return intended.length === 0 ? {} : { intended, intent: shortHash(JSON.stringify(intended)) };
+  }
+
+  get connection(): Connection | undefined {
+    return this.inspector.connection;
   }
 
   get isProtected(): boolean {

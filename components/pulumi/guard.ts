@@ -2,24 +2,25 @@
 import * as pulumi from "@pulumi/pulumi";
 import { GUARD } from "../core/plan/names";
 import { after, type Deployment } from "./deployment";
-
-/** Registers the resource that stops `destroy` while other stacks use this one's operators, if the stack has one. */
-export type Gate = (dependsOn: () => Promise<pulumi.Resource[]>) => Promise<pulumi.Resource | undefined>;
+import { destroyGate } from "./destroy-gate";
 
 /**
  * Without a preview, `pulumi destroy` deletes until it meets a protected resource, so the guard is protected if
  * anything is. It is registered even when nothing is protected, since Pulumi would refuse to remove a guard that was.
  * A protected guard is deleted before the gate, and an unprotected one after it, so that a refusal always comes first.
  */
-export function guard(deployment: Deployment, parent: pulumi.Resource, gate: Gate): Promise<unknown> {
+export function guard(deployment: Deployment, parent: pulumi.Resource): Promise<unknown> {
+  const { target, connection } = deployment;
+  const gate = async (dependsOn: Promise<pulumi.Resource[]>): Promise<pulumi.Resource | undefined> =>
+    connection && destroyGate(target, connection, { parent, dependsOn });
   const input = "Set `protect: false` on what `slipway check` lists as protected, and run `pulumi up`.";
-  const name = `${deployment.target.name}/${GUARD}`;
+  const name = `${target.name}/${GUARD}`;
   if (!deployment.isProtected) {
     const stash = new pulumi.Stash(name, { input }, after(deployment.pinned, { parent }));
-    return gate(async () => [...(await deployment.resources()), stash]);
+    return gate(deployment.resources().then((before) => [...before, stash]));
   }
   const all = deployment.resources();
-  const dependsOn = Promise.all([all, gate(() => all)]).then(([before, made]) => (made ? [...before, made] : before));
+  const dependsOn = Promise.all([all, gate(all)]).then(([before, made]) => (made ? [...before, made] : before));
   new pulumi.Stash(name, { input }, { parent, protect: true, dependsOn: dependsOn as Promise<pulumi.Resource[]> });
   return dependsOn;
 }

@@ -4,12 +4,15 @@ import { formatWarnings, Report, type Origin, type Problem } from "../core/confi
 import { stackLabel } from "../core/plan/names";
 import type { Plan, Unit } from "../core/plan/types";
 import type { Catalog } from "../core/plugins/catalog";
-import { Inventory } from "../kube/inventory";
+import type { GateContext } from "../kube/gate";
+import { Inventory, type Intended, type StoredResource } from "../kube/inventory";
 import type { Owner } from "../kube/ownership";
-import { survey, type Survey } from "../kube/survey";
+import { isPinned } from "../kube/pinned";
+import { emptySurvey, survey, type Survey } from "../kube/survey";
 import { LiveObjects } from "../kube/survey/live-objects";
 import { requireSdks } from "./cloud-sdks";
 import { connect, requirePlugin, type Connection } from "./connection";
+import { checkAfter, checkBefore } from "./departures";
 import { turnOffDebugger } from "./internals/debugger";
 import { registered } from "./internals/outputs";
 import { readOwnState } from "./internals/own-state";
@@ -21,19 +24,22 @@ export class Inspector {
   connection?: Connection;
   readonly inventory: Promise<Inventory>;
   readonly owner: Promise<Owner>;
+  /** What this run is about to make, and what a killed run has left. Set by the inspection of a whole plan. */
+  intended: Intended[] = [];
   private readonly warned = new Set<string>();
 
   constructor(
     readonly plan: Plan,
     readonly catalog: Catalog,
     readonly origin: Origin,
+    creating?: StoredResource[],
   ) {
     if (!isMocked()) void turnOffDebugger();
     requireSdks(plan.units, origin);
     if (plan.context) this.connection = connect(plan.context, origin);
     if (plan.access?.plugin) requirePlugin(plan.access.plugin, origin);
     const { platform } = plan.identity;
-    this.inventory = readOwnState().then((resources) => new Inventory(resources, platform));
+    this.inventory = readOwnState().then((resources) => new Inventory(resources, platform, { creating }));
     this.owner = this.inventory.then(({ stackId }) => ({
       label: stackLabel(plan.identity),
       platform,
@@ -41,8 +47,16 @@ export class Inspector {
     }));
   }
 
-  /** Checks the cluster for these units, once the caller's `dependsOn` is there. */
-  async inspect(plan: Plan, units: Unit[], { dependsOn }: pulumi.ResourceOptions = {}): Promise<Survey> {
+  /**
+   * Checks the cluster for these units, once the caller's `dependsOn` is there. `isWhole` says that they are all of the
+   * platform's units, so that what is not among them is being removed.
+   */
+  async inspect(
+    plan: Plan,
+    units: Unit[],
+    { dependsOn }: pulumi.ResourceOptions = {},
+    isWhole = false,
+  ): Promise<Survey> {
     this.warn(plan.warnings);
     const [reached] = await Promise.all([this.connection?.reached, registered(dependsOn ?? [])]);
     // In a preview, what those dependencies will make is not there yet.
@@ -51,18 +65,35 @@ export class Inspector {
       ...unit,
       expectations: unit.expectations.map((one) => ({ ...one, soft: true })),
     });
-    const report = new Report(this.origin);
-    const [owner, inventory] = await Promise.all([this.owner, this.inventory]);
-    const result = await survey(reached && new LiveObjects(reached.api), {
-      units: lenient ? units.map(softened) : units,
-      catalog: this.catalog,
-      owner,
-      inventory,
-      report,
-    });
+    const context = await this.contextFor(plan);
+    const { objects, inventory, report } = context;
+    // The pin stops the run, and what is on this cluster would only mislead.
+    if (reached && !isPinned(reached, inventory.pin?.value)) return emptySurvey();
+    const [result, intended] = await Promise.all([
+      survey(objects, { ...context, units: lenient ? units.map(softened) : units }),
+      isWhole ? checkBefore(context) : [],
+    ]);
+    if (isWhole) this.intended = intended;
+    this.conclude(report);
+    return result;
+  }
+
+  /** Checks what Pulumi is about to delete, and gives up what is retained. Call it once everything is deployed. */
+  async close(plan: Plan, isRegistered: (id: string) => boolean): Promise<void> {
+    const context = await this.contextFor(plan);
+    await checkAfter(context, isRegistered);
+    this.conclude(context.report);
+  }
+
+  private async contextFor(plan: Plan): Promise<GateContext & { plan: Plan }> {
+    const [reached, owner, inventory] = await Promise.all([this.connection?.reached, this.owner, this.inventory]);
+    const objects = reached && new LiveObjects(reached.api);
+    return { objects, owner, inventory, plan, catalog: this.catalog, report: new Report(this.origin) };
+  }
+
+  private conclude(report: Report): void {
     report.throwIfFailed();
     this.warn(report.warnings);
-    return result;
   }
 
   private warn(warnings: Problem[]): void {

@@ -11,6 +11,7 @@ import { childUrn, holdBack } from "./internals/outputs";
 import { kubernetesVersion } from "./internals/runtime";
 import type { KubernetesManifest } from "./manifest";
 import { waitingFor, type WaitSettings } from "./object-wait";
+import { REAPPLIED } from "./reapply";
 
 /** With `skipAwait`, the provider would make a pod's replacement before the old one is gone. */
 const POD_EXISTS = { "pulumi.com/waitFor": "jsonpath={.metadata.name}" };
@@ -21,18 +22,25 @@ export class KubernetesObject extends pulumi.CustomResource {
 
   // These are `#private`, as Pulumi searches other properties for outputs, and prints them if the object is exported.
   readonly #manifest: KubernetesManifest;
+  readonly #applied: object;
   readonly #hasSecretStatus: boolean;
 
   constructor(name: string, manifest: KubernetesManifest, annotations: object, opts: pulumi.CustomResourceOptions) {
     const inputs = { status: undefined, ...manifest, metadata: { ...manifest.metadata, annotations } };
     super(typeToken(manifest), name, inputs, { ...opts, version: kubernetesVersion() });
     this.#manifest = manifest;
+    this.#applied = inputs;
     this.#hasSecretStatus = opts.additionalSecretOutputs?.includes("status") ?? false;
   }
 
   /** @internal The manifest as it was given, without the annotations that Slipway adds. */
   get manifest(): KubernetesManifest {
     return this.#manifest;
+  }
+
+  /** @internal What Pulumi applies. */
+  get applied(): object {
+    return this.#applied;
   }
 
   /** @internal Holds back its dependents and outputs until it is ready, and then gives the status that it has. */
@@ -57,6 +65,10 @@ interface Placement {
   label: string;
   owner: Promise<Owner>;
   live: Promise<LiveMetadata | undefined>;
+  /** The URN that the object has in the state, if it is there. */
+  storedUrn: Promise<string | undefined>;
+  /** See reapply.ts. */
+  reapplied: Promise<string | undefined>;
   hooks: MergedHooks;
   opts: pulumi.CustomResourceOptions & { parent: pulumi.Resource };
 }
@@ -66,7 +78,7 @@ type Settings = WaitSettings & Pick<ObjectStep, "holds">;
 export function registerObject(
   manifest: KubernetesManifest,
   settings: Settings,
-  { platform, label, owner, live, hooks, opts }: Placement,
+  { platform, label, owner, live, storedUrn, reapplied, hooks, opts }: Placement,
 ): KubernetesObject {
   const { ownership, wait, ready, timeoutSeconds, holds } = settings;
   const providerWaits = waitingFor(manifest, settings) === "provider";
@@ -87,16 +99,18 @@ export function registerObject(
     ...(!providerWaits && (wait && kindOf(manifest) === "Pod." ? POD_EXISTS : { "pulumi.com/skipAwait": "true" })),
     [URN]: urn,
     [STACK_ID]: isOwned ? owner.then(({ id }) => id) : undefined,
+    [REAPPLIED]: isOwned ? reapplied : undefined,
     ...holdsAnnotation(holds),
   };
 
   // An object that moves to another component or API version gets a new URN. Pulumi would then apply the new one
-  // and delete the old, which is the same object. So the URN in the live object's annotation becomes an alias.
+  // and delete the old, which is the same object. So its URN in the state becomes an alias or, if it comes from
+  // another platform of the stack, the one in the live object's annotation.
   const formerUrn =
     urn &&
-    Promise.all([urn, live]).then(([now, found]) => {
+    Promise.all([urn, live, storedUrn]).then(([now, found, stored]) => {
       const was = found?.annotations?.[URN];
-      return was?.startsWith(`${now.split("::", 2).join("::")}::`) ? was : now;
+      return stored ?? (was?.startsWith(`${now.split("::", 2).join("::")}::`) ? was : now);
     });
 
   return new KubernetesObject(name, manifest, annotations, {

@@ -4,21 +4,28 @@ import * as pulumi from "@pulumi/pulumi";
 export class Part extends pulumi.ComponentResource {
   /** Its resources, by `Kind/namespace/name`. Helm releases and what kustomize makes join it once `ready` ends. */
   readonly nodes: Record<string, pulumi.Resource> = {};
-  private readonly pending: Promise<unknown>[] = [];
+  // These are `#private`, as Pulumi prints every property of an exported component.
+  readonly #pending: Promise<unknown>[] = [];
+  #outputs?: () => Promise<pulumi.Inputs>;
   /** Ends when all its resources are registered. */
   readonly ready: Promise<void>;
 
   constructor(component: string, name: string, opts?: pulumi.ComponentResourceOptions) {
     // Arguments given to `super` would be saved in state, secrets among them.
     super(`slipway:index:${component}`, name, {}, opts);
-    this.ready = Promise.resolve().then(async () => void (await Promise.all(this.pending)));
+    this.ready = Promise.resolve().then(async () => void (await Promise.all(this.#pending)));
     // While this call is pending, the SDK keeps the program running.
-    this.registerOutputs(this.ready.then(() => ({})));
+    this.registerOutputs(this.ready.then(() => this.#outputs?.() ?? {}));
   }
 
   /** Makes this component's dependents wait for `work`, which may register more of its resources. */
   include(work: Promise<unknown>): void {
-    this.pending.push(work);
+    this.#pending.push(work);
+  }
+
+  /** @internal Gives it outputs for the state, which are asked for once it is `ready`. */
+  record(outputs: () => Promise<pulumi.Inputs>): void {
+    this.#outputs = outputs;
   }
 
   protected override async initialize(): Promise<void> {

@@ -4,7 +4,7 @@ import { failWith, Report } from "../core/config/problems";
 import type { ValueMap } from "../core/config/values";
 import { describeObject, objectId, refOf } from "../core/plan/names";
 import { StandIns } from "../core/plan/stand-ins";
-import type { ChartStep, CloudStep, KustomizeStep, Manifest, ObjectStep, Step } from "../core/plan/types";
+import type { ChartStep, CloudStep, KustomizeStep, Manifest, ObjectStep, ReleaseStep, Step } from "../core/plan/types";
 import type { LiveMetadata } from "../core/plugins/live";
 import { renderFailure } from "../kube/chart";
 import { isSpecFromFallback } from "../kube/managed-fields";
@@ -12,14 +12,17 @@ import { resourceName } from "../kube/ownership";
 import { survey as surveyCluster } from "../kube/survey";
 import { LiveObjects } from "../kube/survey/live-objects";
 import { runAfterApply, withOwner } from "./after-apply";
-import { createResource, isLookUp, lookUp } from "./cloud";
+import { cloudName, createResource, isLookUp, lookUp } from "./cloud";
 import { removeStaleFinalizers } from "./finalizers";
 import { Gate } from "./gate";
 import { registered, settled, urnOf } from "./internals/outputs";
+import { ignoredIf } from "./internals/late-options";
 import { keepRunningUntil } from "./internals/runtime";
 import type { KubernetesManifest } from "./manifest";
 import { registerObject, type KubernetesObject } from "./object";
 import { waitForObject, waitingFor } from "./object-wait";
+import { makeAgain, reappliedMark } from "./reapply";
+import type { Records } from "./records";
 import { Releases } from "./release";
 import { kustomize, renderedObjects } from "./render-tools";
 import { Resolver } from "./resolve";
@@ -36,9 +39,12 @@ export class Registrar {
   private readonly releases: Releases;
   private waiting?: Promise<Waiter | undefined>;
 
-  constructor(private readonly target: Target) {
+  constructor(
+    private readonly target: Target,
+    private readonly records: Records,
+  ) {
     const host = { steps: this.steps, objects: this.objects, cloudOutputs: this.cloudOutputs };
-    this.resolver = new Resolver(target, host);
+    this.resolver = new Resolver(target, host, records);
     this.gate = new Gate(target);
     this.releases = new Releases(target, this.resolver, {
       gate: this.gate,
@@ -55,7 +61,7 @@ export class Registrar {
   register(step: Step, slot: Slot): void {
     this.steps.set(step.id, step);
     const dependsOn = Promise.all([this.resourcesOf(step.after), slot.survey]).then(([before]) => before);
-    const options = { dependsOn, ...(step.protect && { protect: true }) };
+    const options = { dependsOn, ...(step.protect && { protect: true }), ...(step.retain && { retainOnDelete: true }) };
     const made =
       step.type === "cloud"
         ? this.cloud(step, slot, options)
@@ -64,7 +70,7 @@ export class Registrar {
     slot.part.include(made);
   }
 
-  private cloud(step: CloudStep, { part, survey }: Slot, options: Options): Promise<pulumi.Resource[]> {
+  private cloud(step: CloudStep, { part, survey, unit }: Slot, options: Options): Promise<pulumi.Resource[]> {
     const args = this.resolver.resolve(step.inputs, { survey, as: "sealed" });
     if (isLookUp(step)) {
       this.cloudOutputs.set(step.id, lookUp(step, args, { parent: part, dependsOn: options.dependsOn }));
@@ -73,6 +79,7 @@ export class Registrar {
     }
     const resource = createResource(this.target.name, step, args, { ...options, parent: part });
     this.track(resource, options);
+    this.records.add(part, cloudName(step), step, unit, resource);
     this.cloudOutputs.set(step.id, resource);
     part.nodes[step.id] = resource;
     return Promise.resolve([resource]);
@@ -81,9 +88,14 @@ export class Registrar {
   private kubernetes(step: Exclude<Step, CloudStep>, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
     if (step.type === "object") return this.object(step, slot, options);
     if (step.type === "chart") return this.chart(step, slot, options);
-    return step.type === "release"
-      ? this.releases.register(step, slot, options)
-      : this.kustomization(step, slot, options);
+    return step.type === "release" ? this.release(step, slot, options) : this.kustomization(step, slot, options);
+  }
+
+  private async release(step: ReleaseStep, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
+    const read = step.retain && (await this.gate.handedOver(step, slot, options));
+    const made = read ? [read] : await this.releases.register(step, slot, options);
+    this.records.add(slot.part, step.id, step, slot.unit, made[0]);
+    return made;
   }
 
   // Only a fallback reaches the `await`, so any other object is in `nodes` when its component's constructor returns.
@@ -95,7 +107,20 @@ export class Registrar {
     const as = step.manifest.kind === "Secret" ? "sealed" : "open";
     const manifest = this.resolver.resolve(step.manifest, { survey: slot.survey, as }) as KubernetesManifest;
     const owner = step.ownedBy && this.objects.get(objectId(step.ownedBy));
-    const resource = this.apply(withOwner(manifest, owner), step, slot, { ...options, deletedWith: owner });
+    const dependsOn = options.dependsOn.then(async (before) => {
+      await makeAgain(step, () => resource.applied, before, slot, this.target);
+      return before;
+    });
+    const ignoreChanges = step.retain
+      ? ignoredIf(slot.survey.then(({ handedOver }) => handedOver.has(step.id)))
+      : undefined;
+    const resource: KubernetesObject = this.apply(withOwner(manifest, owner), step, slot, {
+      ...options,
+      dependsOn,
+      ignoreChanges,
+      deletedWith: owner,
+    });
+    if (step.ownership === "owned") this.records.add(slot.part, step.id, step, slot.unit, resource);
     const hookDone = this.afterApply(resource, step, slot);
     this.awaitReadiness(resource, step, slot, hookDone);
     return [resource];
@@ -166,6 +191,8 @@ export class Registrar {
       label,
       owner: this.target.owner,
       live: liveOf(id, slot),
+      storedUrn: this.target.inventory.then((inventory) => inventory.get(id)?.urn),
+      reapplied: reappliedMark(id, slot, this.target),
       hooks: slot.hooks,
       opts: { ...options, parent },
     });
@@ -189,7 +216,7 @@ export class Registrar {
   /** Registers the objects that Helm or kustomize has rendered. */
   private async rendered(objects: Manifest[], step: Step, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
     const { reached, origin, catalog } = this.target;
-    const { after, stage, wait, protect, adopt, path } = step;
+    const { after, stage, wait, protect, retain, adopt, path } = step;
     const steps = objects.map((manifest): ObjectStep => {
       const ownership = ["CustomResourceDefinition", "Namespace"].includes(manifest.kind) ? "shared" : "owned";
       return {
@@ -201,6 +228,7 @@ export class Registrar {
         stage,
         wait,
         protect,
+        retain,
         adopt,
         path,
       };

@@ -17,12 +17,14 @@ import {
   type Value,
 } from "../core/config/values";
 import { inKeyOrder } from "../core/plan/key-order";
-import { coreRef, describeObject, kindOf, objectId } from "../core/plan/names";
+import { coreRef, describeObject, kindOf, objectId, passwordName } from "../core/plan/names";
 import { contentOf, digest, standIn } from "../core/plan/stand-ins";
-import type { ObjectStep, Step, Unit } from "../core/plan/types";
+import type { Generate, ObjectStep, Step, Unit } from "../core/plan/types";
 import type { Survey } from "../kube/survey";
 import { unknownOutput } from "./internals/special-outputs";
 import type { KubernetesObject } from "./object";
+import type { Part } from "./part";
+import type { Records } from "./records";
 import { buriedReference } from "./references";
 import type { Target } from "./target";
 
@@ -59,16 +61,16 @@ export class Resolver {
   constructor(
     private readonly target: Target,
     private readonly known: Registered,
+    private readonly records: Records,
   ) {}
 
   /** Makes a unit's secret values, once for all the namespaces they go into. */
-  addSecrets(unit: Unit, parent: pulumi.Resource, survey: Promise<Survey>): void {
+  addSecrets(unit: Unit, parent: Part, survey: Promise<Survey>): void {
     const { secretValues = {} } = unit;
     const secret = unit.kind === "secret" ? unit.key : unit.name;
     const values = new Map<string, Secret>();
     this.secrets.set(secret, values);
     for (const { key, ...entry } of inKeyOrder(secret, secretValues).ordered) {
-      const name = `${this.target.name}/RandomPassword/${secret}/${key}`;
       const literal = "value" in entry ? this.literal(entry.value) : undefined;
       if (typeof literal === "string") {
         values.set(key, literal);
@@ -77,13 +79,19 @@ export class Resolver {
       const value =
         "value" in entry
           ? this.resolve(entry.value, { survey, as: "sealed" })
-          : new RandomPassword(
-              name,
-              { ...entry.generate, overrideSpecial: SPECIAL },
-              { parent, ...(entry.protect && { protect: true }) },
-            ).result;
+          : this.generate(unit, key, entry, parent);
       values.set(key, pulumi.secret(value));
     }
+  }
+
+  private generate(unit: Unit, key: string, entry: { generate: Generate; protect: boolean }, parent: Part): unknown {
+    const { generate, protect } = entry;
+    const name = passwordName(unit, key);
+    // A generated value is in the state alone, so it is retained with the Secret that holds it.
+    this.records.add(parent, name, { protect, retain: unit.steps.some(({ retain }) => retain) }, unit);
+    const args = { ...generate, overrideSpecial: SPECIAL };
+    return new RandomPassword(`${this.target.name}/${name}`, args, { parent, ...(protect && { protect: true }) })
+      .result;
   }
 
   resolve(value: Value, use: Use): unknown {

@@ -2,6 +2,7 @@
 import type * as k8s from "@pulumi/kubernetes";
 import type * as pulumi from "@pulumi/pulumi";
 import type { Origin } from "../core/config/problems";
+import type { Unit } from "../core/plan/types";
 import type { Catalog } from "../core/plugins/catalog";
 import type { MergedHooks } from "../core/plugins/hooks";
 import type { Inventory } from "../kube/inventory";
@@ -31,6 +32,8 @@ export interface Slot {
   part: Part;
   survey: Promise<Survey>;
   transform?: Transform;
+  /** Missing for the cloud resources of the cluster itself. */
+  unit?: Unit;
   /** The unit's key in the config. */
   key: string;
   hooks: MergedHooks;

@@ -6,9 +6,9 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import type { LoadedConfig } from "../load/config";
+import type { StoredResource } from "./state";
 import type { Pass } from "./passes";
 import type { DeployResult } from "./types";
-import type { InventoryEntry } from "./orphans";
 
 /** Describes the config to deploy as plain data, from which the caller and the program each load the same config. */
 export interface Job {
@@ -19,7 +19,7 @@ export interface Job {
 }
 
 interface Contents {
-  task: { job: Job; stack: string; orphans?: InventoryEntry[]; pass?: Pass & { run: string } };
+  task: { job: Job; stack: string; creating?: StoredResource[]; pass?: Pass & { run: string } };
   outputs: Pick<DeployResult, "outputs" | "secretOutputs">;
 }
 

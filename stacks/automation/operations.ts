@@ -11,7 +11,6 @@ import { refresh, requireStoredCluster } from "./same-cluster";
 import { checkNames, inSession, shortName, type Session } from "./session";
 import { nameIn, needsCheckpoint } from "./state";
 import type { DeployResult, DriftResult, Result, StackOptions } from "./types";
-import { findOrphans } from "./orphans";
 
 type JobOptions = StackOptions & { refresh?: boolean };
 
@@ -69,12 +68,12 @@ async function update(session: Session, job: Job, plan: Plan): Promise<void> {
   }
   const passes = passesFor(plan, state);
   const run = randomUUID();
-  for (const [index, pass] of (passes.length > 0 && (await session.rewritesState()) ? passes : [undefined]).entries()) {
+  for (const pass of passes.length > 0 && (await session.rewritesState()) ? passes : [undefined]) {
     jobFiles.write("task", {
       job,
       stack,
       pass: pass && { ...pass, run },
-      orphans: index > 0 ? [] : findOrphans(state, plan),
+      creating: state.creating,
     });
     await session.operate(["up"], pass);
   }
@@ -90,10 +89,8 @@ async function clearPendingCreates(session: Session, { units }: Plan): Promise<v
     .flatMap((step) =>
       step.type === "release" ? [resourceName(STACK_PLATFORM, releaseRef(step.namespace, step.name))] : [],
     );
-  const created = session.state.pending.filter(({ type }) => type === "creating");
-  const isSettled = created.every(
-    ({ resource }) => !needsCheckpoint(resource) || releases.includes(nameIn(resource.urn)),
-  );
+  const created = session.state.creating;
+  const isSettled = created.every((resource) => !needsCheckpoint(resource) || releases.includes(nameIn(resource.urn)));
   if (created.length === 0 || !isSettled) return;
   const onlyGuard = ["--target", `**::${STACK_PLATFORM}/${GUARD}`];
   await session.operate(["refresh", "--clear-pending-creates", ...onlyGuard], { reports: "errors" });

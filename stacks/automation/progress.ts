@@ -2,7 +2,7 @@
 import type { EngineEvent, StepEventMetadata } from "@pulumi/pulumi/automation";
 import { STACK_PLATFORM } from "../../components/core/plan/names";
 import type { Changes, Operation, ProgressEvent, ResourceChange, Result } from "./types";
-import { INVENTORY } from "./orphans";
+import { UNRECORDED_OBJECTS } from "../../components/kube/inventory";
 
 const OPERATIONS: Partial<Record<string, Operation>> = {
   create: "create",
@@ -23,7 +23,7 @@ export class Progress {
   listenerFault?: { error: unknown };
 
   private readonly warned = new Set<string>();
-  /** The engine's operation on the inventory (see orphans.ts). That is bookkeeping, so it is left out of the counts. */
+  /** The engine's operation on the Stash that joins the passes. That is bookkeeping, so it is left out of the counts. */
   private inventoryOperation?: string;
 
   constructor(private readonly listener?: (event: ProgressEvent) => void) {}
@@ -77,7 +77,7 @@ export class Progress {
   }
 
   private step(event: "started" | "finished" | "failed", step?: StepEventMetadata): void {
-    if (step?.urn.endsWith(`::${STACK_PLATFORM}/${INVENTORY}`)) {
+    if (step?.urn.endsWith(`::${STACK_PLATFORM}/${UNRECORDED_OBJECTS}`)) {
       if (step.op !== "refresh") this.inventoryOperation = step.op;
       return;
     }

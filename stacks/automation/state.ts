@@ -2,7 +2,10 @@
 
 import { GATE, GUARD, objectId, STACK_PLATFORM } from "../../components/core/plan/names";
 import type { ObjectRef } from "../../components/core/plan/types";
+import { nameIn, UNRECORDED_OBJECTS } from "../../components/kube/inventory";
 import type { Engine } from "./engine";
+
+export { nameIn };
 
 export interface StoredResource {
   urn: string;
@@ -43,6 +46,18 @@ export class State {
     return this.resources.find(({ urn }) => nameIn(urn) === `${STACK_PLATFORM}/${name}`);
   }
 
+  /** What was being created when a run was killed. Inputs are left out, as they may be large. */
+  get creating(): StoredResource[] {
+    const pending = this.pending.filter(({ type }) => type === "creating");
+    return pending.map(({ resource: { inputs, ...resource } }) => resource);
+  }
+
+  /** The id of a `deploy` whose last pass has not ended. */
+  get unfinishedRun(): string | undefined {
+    const stored = this.stash(UNRECORDED_OBJECTS)?.inputs?.input;
+    return typeof stored === "string" ? (JSON.parse(stored) as { run: string }).run : undefined;
+  }
+
   get isProtected(): boolean {
     return this.resources.some(({ protect }) => protect);
   }
@@ -54,10 +69,6 @@ export class State {
   get mayBeStale(): boolean {
     return this.objects.size > 0 && (!this.stash(GUARD) || this.pending.some(({ type }) => type !== "creating"));
   }
-}
-
-export function nameIn(urn: string): string {
-  return urn.split("::").slice(3).join("::");
 }
 
 /**

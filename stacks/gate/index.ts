@@ -1,33 +1,43 @@
-// The export `slipway/gate`, which refuses a `destroy` while others still use an operator that this stack installed.
-// Users' state refers to it by that name (see register.ts), so the export must stay.
-import { catalog } from "../../components/catalog";
-import { ConfigError, PlainError } from "../../components/core/config/problems";
-import { ApiError } from "../../components/kube/api";
-import { operatorsInUse } from "../../components/kube/operator-users";
+// The export `slipway/gate`, which plain `pulumi destroy` calls before it deletes anything. Users' state refers to it by
+// that name (see components/pulumi/destroy-gate.ts), so the export must stay.
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import { ConfigError, formatWarnings, PlainError } from "../../components/core/config/problems";
 import { reachStored, type StoredAccess } from "../../components/kube/reach";
+import { passDestroy, type Exported } from "./destroy";
 
 interface Inputs extends StoredAccess {
   label: string;
   platform: string;
+  /** Missing in a gate that an earlier version stored. */
+  stack?: string;
 }
 
-export async function beforeDestroy(inputs: Inputs): Promise<void> {
+export async function beforeDestroy({ stack, ...inputs }: Inputs): Promise<void> {
   // Leave an unreachable cluster to the provider, which reports it or, with `deleteUnreachable`, forgets its objects.
   const reached = await reachStored(inputs).catch((error: unknown) => {
     if (!(error instanceof ConfigError)) throw error;
   });
   if (!reached) return;
-  const inUse = await operatorsInUse(reached.api, catalog, inputs).catch((error: unknown) => {
-    throw error instanceof ApiError ? refusal(`The cluster cannot be read: ${error.message}; try again.`) : error;
-  });
-  if (inUse.length === 0) return;
-  const needs = inUse.map(({ operator, users }) => `This stack installed ${operator}, and ${users}.`);
-  throw refusal(
-    `${needs.join(" ")} Without their operator those could be neither changed nor deleted. Destroy them first or, to remove it all the same, set \`install: false\` on the operator and run \`up\`.`,
-  );
+  try {
+    const state = await exportState(stack ?? inputs.label.slice(inputs.label.indexOf(".") + 1));
+    for (const line of formatWarnings(await passDestroy(reached, state, inputs))) console.warn(line);
+  } catch (error) {
+    // Pulumi would print the stack trace beside the message.
+    throw error instanceof PlainError ? Object.assign(new PlainError(error.message), { stack: "" }) : error;
+  }
 }
 
-function refusal(message: string): Error {
-  // Pulumi would print the stack trace beside the message.
-  return Object.assign(new PlainError(message), { stack: "" });
+/** A provider has no way to ask the engine for the state, but it has the folder and the variables of the command. */
+async function exportState(stack: string): Promise<Exported> {
+  const options = { maxBuffer: Infinity, env: { ...process.env, PULUMI_SKIP_UPDATE_CHECK: "true" } };
+  const { stdout } = await promisify(execFile)("pulumi", ["stack", "export", "--stack", stack], options).catch(
+    ({ stderr, message }: Error & { stderr?: string }) => {
+      const cause = (stderr || message).trim().replace(/^error: /, "");
+      throw new PlainError(
+        `Slipway cannot read this stack's state: ${cause}; if you have renamed it, run \`up\` first.`,
+      );
+    },
+  );
+  return (JSON.parse(stdout) as { deployment: Exported }).deployment;
 }

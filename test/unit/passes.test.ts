@@ -4,7 +4,6 @@ import { resourceName } from "../../components/kube/ownership";
 import { objectId, refOf } from "../../components/core/plan/names";
 import { BULK_THRESHOLD, passesFor, unitsOf } from "../../stacks/automation/passes";
 import { needsCheckpoint, objectOf, State } from "../../stacks/automation/state";
-import { INVENTORY, inventoryFor, findOrphans, prune } from "../../stacks/automation/orphans";
 import { planOf, stepsOf } from "../support/plan";
 
 const VALUES = { makes: "values", checkpoints: true } as const;
@@ -105,69 +104,7 @@ describe("the passes of a large deployment", () => {
   });
 });
 
-describe("what a killed run may have left", () => {
-  const plan = planOf({ workloads: { a: settings("a"), b: settings("b", { dependsOn: ["a"] }), c: settings("c") } });
-  const inventory = (of) =>
-    resource("pulumi:index:Stash", `slipway/${INVENTORY}`, {
-      inputs: { input: JSON.stringify(inventoryFor(of, new State(), "run")) },
-    });
-
-  it("is what its inventory lists, but for what is recorded or still wanted", () => {
-    const state = new State({ resources: [inventory(plan), ...stored(plan.units.filter(({ key }) => key === "c"))] });
-    const found = (wanted?) => findOrphans(state, wanted).map(({ name, depth }) => `${name} ${depth}`);
-    assert.deepEqual(found(), ["a 1", "b 2"]);
-    assert.deepEqual(found(planOf({ workloads: { a: settings("a") } })), ["b 2"]);
-  });
-
-  it("is also what was being created, but for a namespace", () => {
-    const [namespace, a, b] = stepsOf(plan).map(storedStep);
-    const pending_operations = [
-      { type: "creating", resource: { ...namespace, retainOnDelete: true } },
-      { type: "creating", resource: a },
-      { type: "updating", resource: b },
-    ];
-    assert.deepEqual(findOrphans(new State({ pending_operations })).map(objectId), ["ConfigMap/apps/a"]);
-  });
-
-  /** Objects that are gone on the second look after their deletion, as with a finalizer. */
-  function clusterOf(owners) {
-    const [events, looks] = [[], new Map()];
-    const get = async ({ name }) => {
-      if (looks.has(name) && looks.set(name, looks.get(name) + 1).get(name) > 1)
-        return void events.push(`gone ${name}`);
-      const [label, registered = name] = owners[name] ?? [];
-      const annotations = { "slipway/urn": `urn::slipway/ConfigMap/apps/${registered}` };
-      return label && { metadata: { labels: { "slipway/stack": label }, annotations } };
-    };
-    return { events, get, delete: async ({ name }) => void (looks.set(name, 0), events.push(`delete ${name}`)) };
-  }
-  const orphan = (name, depth, protect?) => ({
-    apiVersion: "v1",
-    kind: "ConfigMap",
-    namespace: "apps",
-    name,
-    depth,
-    protect,
-  });
-
-  it("is deleted after what depends on it is gone, and only if the stack made it", async () => {
-    const api = clusterOf({ a: ["ours"], b: ["ours"], theirs: ["theirs"], copied: ["ours", "a"] });
-    await prune(api, "ours", [
-      orphan("a", 0),
-      orphan("b", 1),
-      orphan("theirs", 1),
-      orphan("copied", 1),
-      orphan("unmade", 1, true),
-    ]);
-    assert.deepEqual(api.events, ["delete b", "gone b", "delete a", "gone a"]);
-  });
-
-  it("is all kept if any of it is protected", async () => {
-    const api = clusterOf({ a: ["ours"], b: ["ours"] });
-    await assert.rejects(prune(api, "ours", [orphan("a", 0, true), orphan("b", 1)]), /ConfigMap apps\/a is protected/);
-    assert.deepEqual(api.events, []);
-  });
-
+describe("what is in the state", () => {
   it("tells objects from what only the state can find", () => {
     const role = resource("kubernetes:rbac.authorization.k8s.io/v1:ClusterRole", "slipway/ClusterRole/a::b");
     assert.equal(objectId(objectOf(role)), "ClusterRole.rbac.authorization.k8s.io/a::b");

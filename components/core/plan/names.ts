@@ -1,6 +1,6 @@
 // Everything here is stored in users' clusters and state, so none of it may change.
 import { createHash } from "node:crypto";
-import type { Identity, Manifest, ObjectRef } from "./types";
+import type { Identity, Manifest, ObjectRef, Unit } from "./types";
 
 export const STACK_LABEL = "slipway/stack";
 /** An annotation that changes when something that the object reads changes, which restarts or reruns the object. */
@@ -24,6 +24,11 @@ export function stackLabel({ project, stack }: Pick<Identity, "project" | "stack
   if (plain.length <= 63 && /^[A-Za-z0-9][\w-]*\.[\w-]*[A-Za-z0-9]$/.test(plain)) return plain;
   const readable = plain.replace(/[^\w.-]/g, "-").replace(/^[^A-Za-z0-9]+/, "");
   return `${readable.slice(0, 54) || "stack"}.${shortHash(project, stack)}`;
+}
+
+/** The Pulumi name of a generated value, without the platform's. */
+export function passwordName({ kind, name }: Pick<Unit, "kind" | "name">, key: string): string {
+  return `RandomPassword/${kind === "secret" ? name.slice("secret/".length) : name}/${key}`;
 }
 
 export function groupOf(apiVersion: string): string {

@@ -17,6 +17,8 @@ import type {
   WorkloadObjects,
   WorkloadResources,
 } from "../plugins/workload";
+import { VOLUME_KINDS } from "../plan/volumes";
+import { holdsData } from "../plugins/hooks";
 import type { Workload } from "../spec/workload";
 import type { OperatorPlanner } from "./operators";
 import type { Patcher } from "./patches";
@@ -48,10 +50,14 @@ export function contextFor(workload: Workload, unit: UnitDraft, patcher: Patcher
     readersOf: (key: string) => readers.get(key) ?? new Set<Workload>(),
   });
   const protect = spec.protect ?? type.holdsData?.(spec) ?? false;
+  // A type with settings of its own decides for the custom kinds that it makes.
+  const dataKinds = type.openEnded ? planners.catalog.hooksFor(unit.unit) : { holdsData: VOLUME_KINDS };
   const add: WorkloadContext["add"] = (manifest, options = {}) => {
     const labels = options.ownership === "shared" ? undefined : spec.labels;
     const patched = patcher.apply(withMetadata(manifest, "labels", labels));
-    return patched ? unit.add(refs.bind(patched), options).id : objectId(refOf(manifest));
+    if (!patched) return objectId(refOf(manifest));
+    const isData = spec.protect === undefined && holdsData(patched, dataKinds);
+    return unit.add(refs.bind(patched), isData ? { ...options, protect: true } : options).id;
   };
   const base = { workload, unit, draft, add, refs, protect };
   return {

@@ -1,6 +1,6 @@
 import { listAt, placeholders, type Value } from "../config/values";
 import { Binder } from "../draft/bind";
-import type { WorkloadOutput } from "../plan/types";
+import type { Unit, WorkloadOutput } from "../plan/types";
 import type { Refused, Workload } from "../spec/workload";
 import { Patcher } from "./patches";
 import { contextFor, type Planners } from "./workload-context";
@@ -35,7 +35,8 @@ function planWorkload(workload: Workload, planners: Planners): WorkloadOutput {
   const unitName = `${type.name}/${namespace}/${name}`;
   const plugin = { kind: "workloads", name: type.name } as const;
   const unit = planners.draft.unit({ kind: "workload", key, component: type.component, name: unitName, path, plugin });
-  unit.defaults = { wait, adopt: spec.adopt, protect: false };
+  unit.defaults = { wait, adopt: spec.adopt, protect: false, retain: spec.retain };
+  if (spec.protect === false) unit.unit.unprotected = true;
 
   const patcher = new Patcher(workload, planners.draft.report);
   const context = contextFor(workload, unit, patcher, planners);
@@ -50,12 +51,20 @@ function planWorkload(workload: Workload, planners: Planners): WorkloadOutput {
   });
   const { summary, address } = planners.catalog.workloads.of({ type: type.name }).plan(workload, context);
   patcher.reportUnused();
-  unit.unit.summary = `${type.name} in ${namespace}: ${summary}${context.protect ? " (protected)" : ""}`;
+  // Nothing is lost when a retained workload is removed, so only `protect: true` refuses that.
+  if (spec.retain && !spec.protect) unprotect(unit.unit);
+  const isProtected = (context.protect && !spec.retain) || unit.unit.steps.some(({ protect }) => protect);
+  const mark = isProtected ? " (protected)" : spec.retain ? " (retained)" : "";
+  unit.unit.summary = `${type.name} in ${namespace}: ${summary}${mark}`;
 
   const prefix = `Secret/${namespace}/`;
   const ids = [...context.refs.read, ...unit.reserved, ...unit.unit.steps.map(({ id }) => id)];
   const secrets = ids.filter((id) => id.startsWith(prefix)).map((id) => id.slice(prefix.length));
   return { namespace, ...(address !== undefined && { address }), secrets: [...new Set(secrets)].sort() };
+}
+
+function unprotect({ steps, secretValues = {} }: Unit): void {
+  for (const one of [...steps, ...Object.values(secretValues)]) if ("protect" in one) one.protect = false;
 }
 
 function readersOf(workloads: Workload[]): Map<string, Set<Workload>> {

@@ -1,6 +1,9 @@
 // How a type judges live objects. `up`, `status` and the checks before a change know no kind but through these.
-import type { ValueMap } from "../config/values";
-import type { ObjectRef, ObjectStep } from "../plan/types";
+import type { Path } from "../config/problems";
+import { own, type ValueMap } from "../config/values";
+import { kindOf } from "../plan/names";
+import type { Manifest, ObjectRef, ObjectStep } from "../plan/types";
+import { VOLUME_KINDS } from "../plan/volumes";
 import type { ClusterView, HookApi, Live, LogSource } from "./live";
 
 export interface Verdict {
@@ -49,6 +52,20 @@ export interface Existing {
 /** Says why a change may not go ahead, and how to fix that. `args` are the expectation's, with placeholders unresolved. */
 export type Check<Args = never> = (existing: Existing, args: Args) => string | undefined;
 
+/** What a type is told of an object that a run would delete, and that is neither protected nor another's. */
+export interface Removal {
+  live: Manifest;
+  /** The config entry that made it. */
+  path: Path;
+  /** The objects of its kind that the same run creates, with their placeholders unresolved. */
+  arriving: { object: Manifest; path: Path }[];
+  /** Whether its entry said `protect: false`. */
+  unprotected: boolean;
+}
+
+/** Says why the object may not be deleted, and how to fix that. */
+export type RemovalCheck = (removal: Removal) => { path: Path; message: string } | undefined;
+
 /** Acts on the cluster once an object is applied. Returns the messages to show the user. */
 export type AfterApply = (api: HookApi, object: ObjectRef) => Promise<string[]>;
 
@@ -69,6 +86,10 @@ export interface Hooks {
   ready?: Record<string, Judge>;
   /** By the name that an expectation of type `check` gives. */
   checks?: Record<string, Check>;
+  /** By `Kind.group`: whether deleting an object loses data. It is then protected, in manifests and in charts. */
+  holdsData?: Record<string, (object: Manifest) => boolean>;
+  /** By `Kind.group`: asked before an object is deleted. */
+  removal?: Record<string, RemovalCheck>;
   /** By the name that an object's `afterApply` gives. */
   afterApply?: Record<string, AfterApply>;
   /** By `Kind.group`: a value that changes when the readers of the Secret that it `writes` should restart. */
@@ -81,6 +102,10 @@ export interface Hooks {
 
 export type MergedHooks = Required<Hooks>;
 
+export function holdsData(object: Manifest, hooks: Pick<MergedHooks, "holdsData">): boolean {
+  return own(hooks.holdsData, kindOf(object))?.(object) ?? false;
+}
+
 /** Merges hooks. Where two have the same key, the later one wins. */
 export function mergeHooks(given: (Hooks | undefined)[]): MergedHooks {
   const all = given.filter((hooks) => hooks !== undefined);
@@ -89,6 +114,8 @@ export function mergeHooks(given: (Hooks | undefined)[]): MergedHooks {
   return {
     ready: merged("ready"),
     checks: merged("checks"),
+    holdsData: { ...VOLUME_KINDS, ...merged("holdsData") },
+    removal: merged("removal"),
     afterApply: merged("afterApply"),
     written: merged("written"),
     secretStatus: all.flatMap(({ secretStatus = [] }) => secretStatus),

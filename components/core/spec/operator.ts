@@ -13,6 +13,7 @@ export const operatorSchema = z.strictObject({
   values: anyMap.optional().describe("Helm values over Slipway's own; with kustomize, fields of the kustomization."),
   timeout: duration.optional().describe("How long Helm waits. Default: 5m."),
   adopt: z.boolean().optional().describe("Take over an installation that is already there."),
+  retain: z.boolean().optional().describe("When the stack no longer installs it, leave it running and give it up."),
 });
 
 /** An operator's schema: the common keys, and its own `settings`. */

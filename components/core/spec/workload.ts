@@ -8,10 +8,13 @@ import type { ObjectRef } from "../plan/types";
 export const workloadSchema = z.strictObject({
   namespace: dnsLabel
     .optional()
-    .describe("Changing it makes new objects and deletes the old. Default: the workload's key."),
+    .describe(
+      "Changing it makes new objects and deletes the old, unless those are protected. Default: the workload's key.",
+    ),
   enabled: z.boolean().default(true).describe("false removes the workload. What it refers to need not exist."),
   dependsOn: z.array(z.string()).default([]).describe("Keys of workloads that come first and go last."),
   protect: z.boolean().optional().describe("Refuse to delete it. Default: true for what holds data."),
+  retain: z.boolean().default(false).describe("When it is removed, leave its objects and give them up."),
   wait: z.boolean().optional().describe("Wait until it is ready. Default: the cluster's `wait`."),
   adopt: z.boolean().default(false).describe("Take over objects that are already there."),
   labels: labels.optional().describe("Labels for its objects."),

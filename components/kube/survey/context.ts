@@ -11,10 +11,12 @@ export interface Survey {
   data: Map<string, Record<string, string>>;
   /** The ids of retained objects that have become another's. They stay in the state, and are not written to. */
   handedOver: Set<string>;
+  /** By id: the objects that must be applied again though their config is the same, each with a mark of this time. */
+  stale: Map<string, string>;
 }
 
 export function emptySurvey(): Survey {
-  return { live: new Map(), data: new Map(), handedOver: new Set() };
+  return { live: new Map(), data: new Map(), handedOver: new Set(), stale: new Map() };
 }
 
 /** What each check of a survey is given. */

@@ -35,8 +35,12 @@ export class LiveObjects {
   async find(ref: ObjectRef): Promise<LiveMetadata | undefined> {
     if (objectId(ref) !== objectId(releaseRef(ref.namespace ?? "", ref.name)))
       return (await this.list(ref)).get(ref.name);
-    const secrets = await this.list(coreRef("Secret", ref.namespace, ""));
-    return recordsAmong(secrets.values(), ref.name)[0];
+    return (await this.history(ref))[0];
+  }
+
+  /** A Helm release's records, newest first. */
+  async history({ namespace, name }: ObjectRef): Promise<LiveMetadata[]> {
+    return recordsAmong((await this.list(coreRef("Secret", namespace, ""))).values(), name);
   }
 
   /** One whole object. */

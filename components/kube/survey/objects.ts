@@ -3,6 +3,7 @@ import { describeObject, groupOf, refOf } from "../../core/plan/names";
 import type { ObjectStep } from "../../core/plan/types";
 import { otherHolder } from "../ownership";
 import type { Context } from "./context";
+import { checkStale } from "./stale";
 
 export async function checkObject(step: ObjectStep, context: Context): Promise<void> {
   const { id, manifest, ownership, adopt, retain, path, pins = [] } = step;
@@ -22,7 +23,8 @@ export async function checkObject(step: ObjectStep, context: Context): Promise<v
 
   const live = await objects.find(ref);
   if (live) result.live.set(id, live);
-  if (!live || ownership !== "owned") return;
+  if (ownership !== "owned") return;
+  if (!live) return checkStale(step, live, context);
   const whose = otherHolder(live, ref, owner);
   if (whose && retain && inventory.get(id)) {
     result.handedOver.add(id);
@@ -39,6 +41,7 @@ export async function checkObject(step: ObjectStep, context: Context): Promise<v
       `${describeObject(ref)} is already there and ${whose}; ${fix}, or set \`adopt: true\` to take it over`,
     );
   }
+  checkStale(step, live, context);
   if (live.deletionTimestamp)
     report.warn(
       path,

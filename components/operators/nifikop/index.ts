@@ -50,7 +50,7 @@ export const nifikop: OperatorType = {
   namespace: "nifikop",
   needs: ["cert-manager"],
   crds: KINDS.map((kind) => `nifi${kind}.${NIFI_GROUP}`),
-  hooks: { ready: nifiJudges },
+  hooks: { ready: nifiJudges, holdsData: { "NifiCluster.nifi.konpyutaika.com": () => true } },
   settings: { watchNamespaces },
   evidence: (context) => namespacesOf(context).map(grantIn),
 

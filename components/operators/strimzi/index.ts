@@ -113,7 +113,13 @@ export const strimzi: OperatorType = {
   name: "strimzi",
   title: "Strimzi's KafkaTopic CRD",
   crds: [CRD],
-  hooks: { ready: kafkaJudges, checks: { "strimzi/crd": crdFault } },
+  hooks: {
+    ready: kafkaJudges,
+    checks: { "strimzi/crd": crdFault },
+    holdsData: {
+      "KafkaTopic.kafka.strimzi.io": ({ metadata }) => metadata.annotations?.["strimzi.io/managed"] !== "false",
+    },
+  },
   definitions({ spec, error }) {
     const release = strimziRelease(spec);
     if ((release.earlyMinor ?? OLDEST_MINOR) < OLDEST_MINOR) {

@@ -19,6 +19,9 @@ export const tofuController: OperatorType = {
   crds: ["terraforms.infra.contrib.fluxcd.io", "gitrepositories.source.toolkit.fluxcd.io"],
   hooks: {
     ready: { "Terraform.infra.contrib.fluxcd.io": judgeTofuRun },
+    holdsData: {
+      "Terraform.infra.contrib.fluxcd.io": (run) => valueAt(run, ["spec", "destroyResourcesOnDeletion"]) === true,
+    },
     // The status holds the text of plans and errors, which can show the values of variables.
     secretStatus: ["Terraform"],
     secretEvents: [DRIFT],

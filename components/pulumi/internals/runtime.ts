@@ -11,6 +11,19 @@ export function isMocked(): boolean {
   return pulumi.runtime.getMonitor() instanceof MockMonitor;
 }
 
+/** False under mocks, in an inline program and in a component package's plugin. */
+export function hasOwnProcess(): boolean {
+  return !isMocked() && /[\\/]cmd[\\/]run([\\/]index\.js)?$/.test(process.argv[1] ?? "");
+}
+
+/**
+ * Calls `work` once the program has nothing left to do, unless it has failed. The SDK tells the engine that it has
+ * ended only the next time that Node is idle. Without a process of its own, `work` is never called.
+ */
+export function whenProgramEnds(work: () => Promise<unknown>): void {
+  if (hasOwnProcess()) process.once("beforeExit", () => void (pulumi.log.hasErrors() || keepRunningUntil(work())));
+}
+
 /** Keeps the program from ending before `work` has. A failure of `work` fails the program. */
 export function keepRunningUntil(work: Promise<unknown>): void {
   void work.finally(pulumi.runtime.rpcKeepAlive());

@@ -10,13 +10,13 @@ import { identityOf } from "./identity";
 import { inputsOf } from "./inputs";
 import { moduleOf } from "./module";
 import { checkAgainstModule } from "./module-checks";
+import { checkRemoval, STATE } from "./removal";
 import { appliesByItself, isRun, otherEngine, outputSecret, outputsOf, readHcl, runRef, type Run } from "./run";
 import { terraformSchema, type RunSpec } from "./schema";
 import { checkSsh } from "./ssh";
 import { planOnTerraformOperator } from "./terraform-operator";
 import { planOnTofuController } from "./tofu-controller";
 
-const STATE = "slipway/state";
 const PULL_SECRET_TYPE = "kubernetes.io/dockerconfigjson";
 
 export const terraform: WorkloadType<RunSpec> & { schema: typeof terraformSchema } = {
@@ -24,6 +24,9 @@ export const terraform: WorkloadType<RunSpec> & { schema: typeof terraformSchema
   component: "TerraformRun",
   schema: terraformSchema,
   holdsData: (spec) => spec.onDelete === "destroy",
+  hooks: {
+    removal: { "Terraform.infra.contrib.fluxcd.io": checkRemoval, "Terraform.run.terraform-operator.io": checkRemoval },
+  },
   outputs: outputsOf,
 
   plan(run, context) {

@@ -3,9 +3,13 @@
 import { existsSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
 import { delimiter, dirname, join } from "node:path";
-import { GATE } from "../../components/core/plan/names";
-import type { MakeGate } from "../../components/platform";
-import { DYNAMIC_PLUGIN, dynamicResource } from "../../components/pulumi/internals/dynamic-resource";
+import type * as pulumi from "@pulumi/pulumi";
+import { GATE } from "../core/plan/names";
+import type { Connection } from "./connection";
+import { DYNAMIC_PLUGIN, dynamicResource } from "./internals/dynamic-resource";
+import { qualifiedStack } from "./internals/own-state";
+import { hasOwnProcess } from "./internals/runtime";
+import type { Target } from "./target";
 
 /** The dynamic provider's code. It is stored in users' state, so it only calls the installed package, on delete. */
 const STUB = `exports.handler = () => ({
@@ -21,17 +25,26 @@ const STUB = `exports.handler = () => ({
   },
 });`;
 
-export const makeGate: MakeGate = (inputs, { parent, dependsOn }) => {
-  if (!canRun()) return undefined;
-  return dynamicResource(`${inputs.platform}/${GATE}`, STUB, inputs, { parent, dependsOn });
-};
+/** Undefined where the gate could not run. The platform then deploys without one. */
+export async function destroyGate(
+  { name: platform, label, inventory }: Target,
+  { providerArgs: { kubeconfig, context } }: Connection,
+  opts: { parent: pulumi.Resource; dependsOn: Promise<pulumi.Resource[]> },
+): Promise<pulumi.Resource | undefined> {
+  // To drop a gate that is in the state would run it, as for a `destroy`.
+  if (!(await inventory).hasGate && !(hasOwnProcess() && canRun())) return undefined;
+  const inputs = { kubeconfig, context, label, platform, stack: qualifiedStack() };
+  return dynamicResource(`${platform}/${GATE}`, STUB, inputs, { ...opts, protect: false });
+}
 
-/** Whether the dynamic provider's plugin and this package can be found. If not, the stack deploys without a gate. */
+/** Whether the dynamic provider's plugin and this package can be found from where Pulumi runs. */
 function canRun(): boolean {
-  const folders = (process.env.PATH ?? "").split(delimiter);
+  // eslint-disable-next-line no-restricted-properties -- this finds programs, and decides no setting
+  const { PATH = "", SLIPWAY_PACKAGE } = process.env;
+  const folders = PATH.split(delimiter);
   const cli = folders.map((folder) => join(folder, "pulumi")).find((path) => existsSync(path));
   const homes = [...folders, ...(cli ? [dirname(realpathSync(cli))] : [])];
-  const packages = [process.cwd(), process.env.SLIPWAY_PACKAGE || process.cwd()];
+  const packages = [process.cwd(), SLIPWAY_PACKAGE || process.cwd()];
   return (
     homes.some((folder) => existsSync(join(folder, DYNAMIC_PLUGIN))) &&
     resolves("@pulumi/pulumi", process.cwd()) &&
