@@ -1,10 +1,12 @@
 // Which other stacks need the operators that a platform has installed.
-import { operatorMarker } from "../core/plan/charts";
+import { operatorMarker, releaseMarker } from "../core/plan/charts";
 import { describeObject, RBAC, STACK_LABEL } from "../core/plan/names";
 import type { Catalog } from "../core/plugins/catalog";
+import type { LiveMetadata } from "../core/plugins/live";
 import type { ClusterApi } from "./api";
 import { isOwnedBy, type Owner } from "./ownership";
 import { unlessForbidden } from "./readiness/snapshot";
+import { LiveObjects } from "./survey/live-objects";
 
 export interface OperatorInUse {
   operator: string;
@@ -33,15 +35,24 @@ export async function operatorsInUse(
 }
 
 async function usersOf(api: ClusterApi, crds: string[], label: string): Promise<string> {
-  const query = { labelSelector: `${STACK_LABEL},${STACK_LABEL}!=${label}` };
-  const byStack = new Map<string | undefined, { first: string; count: number }>();
+  const byStack = new Map<string, { first: string; count: number }>();
+  const objects = new LiveObjects(api);
+  // A chart's objects lack our label, so the marker of their release says whose they are.
+  const stackOf = async ({ labels, annotations = {} }: LiveMetadata): Promise<string | undefined> => {
+    const { "meta.helm.sh/release-name": name, "meta.helm.sh/release-namespace": namespace } = annotations;
+    if (labels?.[STACK_LABEL] || !name || !namespace) return labels?.[STACK_LABEL];
+    return (await objects.find(releaseMarker({ namespace, name })).catch(unlessForbidden))?.labels?.[STACK_LABEL];
+  };
   for (const crd of crds) {
     const kind = await api.kindOfCrd(crd);
     if (!kind) continue;
-    for (const { name, namespace, labels } of (await api.list(kind, query).catch(unlessForbidden)) ?? []) {
-      const known = byStack.get(labels?.[STACK_LABEL]);
+    for (const object of (await api.list(kind).catch(unlessForbidden)) ?? []) {
+      const { name, namespace } = object;
+      const stack = await stackOf(object);
+      if (stack === undefined || stack === label) continue;
+      const known = byStack.get(stack);
       const first = known?.first ?? describeObject({ ...kind, namespace, name });
-      byStack.set(labels?.[STACK_LABEL], { first, count: (known?.count ?? 0) + 1 });
+      byStack.set(stack, { first, count: (known?.count ?? 0) + 1 });
     }
   }
   return [...byStack]
