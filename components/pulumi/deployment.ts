@@ -71,7 +71,7 @@ export class Deployment {
     const { connection } = inspector;
     if (!connection) return;
     const met = access?.pinned === false ? MADE_HERE : connection.reached;
-    // The id is in the state before any object carries it.
+    // The id is in the state before any object carries it and, as the provider depends on it, until the last is gone.
     const input = owner.then(({ id }) => id ?? "none");
     const id = new pulumi.Stash(
       `${identity.platform}/${STACK_ID_STASH}`,
@@ -93,7 +93,10 @@ export class Deployment {
         enableSecretMutable: true,
         enableConfigMapMutable: true,
       },
-      after(this.pinned, { parent: cluster, dependsOn: ready }),
+      after(this.pinned, {
+        parent: cluster,
+        dependsOn: ready.then<pulumi.Resource[], never>((before) => [...before, id]),
+      }),
     );
   }
 

@@ -54,6 +54,7 @@ describe("Platform, under mocks", () => {
         "kubernetes:source.toolkit.fluxcd.io/v1:GitRepository data/GitRepository/infra/network-0dc4e308",
         "pulumi:index:Stash data/cluster-uid",
         "pulumi:index:Stash data/holds-protected-data",
+        "pulumi:index:Stash data/stack-id",
         "pulumi:providers:kubernetes data",
         "random:index/randomPassword:RandomPassword data/RandomPassword/db/password",
         "random:index/randomPassword:RandomPassword data/revision-key",

@@ -25,7 +25,7 @@ import { SELF, Templates, type Places, type Template } from "./template";
 import type { Made, TracingReport } from "./trace";
 
 /** The settings that apply to all of a template's workloads. Other settings apply only to the main one. */
-const SHARED_KEYS = ["namespace", "dependsOn", "protect", "wait", "adopt", "labels"];
+const SHARED_KEYS = ["namespace", "dependsOn", "protect", "retain", "wait", "adopt", "labels"];
 const SILENT = { error: (): void => {} };
 
 export const MODULE_NOT_COPIED = "the cluster will not find its module";
@@ -167,7 +167,8 @@ class Expansion {
         }
         const inherits = (name: string): boolean =>
           SHARED_KEYS.includes(name) && (name !== "namespace" || !body.namespace);
-        const shared = section === "workloads" ? pick(taken, inherits) : {};
+        // A retained workload would lose the secrets that it runs with.
+        const shared = pick(taken, section === "workloads" ? inherits : (name) => name === "retain");
         const settings = escaped(expand(shared, use.path, scope, SILENT)) as ValueMap;
         const namespace = section === "workloads" && { namespace: self.namespace };
         this.sections[section].set(made, joined({ ...namespace, ...filled(body) }, settings));
