@@ -139,7 +139,8 @@ function splitValues(all: ValueMap, namespace: string, { needsCopy, notes }: Con
 
 function holderOf(value: Value, namespace: string): ValueMap | undefined {
   const source = value instanceof Deferred ? value.source : undefined;
-  if (source?.type === "secret") return { kind: "Secret", name: source.name, valuesKey: source.key };
+  if (source?.type === "secret")
+    return { kind: "Secret", name: source.renamedFrom ?? source.name, valuesKey: source.key };
   if (source?.type !== "live" || source.namespace !== namespace || source.json) return undefined;
   return { kind: source.kind, name: source.name, valuesKey: source.key };
 }

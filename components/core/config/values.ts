@@ -16,8 +16,8 @@ export interface ObjectKey {
 
 /** What a placeholder stands for. */
 export type Source =
-  /** `${secrets.name.key}`, `${configMaps.name.key}` and `${outputs.name.key}`. */
-  | { type: "secret" | "configMap" | "output"; name: string; key: string }
+  /** `${secrets.name.key}`, `${configMaps.name.key}` and `${outputs.name.key}`. Binding adds a secret's `renamedFrom`. */
+  | { type: "secret" | "configMap" | "output"; name: string; key: string; renamedFrom?: string }
   /** A password that a workload generates for itself. `name` is the unit's. */
   | { type: "generated"; name: string; key: string }
   /** A caller's `pulumi.Input`, or a literal that must stay secret. The value is in the placeholder's `input`. */

@@ -17,7 +17,8 @@ export function contentOf(step: Step | undefined): ValueMap | undefined {
 
 /** Text that is valid wherever text is: in a name, a label or a host. */
 export function standIn({ source }: Deferred): string {
-  const name = "key" in source ? `${source.name}-${source.key}` : "value";
+  const first = source.type === "secret" ? source.renamedFrom : undefined;
+  const name = "key" in source ? `${first ?? source.name}-${source.key}` : "value";
   return `unknown-${name}`
     .toLowerCase()
     .replace(/[^a-z0-9]+/g, "-")
