@@ -6,7 +6,7 @@ import { isMap, mapValues, stableJson, type Json, type ValueMap } from "../confi
 import type { Draft } from "../draft/draft";
 import type { Catalog } from "../plugins/catalog";
 import type { PlanContext } from "../plugins/plugin";
-import type { SecretSpec } from "../spec/secret";
+import { keptName, type SecretSpec } from "../spec/secret";
 
 type Publish = NonNullable<SecretSpec["publish"]>;
 
@@ -39,7 +39,7 @@ export function planPublish(
   const options = { protect, path, stage: STAGE };
   catalog.stores
     .of(publish)
-    .plan({ key, path, spec: publish }, { name: publish.name ?? key, json, unit, draft, options });
+    .plan({ key, path, spec: publish }, { name: publish.name ?? keptName(key, secret), json, unit, draft, options });
 }
 
 /** A lower bound for the secret's size: the bytes that are known before deployment. */
@@ -53,7 +53,11 @@ function leastBytes({ data = {} }: SecretSpec): number {
 
 function checkOthers(key: string, publish: Publish, { spec, report }: Draft, catalog: Catalog): void {
   const placeOf = (owner: string, target: Publish): string =>
-    stableJson([target.type, catalog.stores.of(target).locationOf(target), target.name ?? owner]);
+    stableJson([
+      target.type,
+      catalog.stores.of(target).locationOf(target),
+      target.name ?? keptName(owner, spec.secrets.get(owner)),
+    ]);
   const place = placeOf(key, publish);
 
   for (const [other, secret] of spec.secrets) {

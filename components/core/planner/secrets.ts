@@ -8,8 +8,8 @@ import { coreRef, objectId } from "../plan/names";
 import type { Generate, Unit } from "../plan/types";
 import type { Catalog } from "../plugins/catalog";
 import type { RequireOperator } from "../plugins/operator";
-import { writeSecret, type Placement, type SecretPlanners } from "../plugins/secret";
-import type { SecretSpec } from "../spec/secret";
+import { secretValue, writeSecret, type Placement, type SecretPlanners } from "../plugins/secret";
+import { keptName, type SecretSpec } from "../spec/secret";
 import { planPublish } from "./publish";
 
 type SecretValue = NonNullable<Unit["secretValues"]>[string];
@@ -28,6 +28,7 @@ export class SecretPlanner implements SecretPlacer {
   ) {
     this.planners = { draft, secrets: this, requireOperator };
     for (const [name, secret] of draft.spec.secrets) this.placed.set(name, new Set(secret?.namespaces));
+    refuseSameNames(draft);
   }
 
   /** Records the namespaces that secrets and their origins list explicitly. Call it before operators are planned. */
@@ -60,7 +61,7 @@ export class SecretPlanner implements SecretPlacer {
     if (!secret) return INVALID;
     if (this.isKept(secret)) {
       user?.need(this.unit(name).unit.id, []);
-      return new Deferred({ type: "secret", name, key }, path);
+      return secretValue({ name, key }, secret, path);
     }
     const placed = this.placed.get(name);
     const home = namespace ?? secret.namespaces[0] ?? (placed?.size === 1 ? [...placed][0] : undefined);
@@ -122,18 +123,26 @@ export class SecretPlanner implements SecretPlacer {
     return entries && Object.fromEntries(entries);
   }
 
-  private placement(name: string, secret: SecretSpec, namespace: string): Placement {
+  private placement(key: string, secret: SecretSpec, namespace: string): Placement {
     const { from } = secret;
+    const name = keptName(key, secret);
     const object = coreRef("Secret", namespace, (from && this.catalog.origins.of(from).nameOf?.(from)) ?? name);
-    return { ...this.planners, name, secret, namespace, object, unit: this.unit(name), isComplete: this.isComplete };
+    return {
+      ...this.planners,
+      key,
+      name,
+      secret,
+      namespace,
+      object,
+      unit: this.unit(key),
+      isComplete: this.isComplete,
+    };
   }
 
   private place(placement: Placement): void {
-    const { name, secret } = placement;
+    const { key, secret } = placement;
     if (!secret.from) return writeSecret(placement);
-    this.catalog.origins
-      .of(secret.from)
-      .plan({ key: name, path: ["secrets", name, "from"], spec: secret.from }, placement);
+    this.catalog.origins.of(secret.from).plan({ key, path: ["secrets", key, "from"], spec: secret.from }, placement);
   }
 
   /** Whether Slipway knows the secret's values at deployment, and so writes the Secret itself. */
@@ -151,12 +160,13 @@ export class SecretPlanner implements SecretPlacer {
   }
 
   private unit(name: string): UnitDraft {
-    const from = this.draft.spec.secrets.get(name)?.from;
+    const secret = this.draft.spec.secrets.get(name);
+    const from = secret?.from;
     return this.draft.unit({
       kind: "secret",
       key: name,
       component: "Secret",
-      name: `secret/${name}`,
+      name: `secret/${keptName(name, secret)}`,
       path: ["secrets", name],
       plugin: from && { kind: "origins", name: from.type },
     });
@@ -166,7 +176,8 @@ export class SecretPlanner implements SecretPlacer {
     const { spec, report } = this.draft;
     if (!spec.secrets.has(name)) {
       const declare = "declare it under `secrets`, with `from: {type: existing}` if someone else keeps it";
-      const fix = suggest(name, spec.secrets.keys(), declare);
+      const [renamed] = [...spec.secrets].find(([, one]) => one?.renamedFrom === name) ?? [];
+      const fix = renamed ? `did you mean "${renamed}", its new key?` : suggest(name, spec.secrets.keys(), declare);
       report.error(path, `there is no secret "${name}"; ${fix.startsWith("did") ? fix : declare}`);
     }
     this.used.add(name);
@@ -177,6 +188,21 @@ export class SecretPlanner implements SecretPlacer {
         report.error(path, `secret "${name}" has no key "${key}"; ${suggest(key, known, "add it")}`);
     }
     return secret;
+  }
+}
+
+/** Two secrets of one name would have the same URNs, even if they are in different namespaces. */
+function refuseSameNames({ spec, report }: Draft): void {
+  const holders = new Map([...spec.secrets].flatMap(([key, one]) => (keptName(key, one) === key ? [[key, key]] : [])));
+  for (const [key, secret] of spec.secrets) {
+    const name = keptName(key, secret);
+    const other = holders.get(name) ?? key;
+    holders.set(name, other);
+    if (other === key) continue;
+    const fix = other === name ? `remove secrets.${other}, or give it another key` : "only one of them can keep it";
+    report.error(["secrets", key, "renamedFrom"], `keeps the name "${name}", which secrets.${other} has too; ${fix}`);
+    // Otherwise each of its objects would be reported as a clash too.
+    spec.secrets.set(key, undefined);
   }
 }
 

@@ -19,6 +19,8 @@ export interface SecretPlanners {
 /** One secret in one namespace. */
 export interface Placement extends SecretPlanners, PlanContext {
   /** Its key under `secrets`. */
+  key: string;
+  /** What its objects are named after: its key, or its `renamedFrom`. */
   name: string;
   secret: SecretSpec;
   namespace: string;
@@ -53,10 +55,10 @@ export interface SecretOrigin<From extends { type: string } = { type: string }> 
   /** Every key, where they are known. */
   keys(from: From): string[] | undefined;
   /** The values, for an origin that Slipway reads itself at deployment. Such an origin's `plan` is `writeSecret`. */
-  values?(from: From, name: string, draft: Draft): ValueMap;
+  values?(from: From, key: string, draft: Draft): ValueMap;
   /** Where the secret is stored, for an origin that reads from the store of the same name. */
   storedAt?(from: From): StoredAt | undefined;
-  /** The Secret's name. Default: the secret's key. */
+  /** The Secret's name. Default: the secret's key, or its `renamedFrom`. */
   nameOf?(from: From): string | undefined;
   /** The object whose readiness means that the Secret is there. Default: the Secret. */
   madeBy?(object: ObjectRef): ObjectRef;
@@ -87,9 +89,14 @@ export interface SecretStore<
 }
 
 /** Adds the Kubernetes Secret, for an origin whose values Slipway has at deployment. */
-export function writeSecret({ name, namespace, unit, secret: { from, type, labels } }: Placement): void {
+export function writeSecret({ key, name, namespace, unit, secret }: Placement): void {
   const { path, secretValues = {} } = unit.unit;
-  const pathOf = (key: string): Path => (from ? [...path, "from"] : [...path, "data", key]);
-  const values = mapValues(secretValues, (_, key) => new Deferred({ type: "secret", name, key }, pathOf(key)));
-  unit.add(secretObject({ name, namespace, labels }, values, type));
+  const pathOf = (field: string): Path => (secret.from ? [...path, "from"] : [...path, "data", field]);
+  const values = mapValues(secretValues, (_, field) => secretValue({ name: key, key: field }, secret, pathOf(field)));
+  unit.add(secretObject({ name, namespace, labels: secret.labels }, values, secret.type));
+}
+
+/** A placeholder for one value of such a secret. `name` is the secret's key under `secrets`. */
+export function secretValue(value: { name: string; key: string }, { renamedFrom }: SecretSpec, path: Path): Deferred {
+  return new Deferred({ type: "secret", ...value, ...(renamedFrom && { renamedFrom }) }, path);
 }

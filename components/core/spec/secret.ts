@@ -38,6 +38,14 @@ export const commonSecret = z.strictObject({
   labels: labels.optional().describe("Labels for the Secret."),
   adopt: z.boolean().default(false).describe("Take over a Secret of this name that is already there."),
   protect: z.boolean().default(false).describe("Refuse to delete it, or to generate its values anew."),
+  renamedFrom: dnsLabel
+    .optional()
+    .describe("Its first key. It keeps its generated values, and the names of its Secrets and of its published copy."),
 });
 
 export type SecretSpec = z.output<typeof commonSecret>;
+
+/** The name of what a secret makes: its key, or the key that it had first. */
+export function keptName(key: string, secret: Pick<SecretSpec, "renamedFrom"> | undefined): string {
+  return secret?.renamedFrom ?? key;
+}

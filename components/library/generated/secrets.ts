@@ -45,6 +45,8 @@ export type CommonSecretConfig = {
    * @default false
    */
   protect?: boolean | undefined;
+  /** Its first key. It keeps its generated values, and the names of its Secrets and of its published copy. */
+  renamedFrom?: string | undefined;
 };
 
 export type SecretEnds<From, Publish> = {
