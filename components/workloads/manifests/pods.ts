@@ -6,6 +6,7 @@ import { coreRef, objectId, REVISION } from "../../core/plan/names";
 import { valueFrom } from "../../core/plan/objects";
 import type { Manifest } from "../../core/plan/types";
 import type { WorkloadContext } from "../../core/plugins/workload";
+import { keptName } from "../../core/spec/secret";
 
 /** Maps a key such as `secretKeyRef` to its field that names a Secret. */
 const SECRET_NAMES = new Map([
@@ -36,11 +37,10 @@ export function wireSecrets(manifest: Manifest, path: Path, context: WorkloadCon
     }
     // A projected volume says `name` where a plain one says `secretName`.
     const name = value[SECRET_NAMES.get(key) ?? ""] ?? (key === "secret" ? value.name : undefined);
-    const secret = typeof name === "string" ? context.stack.secrets.get(name) : undefined;
-    const isRenamed = secret?.from?.type === "existing" && (secret.from.name ?? name) !== name;
-    if (typeof name === "string" && secret && !isRenamed) {
+    const secret = typeof name === "string" ? secretNamed(name, path, context) : undefined;
+    if (typeof name === "string" && secret !== undefined) {
       const keys = typeof value.key === "string" ? [value.key] : [];
-      context.refs.secret(name, path, keys, { namespace, optional: value.optional === true });
+      context.refs.secret(secret, path, keys, { namespace, optional: value.optional === true });
       read.push(objectId(coreRef("Secret", namespace, name)));
     }
     return mapValues(value, visit);
@@ -51,4 +51,17 @@ export function wireSecrets(manifest: Manifest, path: Path, context: WorkloadCon
   const isRestartable = RESTARTABLE.some((kind) => kind === manifest.kind);
   if (!revision || !isRestartable || !isMap(valueAt(wired, ["spec", "template"]))) return wired;
   return merge(wired, { spec: { template: { metadata: { annotations: { [REVISION]: revision } } } } }) as Manifest;
+}
+
+/** The key of the stack's secret whose Kubernetes Secret has this name. */
+function secretNamed(name: string, path: Path, context: WorkloadContext): string | undefined {
+  const { secrets } = context.stack;
+  const holders = [...secrets].filter(([key, one]) => {
+    const given = one?.from?.type === "existing" ? one.from.name : undefined;
+    return one && (given ?? keptName(key, one)) === name;
+  });
+  const { renamedFrom, from } = secrets.get(name) ?? {};
+  if (holders.length === 0 && renamedFrom && !(from?.type === "existing" && from.name))
+    context.error(path, `names the Secret ${name}, but secrets.${name} keeps its first name; write ${renamedFrom}`);
+  return holders.find(([key, one]) => keptName(key, one) === name)?.[0];
 }

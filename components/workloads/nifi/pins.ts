@@ -1,6 +1,7 @@
 // Settings that cannot change on a running NiFi. Each is stored in an annotation and compared on the next `up`.
 import type { Pin } from "../../core/plan/types";
 import type { WorkloadContext } from "../../core/plugins/workload";
+import { keptName } from "../../core/spec/secret";
 import { mebibytes, type NifiWorkload } from "./schema";
 
 export function pinsOf(
@@ -28,7 +29,9 @@ export function pinsOf(
   const { source } = spec.sensitiveKey ?? {};
   pin(
     "sensitive-key-from",
-    source?.type === "secret" ? `${source.name}.${source.key}` : "generated",
+    source?.type === "secret"
+      ? `${keptName(source.name, context.stack.secrets.get(source.name))}.${source.key}`
+      : "generated",
     ["sensitiveKey"],
     "is not the key that the flow is encrypted with, and NiFi would not start; put it back",
   );
