@@ -14,11 +14,12 @@ const OTHERS = "has no effect on a Secret that someone else keeps; remove it";
 export const existingSecret: SecretOrigin<z.output<typeof fromExisting>> & { schema: typeof fromExisting } = {
   name: "existing",
   schema: fromExisting,
-  conflicts: ({ type, labels, adopt, protect, publish }) => ({
+  conflicts: ({ type, labels, adopt, protect, retain, publish }) => ({
     type: type && FIXED_TYPE,
     labels: labels && OTHERS,
     adopt: adopt ? OTHERS : undefined,
     protect: protect && !publish ? OTHERS : undefined,
+    retain: retain && !publish ? OTHERS : undefined,
   }),
   // Someone else creates the Secret, so there is nothing to plan.
   plan() {},

@@ -14,7 +14,7 @@ export const PREFIX = "slipway:";
 /** The keys that an entry of a section may have when it names no type, as one that overrides an included file does. */
 const ENTRY_KEYS: Record<string, string[]> = {
   workloads: [...Object.keys(workloadSchema.shape), "forEach", "params", "values", "version"],
-  secrets: Object.keys(commonSecret.shape),
+  secrets: [...Object.keys(commonSecret.shape), "forEach"],
   operators: Object.keys(operatorSchema.shape),
   namespaces: Object.keys(namespaceSchema.shape),
 };

@@ -6,7 +6,7 @@ import { isMap, mapValues, stableJson, type Json, type ValueMap } from "../confi
 import type { Draft } from "../draft/draft";
 import type { Catalog } from "../plugins/catalog";
 import type { PlanContext } from "../plugins/plugin";
-import { keptName, type SecretSpec } from "../spec/secret";
+import { keptName, secretPath, type SecretSpec } from "../spec/secret";
 
 type Publish = NonNullable<SecretSpec["publish"]>;
 
@@ -63,12 +63,15 @@ function checkOthers(key: string, publish: Publish, { spec, report }: Draft, cat
   for (const [other, secret] of spec.secrets) {
     const { from, publish: theirs } = secret ?? {};
     if (theirs && other > key && placeOf(other, theirs) === place)
-      report.error(["secrets", other, "publish"], `writes where secrets.${key} does; give it another \`name\``);
+      report.error(
+        [...secretPath(other, spec.secrets), "publish"],
+        `writes where secrets.${key} does; give it another \`name\``,
+      );
 
     const read = from && catalog.origins.of(from).storedAt?.(from);
     if (!read || stableJson([from.type, read.location, read.name]) !== place) continue;
     report.error(
-      ["secrets", other, "from", "id"],
+      [...secretPath(other, spec.secrets), "from", "id"],
       `is published by secrets.${key}, so it is not there to be read at first; use \${secrets.${key}.KEY} in \`data\``,
     );
   }

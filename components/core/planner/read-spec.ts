@@ -10,6 +10,7 @@ import { schemaByType } from "../plugins/registry";
 import { bucketName } from "../spec/bucket";
 import type { OperatorSpec } from "../spec/operator";
 import { mirrorSchema, namespaceSchema, repositorySchema, type Spec } from "../spec/stack";
+import { listSecrets, readSecrets } from "./read-secrets";
 import { readWorkloads } from "./read-workloads";
 
 /** The keys that only a stack file may have. The loader handles and removes them. */
@@ -80,6 +81,8 @@ export function readSpec(config: ValueMap, catalog: Catalog, report: Report): Sp
     ]),
   );
   scope.buckets = new Map([...buckets].map(([key, spec]) => [key, (path) => bucketName(key, spec, path)]));
+  const secretEntries = listSecrets(secrets, scope, report);
+  scope.secretNames = new Set(secretEntries.keys());
   for (const name of scope.varNames) scope.vars(name);
 
   const operators = new Map<string, OperatorSpec | undefined>();
@@ -97,7 +100,7 @@ export function readSpec(config: ValueMap, catalog: Catalog, report: Report): Sp
     cluster,
     buckets,
     operators,
-    secrets: named("secrets", secrets, () => catalog.secretSchema()),
+    secrets: readSecrets(secretEntries, catalog, report, scope),
     sections: Object.fromEntries(
       catalog.sections().map(({ key, schema }) => [key, named(key, section(key), () => schema)]),
     ),

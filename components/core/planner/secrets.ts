@@ -9,7 +9,7 @@ import type { Generate, Unit } from "../plan/types";
 import type { Catalog } from "../plugins/catalog";
 import type { RequireOperator } from "../plugins/operator";
 import { secretValue, writeSecret, type Placement, type SecretPlanners } from "../plugins/secret";
-import { keptName, type SecretSpec } from "../spec/secret";
+import { keptName, secretPath, type SecretSpec } from "../spec/secret";
 import { planPublish } from "./publish";
 
 type SecretValue = NonNullable<Unit["secretValues"]>[string];
@@ -36,7 +36,7 @@ export class SecretPlanner implements SecretPlacer {
     for (const section of this.catalog.sections()) section.plan(this.planners);
     for (const [name, secret] of this.draft.spec.secrets) {
       if (!secret?.from) continue;
-      const path = ["secrets", name];
+      const path = secretPath(name, this.draft.spec.secrets);
       this.catalog.origins.of(secret.from).check?.(secret.from, [...path, "from"], this.draft);
       for (const namespace of secret.namespaces)
         this.use({ name, path, keys: this.knownKeys(secret) ?? [], namespace });
@@ -84,7 +84,9 @@ export class SecretPlanner implements SecretPlacer {
     // A secret's data can refer to another secret, which is one more use.
     for (const { name, secret } of secrets) {
       const unit = this.unit(name);
-      const { data = {}, from, protect } = secret;
+      const { data = {}, from, adopt, protect = false, retain } = secret;
+      unit.defaults = { wait: true, adopt, protect, retain };
+      if (secret.protect === false) unit.unit.unprotected = true;
       const read = from && this.catalog.origins.of(from).values?.(from, name, this.draft);
       const binder = new Binder(this.draft, this, unit);
       unit.unit.secretValues = mapValues<unknown, SecretValue>(read ?? data, (value) => {
@@ -103,7 +105,6 @@ export class SecretPlanner implements SecretPlacer {
     for (const { name, secret } of secrets) {
       const unit = this.unit(name);
       const namespaces = [...(this.placed.get(name) ?? [])].sort();
-      unit.defaults = { wait: true, adopt: secret.adopt, protect: secret.protect };
       unit.unit.summary = `${secret.from?.type ?? `keys ${this.knownKeys(secret)?.join(", ")}`}; in ${namespaces.join(", ") || "no namespace"}`;
       if (secret.publish) unit.unit.summary += `; published to ${secret.publish.type}`;
       for (const namespace of namespaces) this.place(this.placement(name, secret, namespace));
@@ -118,7 +119,7 @@ export class SecretPlanner implements SecretPlacer {
 
   /** A placeholder for each key, if the keys are known. */
   private allValues(name: string, secret: SecretSpec): ValueMap | undefined {
-    const path = ["secrets", name, "publish"];
+    const path = [...secretPath(name, this.draft.spec.secrets), "publish"];
     const entries = this.knownKeys(secret)?.map((key) => [key, this.valueOf({ name, key }, path)] as const);
     return entries && Object.fromEntries(entries);
   }
@@ -142,7 +143,9 @@ export class SecretPlanner implements SecretPlacer {
   private place(placement: Placement): void {
     const { key, secret } = placement;
     if (!secret.from) return writeSecret(placement);
-    this.catalog.origins.of(secret.from).plan({ key, path: ["secrets", key, "from"], spec: secret.from }, placement);
+    this.catalog.origins
+      .of(secret.from)
+      .plan({ key, path: [...placement.unit.unit.path, "from"], spec: secret.from }, placement);
   }
 
   /** Whether Slipway knows the secret's values at deployment, and so writes the Secret itself. */
@@ -167,7 +170,7 @@ export class SecretPlanner implements SecretPlacer {
       key: name,
       component: "Secret",
       name: `secret/${keptName(name, secret)}`,
-      path: ["secrets", name],
+      path: secretPath(name, this.draft.spec.secrets),
       plugin: from && { kind: "origins", name: from.type },
     });
   }
@@ -200,7 +203,10 @@ function refuseSameNames({ spec, report }: Draft): void {
     holders.set(name, other);
     if (other === key) continue;
     const fix = other === name ? `remove secrets.${other}, or give it another key` : "only one of them can keep it";
-    report.error(["secrets", key, "renamedFrom"], `keeps the name "${name}", which secrets.${other} has too; ${fix}`);
+    report.error(
+      [...secretPath(key, spec.secrets), "renamedFrom"],
+      `keeps the name "${name}", which secrets.${other} has too; ${fix}`,
+    );
     // Otherwise each of its objects would be reported as a clash too.
     spec.secrets.set(key, undefined);
   }

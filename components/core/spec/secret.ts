@@ -37,13 +37,27 @@ export const commonSecret = z.strictObject({
   namespaces: z.array(dnsLabel).default([]).describe("Namespaces that need it, besides those that refer to it."),
   labels: labels.optional().describe("Labels for the Secret."),
   adopt: z.boolean().default(false).describe("Take over a Secret of this name that is already there."),
-  protect: z.boolean().default(false).describe("Refuse to delete it, or to generate its values anew."),
+  protect: z
+    .boolean()
+    .optional()
+    .describe(
+      "Refuse to delete it, or to generate its values anew. Default: true for a generated value that protected data uses.",
+    ),
+  retain: z.boolean().default(false).describe("When it is removed, leave its Secrets and give them up."),
   renamedFrom: dnsLabel
     .optional()
     .describe("Its first key. It keeps its generated values, and the names of its Secrets and of its published copy."),
 });
 
-export type SecretSpec = z.output<typeof commonSecret>;
+export type SecretSpec = z.output<typeof commonSecret> & {
+  /** Its key as it is written, if `forEach` made it. */
+  pattern?: string;
+};
+
+/** Where the config has the secret with this key. */
+export function secretPath(key: string, secrets: ReadonlyMap<string, SecretSpec | undefined>): string[] {
+  return ["secrets", secrets.get(key)?.pattern ?? key];
+}
 
 /** The name of what a secret makes: its key, or the key that it had first. */
 export function keptName(key: string, secret: Pick<SecretSpec, "renamedFrom"> | undefined): string {

@@ -40,11 +40,13 @@ export type CommonSecretConfig = {
    * @default false
    */
   adopt?: boolean | undefined;
+  /** Refuse to delete it, or to generate its values anew. Default: true for a generated value that protected data uses. */
+  protect?: boolean | undefined;
   /**
-   * Refuse to delete it, or to generate its values anew.
+   * When it is removed, leave its Secrets and give them up.
    * @default false
    */
-  protect?: boolean | undefined;
+  retain?: boolean | undefined;
   /** Its first key. It keeps its generated values, and the names of its Secrets and of its published copy. */
   renamedFrom?: string | undefined;
 };

@@ -157,7 +157,7 @@ class Expansion {
       for (const [pattern, body] of Object.entries(template[section])) {
         const from = [section, pattern];
         const errors = { error: (_: Path, message: string) => report.errorIn(template, from, message) };
-        const repeats = section === "workloads" && body.forEach !== undefined;
+        const repeats = body.forEach !== undefined;
         const made = repeats ? bindParams(pattern, key) : expandKey(bindParams(pattern, key), from, inner, errors);
         if (made === undefined) continue;
         if (this.sections[section].has(made)) {

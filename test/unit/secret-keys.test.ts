@@ -1,11 +1,11 @@
-// A secret with `renamedFrom` is the same secret under a new key.
+// The keys that a secret shares with workloads: `renamedFrom`, `forEach`, `retain` and `protect`.
 import assert from "node:assert/strict";
 import { createRequire } from "node:module";
 import { stringify } from "yaml";
 import { stackFiles } from "../../cli/render/layout";
 import { Notes } from "../../cli/render/notes";
 import { underMocks } from "../support/mocks";
-import { assertRefused, CLUSTER, objectOf, planOf } from "../support/plan";
+import { assertRefused, CLUSTER, objectOf, planOf, stepsOf } from "../support/plan";
 
 const { Cluster, Platform, Secret } = createRequire(__filename)("slipway");
 
@@ -99,5 +99,48 @@ describe("a renamed secret", () => {
   it("refuses a pod that would look for a Secret with the new name", () => {
     const workloads = { app: pods({ envFrom: [{ secretRef: { name: "second" } }] }) };
     assertRefused({ secrets: { second: renamed }, workloads }, /names the Secret second, but .*; write first$/);
+  });
+});
+
+describe("a secret with `forEach`", () => {
+  const tokens = { forEach: ["a", "b"], namespaces: ["${each.key}"], ...GENERATED };
+
+  it("is one secret for each item, which vars and workloads can refer to", () => {
+    const plan = planOf({
+      vars: { token: "${secrets.token-b.token}" },
+      secrets: { "token-${each.key}": tokens },
+      workloads: { web: { ...CHART, values: { token: "${vars.token}" } } },
+    });
+    const ids = stepsOf(plan).flatMap(({ id }) => (id.startsWith("Secret/") ? [id] : []));
+    assert.deepEqual(ids.sort(), ["Secret/a/token-a", "Secret/b/token-b", "Secret/shop/token-b"]);
+  });
+
+  it("keeps each item's name with `renamedFrom`", () => {
+    const plan = planOf({ secrets: { "token-${each.key}": { ...tokens, renamedFrom: "key-${each.key}" } } });
+    assert.deepEqual(Object.keys(objectOf(plan, "Secret/b/key-b").data), ["token", "user"]);
+  });
+
+  it("is refused at the key as it is written", () => {
+    assertRefused({ secrets: { token: tokens } }, /^secrets.token: gives the key "token" more than once/);
+    assertRefused({ secrets: { "t-${each.key}": tokens, "t-a": GENERATED } }, /gives the key "t-a", as secrets.t-/);
+    const loop = { ...tokens, forEach: ["a"], data: { a: "${secrets.t-a.a}" } };
+    assertRefused({ secrets: { "t-${each.key}": loop } }, /^secrets.t-\$\{each.key\}.data.a: refers to itself/);
+  });
+});
+
+describe("a secret's `retain` and `protect`", () => {
+  const unitOf = (more) =>
+    planOf({ secrets: { db: { ...ORIGINS["a copy in AWS"], namespaces: ["shop"], ...more } } }).units.find(
+      ({ kind }) => kind === "secret",
+    );
+
+  it("retains its Secrets and its published copy", () => {
+    const retained = (more) => unitOf(more).steps.map(({ retain = false }) => retain);
+    assert.deepEqual([retained({ retain: true }), retained({})], [Array(3).fill(true), Array(3).fill(false)]);
+  });
+
+  it("is unprotected only if the config says so", () => {
+    const found = [{ protect: false }, {}, { protect: true }].map((more) => unitOf(more).unprotected);
+    assert.deepEqual(found, [true, undefined, undefined]);
   });
 });
