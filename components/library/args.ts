@@ -61,7 +61,13 @@ export interface PlatformArgs<Operator extends string = string> {
   /** What runs, by name. Each workload brings its operators and its namespace. */
   workloads?: Record<string, WorkloadConfig>;
   /** Secrets by name. Each is placed in the namespaces that use it. */
-  secrets?: Record<string, SecretConfig>;
+  secrets?: Record<
+    string,
+    SecretConfig & {
+      /** A list or a map. It makes one secret for each item, so put `${each.key}` in the secret's key. */
+      forEach?: AnyInput;
+    }
+  >;
   /** Vault servers that secrets are read from, by name. */
   vaults?: Record<string, VaultConfig>;
   /** Buckets for Terraform state, by name. */

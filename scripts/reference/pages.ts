@@ -130,7 +130,7 @@ function secrets(): string[] {
     "# Secret and vault keys",
     `See also [Secrets](../secrets.md) and [the clouds' stores](../clouds.md#secret-stores). ${LEGEND}`,
     "## `secrets`",
-    "Under `slipway:secrets.NAME`.",
+    "Under `slipway:secrets.NAME`. `forEach`, a list or a map, makes one secret for each item; put `${each.key}` in the key.",
     ...keyTables(shapeOf(catalog.secretSchema()), 3),
     "## `vaults`",
     "Under `slipway:vaults.NAME`.",

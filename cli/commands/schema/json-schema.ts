@@ -66,7 +66,10 @@ class Converter {
       ...Object.fromEntries(configKeys(catalog).map((key) => [key, ["", this.convert(anyMap)]])),
       cluster: ["The cluster to deploy to.", this.convert(unionOf(catalog.clusters.values()))],
       workloads: ["What runs, by name.", mapOf(this.workload(), this.convert(dnsLabel))],
-      secrets: ["Secrets by name. Each is placed in the namespaces that use it.", named(this.secret())],
+      secrets: [
+        "Secrets by name. Each is placed in the namespaces that use it.",
+        mapOf(this.secret(), this.convert(dnsLabel)),
+      ],
       operators: [
         "Overrides for the operators that workloads need.",
         { type: "object", properties: Object.fromEntries(operators), additionalProperties: false },
@@ -105,7 +108,11 @@ class Converter {
     const secret = toJsonSchema(catalog.secretSchema());
     const { data } = secret.properties as { data: Schema };
     if (!this.included) data.additionalProperties = { anyOf: [data.additionalProperties, SECURE] };
-    return this.loosen(secret);
+    const forEach = {
+      description: "Makes one secret for each item. Put ${each.key} in the key.",
+      anyOf: [{ type: ["array", "object"] }],
+    };
+    return this.loosen({ ...secret, properties: { ...(secret.properties as Schema), forEach } });
   }
 
   private workload(): Schema {

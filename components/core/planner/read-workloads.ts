@@ -54,7 +54,7 @@ export function readWorkloads(section: ValueMap, reading: Reading): Pick<Spec, "
   return { workloads: new Map(sortedEntries(Object.fromEntries(entries))), refused };
 }
 
-function itemsOf(forEach: Value, path: Path, scope: Scope, report: Report): Scope["each"][] {
+export function itemsOf(forEach: Value, path: Path, scope: Scope, report: Report): Scope["each"][] {
   const items = expand(forEach, path, scope, report);
   if (Array.isArray(items))
     return items.map((value) => ({ key: typeof value === "object" ? undefined : String(value), value }));
