@@ -11,6 +11,12 @@ export function fieldManagerFor(ownership: ObjectStep["ownership"], stackLabel: 
   return ownership === "shared" ? SHARED_PREFIX + stackLabel : FALLBACK_MANAGER;
 }
 
+/** The label of the stack that applies shared objects as this field manager. */
+export function stackOfManager(manager: string): string | undefined {
+  const isStack = manager.startsWith(SHARED_PREFIX) && manager !== FALLBACK_MANAGER;
+  return isStack ? manager.slice(SHARED_PREFIX.length) : undefined;
+}
+
 /** Whether a shared object, such as a CRD, has its spec from Slipway's stacks and from nobody else. */
 export function isSpecFromSlipway(live: LiveMetadata): boolean {
   return isSpecOnlyFrom(live, (manager) => manager.startsWith(SHARED_PREFIX));

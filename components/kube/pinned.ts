@@ -1,22 +1,77 @@
-// The state pins a stack to one cluster's UID. pulumi/pin.ts writes the pin; commands read it without the Pulumi SDK.
+// The state pins a stack to one cluster. pulumi/pin.ts writes the pin; commands read it without the Pulumi SDK.
+import { valueAt, type ValueMap } from "../core/config/values";
+import { coreRef } from "../core/plan/names";
+import type { ObjectRef } from "../core/plan/types";
+import type { Reached } from "./reach";
+import { unlessForbidden } from "./readiness/snapshot";
 
 export const PIN = "cluster-uid";
 
 /** Pinned in place of a UID if the stack creates its cluster. It may rebuild it, but not switch to an existing one. */
 export const MADE_HERE = "made by this stack";
 
-/** Whether this is the cluster that the pin's stored output names. */
-export function isPinned({ uid }: { uid: string }, pinned: unknown): boolean {
-  return pinned === undefined || pinned === MADE_HERE || pinned === uid;
+/** Pinned by an account that may read no Namespace. Only the stack's objects then show which cluster it is on. */
+const UNSEEN = "known by its objects";
+/** Pinned by an account that may not read `kube-system`. */
+const BY_NAMESPACE = /^namespace (\S+) (\S+)$/;
+const MOST_WITNESSES = 20;
+
+/** An object in the state. No other cluster has one with its UID, not even one that was restored from a backup. */
+export type Witness = ObjectRef & { uid: string };
+
+/** A few of the state's objects, with the Namespaces first, as they outlive the rest. */
+export function witnessesAmong(stored: { ref?: ObjectRef; outputs?: ValueMap }[]): Witness[] {
+  const all = stored.flatMap(({ ref, outputs }) => {
+    const uid = valueAt(outputs, ["metadata", "uid"]);
+    return ref && typeof uid === "string" ? [{ ...ref, uid }] : [];
+  });
+  const rank = ({ kind, namespace }: Witness): number => (kind === "Namespace" ? 0 : namespace ? 1 : 2);
+  const sorted = all.sort((a, b) => rank(a) - rank(b));
+  const namespaces = sorted.filter((one) => rank(one) === 0).slice(0, MOST_WITNESSES);
+  return [...namespaces, ...sorted.filter((one) => rank(one) > 0).slice(0, MOST_WITNESSES)];
+}
+
+/** What to pin: the UID of `kube-system` or else that of the first of the stack's namespaces that can be read. */
+export async function pinOf({ api, uid }: Pick<Reached, "api" | "uid">, namespaces: string[]): Promise<string> {
+  if (uid !== undefined) return uid;
+  for (const name of namespaces) {
+    const live = await api.get(coreRef("Namespace", undefined, name)).catch(unlessForbidden);
+    if (live) return `namespace ${name} ${live.metadata.uid}`;
+  }
+  return UNSEEN;
+}
+
+/**
+ * Whether this is the cluster that the pin's stored output names. If this account or the one that pinned it may not
+ * read `kube-system`, it is enough that the pinned namespace or one of the `witnesses` is there.
+ */
+export async function isPinned(
+  { api, uid }: Pick<Reached, "api" | "uid">,
+  pinned: unknown,
+  witnesses: Witness[],
+): Promise<boolean> {
+  if (pinned === undefined || pinned === MADE_HERE) return true;
+  const [, name, itsUid] = BY_NAMESPACE.exec(String(pinned)) ?? [];
+  if (uid !== undefined && name === undefined && pinned !== UNSEEN) return pinned === uid;
+
+  const all = [...(name && itsUid ? [{ ...coreRef("Namespace", undefined, name), uid: itsUid }] : []), ...witnesses];
+  for (const witness of all)
+    if ((await api.get(witness).catch(unlessForbidden))?.metadata.uid === witness.uid) return true;
+  // A stack without objects has nothing to compare, and nothing to lose.
+  return all.length === 0;
 }
 
 export function anotherCluster(
-  { server, uid }: { server: string; uid: string },
+  { server, uid }: { server: string; uid?: string },
   pinned: unknown,
   urn?: string,
 ): string {
+  const evidence =
+    uid === undefined || pinned === UNSEEN || BY_NAMESPACE.test(String(pinned))
+      ? "this stack's namespaces and objects are missing there, or were made anew"
+      : `it is ${uid}, not ${String(pinned)}`;
   return (
-    `${server} is not the cluster that this stack was deployed to (it is ${uid}, not ${String(pinned)}); ` +
+    `${server} is not the cluster that this stack was deployed to (${evidence}); ` +
     `point it back or, to move on purpose and leave the old cluster as it is, run \`pulumi state delete --force --target-dependents '${urn}'\` and then \`pulumi up --refresh\``
   );
 }

@@ -3,7 +3,6 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import { ConfigError, suggest, type Origin } from "../core/config/problems";
-import { coreRef } from "../core/plan/names";
 import type { KubeContext } from "../core/plan/types";
 import { accessTo } from "./access";
 import { ApiError, ClusterApi } from "./api";
@@ -17,6 +16,7 @@ import {
   stringifyContext,
   type Selected,
 } from "./kubeconfig";
+import { KUBE_SYSTEM } from "./rights";
 
 export const SANDBOX_CONTEXT = "slipway-sandbox";
 export const POD_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
@@ -38,8 +38,8 @@ export const IN_CLUSTER = JSON.stringify({
 
 export interface Reached {
   api: ClusterApi;
-  /** The UID of `kube-system`, which lasts as long as the cluster. */
-  uid: string;
+  /** The UID of `kube-system`, which lasts as long as the cluster. Undefined if the account may not read it. */
+  uid?: string;
   isSandbox?: boolean;
 }
 
@@ -163,11 +163,15 @@ async function identify(selected: Selected, fail: Fail, fix: string): Promise<Re
     fail("context", `points at ${server}, which is not the sandbox; ${SANDBOX_FIX}`);
 
   const api = new ClusterApi(server, authorize);
-  const system = await api.get(coreRef("Namespace", undefined, "kube-system")).catch((error: unknown) => {
+  const system = await api.get(KUBE_SYSTEM).catch((error: unknown) => {
     if (!(error instanceof ApiError)) throw error;
+    // Only an account that is logged in gets as far as being refused the namespace itself.
+    if (error.status === 403 && error.message.startsWith('namespaces "kube-system" is forbidden'))
+      return "forbidden" as const;
     const route = proxy ? `${server} through the proxy ${proxy}` : server;
     return fail("context", `cannot reach ${route}: ${error.message}; ${isSandbox ? SANDBOX_FIX : fix}`);
   });
+  if (system === "forbidden") return { api, isSandbox };
   const uid =
     system?.metadata.uid ??
     fail("context", `${server} has no namespace kube-system, so it is no Kubernetes cluster; check the address`);

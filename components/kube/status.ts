@@ -1,6 +1,6 @@
 // Compares a plan with the cluster, and reports for each unit whether it is ready.
 import { describeObject, groupOf, refOf, STACK_LABEL, stackLabel } from "../core/plan/names";
-import type { ObjectRef, ObjectStep, Plan, ReleaseStep, Step, Unit } from "../core/plan/types";
+import type { Expectation, ObjectRef, ObjectStep, Plan, ReleaseStep, Step, Unit } from "../core/plan/types";
 import type { Catalog } from "../core/plugins/catalog";
 import type { Verdict } from "../core/plugins/hooks";
 import { ApiError, type ClusterApi } from "./api";
@@ -8,8 +8,9 @@ import { examine, type ReadinessContext } from "./readiness/examine";
 import { explain, type Explained } from "./readiness/explain";
 import { isOperatorRemoved } from "./readiness/operator";
 import { ReleaseReader } from "./readiness/release";
-import { Snapshot } from "./readiness/snapshot";
+import { Snapshot, unlessForbidden } from "./readiness/snapshot";
 import { READY, worstOf, type Finding } from "./readiness/verdict";
+import { isAboutOthers, isCrd } from "./survey/expectations";
 
 export interface UnitStatus extends Explained {
   kind: Unit["kind"];
@@ -57,7 +58,7 @@ class StatusReader {
   async unit(unit: Unit, context: ReadinessContext): Promise<Result> {
     if (unit.steps.length > 0 && unit.steps.every(({ type }) => type === "cloud"))
       return { state: "cloud", cause: "it has nothing on the cluster to read", next: "run `pulumi preview --refresh`" };
-    const needed = unit.expectations.map(async (expectation): Promise<Result> => {
+    const check = async (expectation: Expectation): Promise<Result> => {
       if (expectation.type === "running" && (await isOperatorRemoved(this.cluster.api, expectation))) {
         const [cause, next] = expectation.message.split("; ");
         return { state: "failed", cause, next, isRemoved: true };
@@ -66,6 +67,15 @@ class StatusReader {
         return READY;
       const object = describeObject(expectation.object);
       return { state: "waiting", object, cause: "it is missing", next: expectation.fix };
+    };
+    const needed = unit.expectations.map(async (expectation): Promise<Result> => {
+      if (!isAboutOthers(expectation)) return check(expectation);
+      const result = await check(expectation).catch(unlessForbidden);
+      if (result || expectation.type !== "present") return result ?? READY;
+      // An account with rights in one namespace cannot read a CRD, but can see whether its kind exists.
+      const { object, fix: next } = expectation;
+      const isMissing = isCrd(object) && !(await this.cluster.api.kindOfCrd(object.name));
+      return isMissing ? { state: "waiting", object: describeObject(object), cause: "it is missing", next } : READY;
     });
     const results = [...needed, ...unit.steps.map((step) => this.step(step, context))];
     return worstOf(await Promise.all(results.map((result) => result.catch(unreadable))));
@@ -90,7 +100,10 @@ class StatusReader {
   private async object({ manifest, ownership, ready }: ObjectStep, context: ReadinessContext): Promise<Finding> {
     const ref = refOf(manifest);
     const object = describeObject(ref);
-    const live = await this.cluster.get(ref);
+    const reading = this.cluster.get(ref);
+    // What is in a Namespace, or of a CRD's kind, shows whether that is there.
+    if (ownership !== "owned" && !ref.namespace && !(await reading.then(() => true, unlessForbidden))) return READY;
+    const live = await reading;
     const owner = live?.metadata.labels?.[STACK_LABEL];
     if (live && ownership === "owned" && owner !== this.label) {
       const cause = owner === undefined ? "it is not Slipway's" : `it belongs to the stack ${owner}`;

@@ -6,11 +6,11 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { ConfigError, type Problem } from "../../components/core/config/problems";
 import { STACK_PLATFORM } from "../../components/core/plan/names";
-import { anotherCluster, MADE_HERE, PIN } from "../../components/kube/pinned";
+import { anotherCluster, MADE_HERE, PIN, witnessesAmong } from "../../components/kube/pinned";
 import { EngineError } from "./engine";
 import type { Probe, Probed } from "./probe";
 import type { Session } from "./session";
-import { nameIn, State, type StoredResource } from "./state";
+import { nameIn, objectOf, State, type StoredResource } from "./state";
 
 /** Throws if the stored settings lead to a different cluster. Returns the problems if they reach no cluster. */
 async function checkStoredCluster(session: Session): Promise<readonly Problem[]> {
@@ -18,7 +18,7 @@ async function checkStoredCluster(session: Session): Promise<readonly Problem[]>
   const found = pin && pin.outputs?.output !== MADE_HERE ? await probeStoredCluster(session) : undefined;
   if (!pin || !found) return [];
   if ("problems" in found) return found.problems;
-  if (found.uid !== pin.outputs?.output)
+  if (!found.isPinned)
     throw new ConfigError([{ path: "cluster", message: anotherCluster(found, pin.outputs?.output, pin.urn) }]);
   return [];
 }
@@ -56,7 +56,9 @@ export async function probeStoredCluster(session: Session, actions?: Probe["acti
     const value = provider?.inputs?.[key];
     return typeof value === "object" ? (JSON.parse(value.plaintext ?? '""') as string) : value;
   };
-  const probe: Probe = { kubeconfig: stored("kubeconfig"), context: stored("context"), actions };
+  const witnesses = witnessesAmong(state.resources.map((one) => ({ ref: objectOf(one), outputs: one.outputs })));
+  const pin = { pinned: state.stash(PIN)?.outputs?.output, witnesses };
+  const probe: Probe = { kubeconfig: stored("kubeconfig"), context: stored("context"), pin, actions };
   const running = promisify(execFile)(process.execPath, [join(__dirname, "probe.js")], { env: engine.env, signal });
   running.child.stdin?.on("error", () => {}).end(JSON.stringify(probe));
   return JSON.parse((await running).stdout) as Probed;

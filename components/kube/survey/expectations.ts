@@ -3,14 +3,42 @@ import { callFunction } from "../../core/config/functions";
 import { suggest } from "../../core/config/problems";
 import { own, type ValueMap } from "../../core/config/values";
 import { describeObject, objectId, STACK_LABEL } from "../../core/plan/names";
-import type { Expectation } from "../../core/plan/types";
+import type { Expectation, ObjectRef } from "../../core/plan/types";
 import type { Check, MergedHooks } from "../../core/plugins/hooks";
 import type { LiveObject } from "../../core/plugins/live";
+import { ApiError } from "../api";
 import { isOwnedBy, URN } from "../ownership";
 import { isOperatorRemoved } from "../readiness/operator";
+import { rightsOn } from "../rights";
 import type { Context } from "./context";
 
 export async function checkExpectation(expectation: Expectation, hooks: MergedHooks, context: Context): Promise<void> {
+  const { api } = context.objects;
+  try {
+    await check(expectation, hooks, context);
+  } catch (error) {
+    const isForbidden = error instanceof ApiError && error.status === 403;
+    if (!isForbidden || !isAboutOthers(expectation) || !(await rightsOn(api).isConfined())) throw error;
+    // The survey has said that nothing outside the stack's namespaces is checked. Any account can see which kinds exist.
+    const { object, path } = expectation;
+    if (expectation.type === "present" && isCrd(object) && !(await api.kindOfCrd(object.name))) {
+      const message = `${describeObject(object)} is not in the cluster; ${expectation.fix}`;
+      context.report[expectation.soft ? "warn" : "error"](path, message);
+    }
+  }
+}
+
+export function isCrd({ kind }: ObjectRef): boolean {
+  return kind === "CustomResourceDefinition";
+}
+
+/** Whether it is about what an administrator provides, such as an operator, and not about what the stack writes or reads. */
+export function isAboutOthers({ type, object }: Expectation): boolean {
+  if (type === "present") return object.kind !== "Secret" && object.kind !== "ConfigMap";
+  return object.namespace === undefined || type === "running" || type === "disowned";
+}
+
+async function check(expectation: Expectation, hooks: MergedHooks, context: Context): Promise<void> {
   const { objects, owner, report, result } = context;
   const { object, path } = expectation;
   if (expectation.type === "vacated") {
@@ -27,8 +55,8 @@ export async function checkExpectation(expectation: Expectation, hooks: MergedHo
     const live = all.find(({ metadata }) => metadata.name === object.name);
     const others = all.filter(({ metadata }) => metadata.labels?.[STACK_LABEL] !== owner.label);
     const { hook, args } = expectation;
-    const check: Check = own(hooks.checks, hook) ?? ((existing) => callFunction(hook, existing));
-    const fault = check({ live, others, all }, args as never);
+    const judge: Check = own(hooks.checks, hook) ?? ((existing) => callFunction(hook, existing));
+    const fault = judge({ live, others, all }, args as never);
     return fault === undefined ? undefined : report.error(path, fault);
   }
   if (expectation.type === "running") {

@@ -4,6 +4,7 @@ import type { ObjectRef } from "../../core/plan/types";
 import type { LiveMetadata, LiveObject } from "../../core/plugins/live";
 import type { ClusterApi } from "../api";
 import { recordsAmong } from "../helm-record";
+import { unlessForbidden } from "../readiness/snapshot";
 
 export class LiveObjects {
   private readonly lists = new Map<string, Promise<Map<string, LiveMetadata>>>();
@@ -33,6 +34,11 @@ export class LiveObjects {
 
   /** An object's metadata or, for a Helm release, that of its newest record. */
   async find(ref: ObjectRef): Promise<LiveMetadata | undefined> {
+    if (ref.kind === "Namespace" && ref.apiVersion === "v1") {
+      // An account with rights in one namespace may get that Namespace, but list none.
+      const all = await this.list(ref).catch(unlessForbidden);
+      return all ? all.get(ref.name) : (await this.read(ref))?.metadata;
+    }
     if (objectId(ref) !== objectId(releaseRef(ref.namespace ?? "", ref.name)))
       return (await this.list(ref)).get(ref.name);
     return (await this.history(ref))[0];
