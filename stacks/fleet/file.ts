@@ -16,7 +16,10 @@ import {
 import { sortedEntries } from "../../components/core/config/values";
 import { lostSpelling, offsetOf, parseOneDocument, readDocument } from "../../components/core/config/yaml";
 import { folderOrigin } from "../../components/files";
+import type { Doubt } from "../../components/kube/survey/doubts";
 import { shownFrom } from "../load/config-file";
+
+const SPELL_ALIKE = "spell the two alike or, if the app is not for this cluster, make them differ by more than that";
 
 const memberSchema = z.strictObject({
   wave: z.int().min(0).default(1).describe("Lower waves go first, and last for `destroy`."),
@@ -41,7 +44,12 @@ const fleetSchema = z.strictObject({
   apps: z.record(z.string(), appSchema).describe("What runs on the clusters that match."),
 });
 
-export type Member = z.output<typeof memberSchema> & { key: string; apps: { key: string; file: string }[] };
+export type Member = z.output<typeof memberSchema> & {
+  key: string;
+  apps: { key: string; file: string }[];
+  /** Its labels that an app's selector misses only by spelling. */
+  doubts: Doubt[];
+};
 
 export interface Fleet extends Pick<z.output<typeof fleetSchema>, "name" | "parallel" | "maxFailures"> {
   file: string;
@@ -82,7 +90,7 @@ export function readFleet(given: string, base = process.cwd()): Fleet {
   report.throwIfFailed();
   const { clusters = {}, apps = {}, name = "", parallel = 1, maxFailures = 0 } = fleet ?? {};
 
-  const members: Member[] = sortedEntries(clusters).map(([key, member]) => ({ ...member, key, apps: [] }));
+  const members: Member[] = sortedEntries(clusters).map(([key, member]) => ({ ...member, key, apps: [], doubts: [] }));
   for (const [key, app] of sortedEntries(apps)) {
     const location = resolve(dirname(file), app.file);
     if (disk.read(location) === undefined)
@@ -92,7 +100,13 @@ export function readFleet(given: string, base = process.cwd()): Fleet {
     );
     for (const member of chosen) member.apps.push({ key, file: location });
     if (chosen.length === 0) warnOfSelector(key, app.selector, members, report);
-    else warnOfSpelling(key, app.selector, members, report);
+    for (const member of members) {
+      const miss = misspelling(key, app.selector, member);
+      if (!miss) continue;
+      const path = ["clusters", member.key, "labels", miss.label];
+      member.doubts.push({ ...locate(path), path: formatPath(path), message: miss.message, fix: SPELL_ALIKE });
+      if (chosen.length > 0) report.warn(path, `${miss.message}; spell the two alike`);
+    }
   }
   report.throwIfFailed();
   return { file, name, parallel, maxFailures, members: members.sort((a, b) => a.wave - b.wave), locate, report };
@@ -108,18 +122,17 @@ function warnOfSelector(app: string, selector: Record<string, string>, members: 
   report.warn(["apps", app, "selector"], `matches no cluster, so \`up\` removes this app wherever it runs; ${fix}`);
 }
 
-/** Warns of a cluster that a selector misses only by capitals or punctuation, as `env: prod` misses `env: Prod`. */
-function warnOfSpelling(app: string, selector: Record<string, string>, members: Member[], report: Report): void {
+/** The label by which a selector misses a cluster only in capitals or punctuation, as `env: prod` misses `env: Prod`. */
+function misspelling(
+  app: string,
+  selector: Record<string, string>,
+  { labels }: Member,
+): { label: string; message: string } | undefined {
   const loose = (pair: string[]): string => pair.map((text) => text.toLowerCase().replace(/[-_.]/g, "")).join(" ");
-  const wanted = Object.entries(selector);
-  for (const { key, labels } of members) {
-    const missed = wanted.filter(([label, value]) => labels[label] !== value);
-    const alike = missed.map((pair) => Object.entries(labels).find((other) => loose(other) === loose(pair)));
-    const [label, value] = alike[0] ?? [];
-    if (label === undefined || alike.includes(undefined)) continue;
-    report.warn(
-      ["clusters", key, "labels", label],
-      `is \`${label}: ${value}\`, but the app ${app} selects \`${missed[0]?.join(": ")}\` and so does not run here; spell the two alike`,
-    );
-  }
+  const missed = Object.entries(selector).filter(([label, value]) => labels[label] !== value);
+  const alike = missed.map((pair) => Object.entries(labels).find((other) => loose(other) === loose(pair)));
+  const [label, value] = alike[0] ?? [];
+  if (label === undefined || alike.includes(undefined)) return undefined;
+  const message = `is \`${label}: ${value}\`, but the app ${app} selects \`${missed[0]?.join(": ")}\` and so does not run here`;
+  return { label, message };
 }

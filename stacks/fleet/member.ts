@@ -50,7 +50,7 @@ function loadMember(fleet: Fleet, member: Member, base: string): LoadedConfig {
     directory: (path) => (isOwn(path) ? directory : loaded.origin.directory(path)),
   };
   loaded.report.origin = origin;
-  return { ...loaded, origin };
+  return { ...loaded, origin, doubts: [...(loaded.doubts ?? []), ...member.doubts] };
 }
 
 /** Plans each cluster, and throws all their problems at once. A problem that only some clusters have names them. */

@@ -19,6 +19,7 @@ import {
   startOf,
   type Found,
 } from "../../components/core/config/yaml";
+import type { Doubt } from "../../components/kube/survey/doubts";
 import { fixForForeignKey, PREFIX } from "./foreign-keys";
 import { configBytes, MOST_CONFIG_BYTES } from "./size";
 
@@ -94,6 +95,17 @@ export class ConfigFile {
       if (fix) this.fail(startOf(node), key, `is not read by Slipway; ${fix}`);
       else above = isOurs ? key.slice(PREFIX.length) : undefined;
     }
+  }
+
+  /** The keys that have nothing under them, as when their lines were cut by mistake. */
+  emptyKeys(): Doubt[] {
+    return (["include", "workloads", "secrets"] as const)
+      .filter((key) => this.config?.[key] === null || this.config?.[key] === "")
+      .map((key) => ({
+        ...this.problem([key], "has nothing under it"),
+        fix: `restore it or, if that is meant, write \`${PREFIX}${key}: ${key === "include" ? "[]" : "{}"}\``,
+        section: key === "include" ? undefined : key,
+      }));
   }
 
   /** Reports a config that is too large for Pulumi to pass to a program. */

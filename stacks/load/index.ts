@@ -18,6 +18,7 @@ import { STACK_PLATFORM } from "../../components/core/plan/names";
 import type { Plan } from "../../components/core/plan/types";
 import { makePlan } from "../../components/core/planner";
 import { folderOrigin, folderWith } from "../../components/files";
+import type { Doubt } from "../../components/kube/survey/doubts";
 import { missingSdks } from "../../components/pulumi/cloud-sdks";
 import type { LoadedConfig } from "./config";
 import { ConfigFile, shownFrom } from "./config-file";
@@ -92,7 +93,7 @@ export function loadConfig(stackFile: string, options: LoadOptions): LoadedConfi
   if (!isMap(workloads) || !Object.values(workloads).some((one) => valueAt(one, ["template"]) !== undefined))
     return loaded;
   const { withTemplates } = createRequire(__filename)("./templates/expand") as typeof import("./templates/expand");
-  return withTemplates(loaded, { home: homeOf(stackFile), shownFrom: options.shownFrom });
+  return { ...loaded, ...withTemplates(loaded, { home: homeOf(stackFile), shownFrom: options.shownFrom }) };
 }
 
 /** The config as its files have it, before templates are filled in. */
@@ -113,6 +114,7 @@ export function loadFiles(stackFile: string, options: LoadOptions): LoadedConfig
   // A file that many others include is read once.
   const layers = new Map<string, Layer>();
   let opened = 0;
+  const doubts: Doubt[] = [];
 
   const load = (path: string, trail: string[]): Layer => {
     const isStackFile = trail.length === 0;
@@ -174,6 +176,7 @@ export function loadFiles(stackFile: string, options: LoadOptions): LoadedConfig
       });
     });
     file.checkForeignKeys();
+    doubts.push(...file.emptyKeys());
     if (isStackFile && options.isForPulumi) file.checkSize();
     const below = sideBySide(included, report);
     // An empty section overrides nothing.
@@ -187,7 +190,7 @@ export function loadFiles(stackFile: string, options: LoadOptions): LoadedConfig
   files = top.files;
   // With a file missing, most of what planning would say is untrue.
   if (!isReadable) report.throwIfFailed();
-  return { config: top.config, origin, report };
+  return { config: top.config, origin, report, doubts };
 }
 
 /** For a key that takes one item or a list. */
