@@ -7,6 +7,7 @@ import { makePlan } from "./core/planner";
 import { folderOrigin } from "./files";
 import { RECORD, type StoredResource } from "./kube/inventory";
 import type { Survey } from "./kube/survey";
+import type { Doubt } from "./kube/survey/doubts";
 import type { PlatformArgs } from "./library/args";
 import { Cluster } from "./library/cluster";
 import { withoutProvider } from "./library/provider";
@@ -17,7 +18,7 @@ import { Part } from "./pulumi/part";
 
 export interface PlatformOptions extends pulumi.ComponentResourceOptions {
   /** @internal The files that the config came from, and what was found wrong in them. */
-  source?: { origin: Origin; report: Report };
+  source?: { origin: Origin; report: Report; doubts?: Doubt[] };
   /** @internal The units to deploy now, if not all. The others are still checked. */
   narrow?(plan: Plan): Unit[] | undefined;
   /** @internal The resources that were being created when the last run was killed. */
@@ -43,7 +44,7 @@ export class Platform<Operator extends string = string> extends Part {
     const { origin = folderOrigin(process.cwd()), report } = source ?? {};
     const config = fromInputs({ cluster: withoutProvider(cluster), ...sections }) as ValueMap;
     const plan = makePlan(config, { catalog, identity: identityOf(name), origin, report });
-    const inspector = new Inspector(plan, catalog, origin, creating);
+    const inspector = new Inspector(plan, catalog, origin, creating, source?.doubts);
     const inspect = (): Promise<Survey> => inspector.inspect(plan, plan.units, opts, true);
     const early = plan.access ? undefined : inspect();
     super("Platform", name, early ? after(early, opts) : opts);

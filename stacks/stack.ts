@@ -14,7 +14,7 @@ import { asSecret, isSecretData, misplacedSecure } from "./load/scalars";
 export function runStack(): Record<string, unknown> {
   const { directory = process.cwd(), stackDirectory = directory } = findProject(process.cwd()) ?? {};
   const values = mapValues(withoutPrefix(pulumi.runtime.allConfig()), fromPulumi);
-  const { config, origin, report } = loadConfig(stackFileOf(pulumi.getStack(), stackDirectory), {
+  const { config, origin, report, doubts } = loadConfig(stackFileOf(pulumi.getStack(), stackDirectory), {
     shownFrom: directory,
     values,
   });
@@ -27,15 +27,15 @@ export function runStack(): Record<string, unknown> {
     config[key] = key === "secrets" ? markAllSecret(config[key], [key]) : INVALID;
   }
 
-  return deployConfig({ config, origin, report });
+  return deployConfig({ config, origin, report, doubts });
 }
 
 export function deployConfig(loaded: LoadedConfig): Record<string, unknown> {
   return outputsOf(newPlatform(loaded));
 }
 
-export function newPlatform({ config, origin, report }: LoadedConfig, options?: PlatformOptions): Platform {
-  return new Platform(STACK_PLATFORM, config as unknown as PlatformArgs, { ...options, source: { origin, report } });
+export function newPlatform({ config, ...source }: LoadedConfig, options?: PlatformOptions): Platform {
+  return new Platform(STACK_PLATFORM, config as unknown as PlatformArgs, { ...options, source });
 }
 
 export function outputsOf({ outputs, workloads }: Platform): Record<string, unknown> {

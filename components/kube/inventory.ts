@@ -82,6 +82,8 @@ export class Inventory {
   readonly intended: Intended[];
   /** Whether the state has the resource that stands before a plain `pulumi destroy`. */
   readonly hasGate: boolean;
+  /** The names of its units' components, without the platform's. */
+  readonly components = new Set<string>();
   private readonly held = new Map<string, Held>();
   /** By the component's name, without the platform's. */
   private readonly records = new Map<string, UnitRecord>();
@@ -97,6 +99,7 @@ export class Inventory {
       const component = /slipway:index:(\w+)\$[^$]+$/.exec(urn.split("::")[2] ?? "")?.[1];
       const stored = type.startsWith("slipway:") && outputs?.[RECORD];
       const record = typeof stored === "string" ? (JSON.parse(stored) as UnitRecord) : undefined;
+      if (/^slipway:index:(?!(Platform|Cluster)$)/.test(type)) this.components.add(name);
       if (type === "slipway:index:Platform") fulfilled ??= record?.fulfilled;
       else if (record) this.records.set(name, record);
       else if (type === "pulumi:index:Stash") this.stashes.set(name, resource);

@@ -9,6 +9,7 @@ import type { Identity, Plan, Step, Unit } from "../core/plan/types";
 import type { UnitRecord } from "../kube/inventory";
 import { MADE_HERE } from "../kube/pinned";
 import { emptySurvey, type Survey } from "../kube/survey";
+import { requireChartRights } from "./chart-rights";
 import { requireSdks } from "./cloud-sdks";
 import { connectLater, type Connection } from "./connection";
 import type { Inspector } from "./inspector";
@@ -78,7 +79,7 @@ export class Deployment {
       { input },
       { parent: cluster, protect: false },
     );
-    this.pinned = Promise.all([pinCluster(identity.platform, met, origin, cluster), urnOf(id)]).then(([pin]) => [
+    this.pinned = Promise.all([pinCluster(identity.platform, met, inspector, cluster), urnOf(id)]).then(([pin]) => [
       pin,
       id,
     ]);
@@ -132,6 +133,7 @@ export class Deployment {
   ): void {
     const { name, catalog, cluster } = this.target;
     const survey = Promise.all([inspected, this.pinned]).then(async ([result]) => {
+      await requireChartRights(units, this.target);
       await this.registrar.gate.checkUpgrades(units);
       return result;
     });

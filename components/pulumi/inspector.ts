@@ -7,8 +7,9 @@ import type { Catalog } from "../core/plugins/catalog";
 import type { GateContext } from "../kube/gate";
 import { Inventory, type Intended, type StoredResource } from "../kube/inventory";
 import type { Owner } from "../kube/ownership";
-import { isPinned } from "../kube/pinned";
-import { emptySurvey, survey, type Survey } from "../kube/survey";
+import { isPinned, witnessesAmong } from "../kube/pinned";
+import { allChecks, emptySurvey, survey, type Survey } from "../kube/survey";
+import { checkDoubts, type Doubt } from "../kube/survey/doubts";
 import { LiveObjects } from "../kube/survey/live-objects";
 import { requireSdks } from "./cloud-sdks";
 import { connect, requirePlugin, type Connection } from "./connection";
@@ -33,6 +34,7 @@ export class Inspector {
     readonly catalog: Catalog,
     readonly origin: Origin,
     creating?: StoredResource[],
+    private readonly doubts: Doubt[] = [],
   ) {
     if (!isMocked()) void turnOffDebugger();
     requireSdks(plan.units, origin);
@@ -68,7 +70,11 @@ export class Inspector {
     const context = await this.contextFor(plan);
     const { objects, inventory, report } = context;
     // The pin stops the run, and what is on this cluster would only mislead.
-    if (reached && !isPinned(reached, inventory.pin?.value)) return emptySurvey();
+    const isHome = reached && isPinned(reached, inventory.pin?.value, witnessesAmong(inventory.values()));
+    await allChecks(report, isHome ? [isHome] : []);
+    report.throwIfFailed();
+    if ((await isHome) === false) return emptySurvey();
+    checkDoubts(this.doubts, plan.units, inventory, report);
     const [result, intended] = await Promise.all([
       survey(objects, { ...context, units: lenient ? units.map(softened) : units }),
       isWhole ? checkBefore(context) : [],

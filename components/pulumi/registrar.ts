@@ -9,6 +9,7 @@ import type { LiveMetadata } from "../core/plugins/live";
 import { renderFailure } from "../kube/chart";
 import { isSpecFromFallback } from "../kube/managed-fields";
 import { resourceName } from "../kube/ownership";
+import { isNamespace } from "../kube/shared-fields";
 import { survey as surveyCluster } from "../kube/survey";
 import { LiveObjects } from "../kube/survey/live-objects";
 import { runAfterApply, withOwner } from "./after-apply";
@@ -26,6 +27,7 @@ import type { Records } from "./records";
 import { Releases } from "./release";
 import { kustomize, renderedObjects } from "./render-tools";
 import { Resolver } from "./resolve";
+import { SharedObjects } from "./shared-object";
 import type { Options, Slot, Target } from "./target";
 import { Waiter } from "./waiter";
 
@@ -37,6 +39,7 @@ export class Registrar {
   private readonly cloudOutputs = new Map<string, object>();
   readonly gate: Gate;
   private readonly releases: Releases;
+  private readonly shared: SharedObjects;
   private waiting?: Promise<Waiter | undefined>;
 
   constructor(
@@ -46,6 +49,7 @@ export class Registrar {
     const host = { steps: this.steps, objects: this.objects, cloudOutputs: this.cloudOutputs };
     this.resolver = new Resolver(target, host, records);
     this.gate = new Gate(target);
+    this.shared = new SharedObjects(target);
     this.releases = new Releases(target, this.resolver, {
       gate: this.gate,
       apply: (...args) => this.apply(...args),
@@ -98,8 +102,10 @@ export class Registrar {
     return made;
   }
 
-  // Only a fallback reaches the `await`, so any other object is in `nodes` when its component's constructor returns.
+  // Only a fallback or a Namespace waits, so any other object is in `nodes` when its component's constructor returns.
   private async object(step: ObjectStep, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
+    if ((step.ownership === "fallback" || isNamespace(step.manifest)) && (await this.shared.isLeftOut(step.id, slot)))
+      return [];
     if (step.ownership === "fallback") {
       const live = await liveOf(step.id, slot);
       if (live && !isSpecFromFallback(live)) return [];
@@ -186,16 +192,18 @@ export class Registrar {
     }
     // A shared object, such as a CRD, is the cluster's child, so that its URN does not depend on which unit needs it.
     const parent = isOwned ? slot.part : cluster;
-    const resource = registerObject(manifest, step, {
-      platform,
-      label,
-      owner: this.target.owner,
-      live: liveOf(id, slot),
-      storedUrn: this.target.inventory.then((inventory) => inventory.get(id)?.urn),
-      reapplied: reappliedMark(id, slot, this.target),
-      hooks: slot.hooks,
-      opts: { ...options, parent },
-    });
+    const make = (options: Options): KubernetesObject =>
+      registerObject(manifest, step, {
+        platform,
+        label,
+        owner: this.target.owner,
+        live: liveOf(id, slot),
+        storedUrn: this.target.inventory.then((inventory) => inventory.get(id)?.urn),
+        reapplied: reappliedMark(id, slot, this.target),
+        hooks: slot.hooks,
+        opts: { ...options, parent },
+      });
+    const resource = isOwned ? make(options) : this.shared.register({ manifest, path: step.path, slot }, options, make);
     this.track(resource, options);
     this.objects.set(id, resource);
     parent.nodes[resourceName("", ref)] = resource;

@@ -12,6 +12,7 @@ import { chartArgs } from "../kube/chart";
 import { dropHooks } from "../kube/helm-record";
 import { annotate, INTERRUPTED, markFailed, UNRECORDED, wasInterrupted } from "../kube/interrupted-release";
 import { resourceName } from "../kube/ownership";
+import { unlessForbidden } from "../kube/readiness/snapshot";
 import type { Gate } from "./gate";
 import { holdBack, registered, settled, urnOf } from "./internals/outputs";
 import type { KubernetesManifest } from "./manifest";
@@ -144,7 +145,8 @@ export class Releases {
   private runsNoPods(): Promise<boolean> {
     this.isNodeless ??= Promise.resolve(this.target.reached).then(
       async (reached) =>
-        reached?.isSandbox === true && (await reached.api.list({ apiVersion: "v1", kind: "Node" })).length === 0,
+        reached?.isSandbox === true &&
+        (await reached.api.list({ apiVersion: "v1", kind: "Node" }).catch(unlessForbidden))?.length === 0,
     );
     return this.isNodeless;
   }

@@ -13,10 +13,12 @@ export interface Survey {
   handedOver: Set<string>;
   /** By id: the objects that must be applied again though their config is the same, each with a mark of this time. */
   stale: Map<string, string>;
+  /** The ids of shared objects, such as Namespaces, that are as they should be and that this account may not write. */
+  leftAlone: Set<string>;
 }
 
 export function emptySurvey(): Survey {
-  return { live: new Map(), data: new Map(), handedOver: new Set(), stale: new Map() };
+  return { live: new Map(), data: new Map(), handedOver: new Set(), stale: new Map(), leftAlone: new Set() };
 }
 
 /** What each check of a survey is given. */

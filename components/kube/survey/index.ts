@@ -8,6 +8,7 @@ import { checkExpectation } from "./expectations";
 import type { LiveObjects } from "./live-objects";
 import { checkObject } from "./objects";
 import { checkRelease } from "./releases";
+import { checkRights } from "./rights";
 import { checkShared } from "./shared";
 
 export { emptySurvey, type Survey };
@@ -22,8 +23,9 @@ export async function survey(objects: LiveObjects | undefined, { units, catalog,
   const result = emptySurvey();
   if (!objects) return result;
   const context = { ...task, objects, result };
+  const settled = checkRights(units, context);
   await allChecks(task.report, [
-    ...units.flatMap(({ steps }) => steps).map((step) => checkStep(step, context)),
+    ...units.flatMap(({ steps }) => steps).map(async (step) => (await settled).has(step) || checkStep(step, context)),
     ...units.flatMap((unit) => unit.expectations.map((one) => checkExpectation(one, catalog.hooksFor(unit), context))),
   ]);
   return result;
