@@ -51,6 +51,7 @@ export class Session {
       ...env,
       ...(backend !== undefined && { PULUMI_BACKEND_URL: backend }),
       ...this.jobFiles.env,
+      SLIPWAY_PROJECT: folder,
     };
     this.engine = new Engine(folder, variables, signal);
   }

@@ -30,7 +30,12 @@ export async function beforeDestroy({ stack, ...inputs }: Inputs): Promise<void>
 
 /** A provider has no way to ask the engine for the state, but it has the folder and the variables of the command. */
 async function exportState(stack: string): Promise<Exported> {
-  const options = { maxBuffer: Infinity, env: { ...process.env, PULUMI_SKIP_UPDATE_CHECK: "true" } };
+  // Under slipway/automation the provider starts in the package, and the project is a temporary folder.
+  const options = {
+    cwd: process.env.SLIPWAY_PROJECT,
+    maxBuffer: Infinity,
+    env: { ...process.env, PULUMI_SKIP_UPDATE_CHECK: "true" },
+  };
   const { stdout } = await promisify(execFile)("pulumi", ["stack", "export", "--stack", stack], options).catch(
     ({ stderr, message }: Error & { stderr?: string }) => {
       const cause = (stderr || message).trim().replace(/^error: /, "");
