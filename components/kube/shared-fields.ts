@@ -77,7 +77,12 @@ export function kubectlFor(namespace: string, { map, key, wanted }: Difference):
  * the plan lacks. And after a refresh it takes the stack that applied last for its own earlier field manager, and gives
  * up that one's fields. So a second manager holds them meanwhile, and `returnOthersFields` ends that.
  */
-export async function keepOthersFields(api: ClusterApi, ref: ObjectRef, live: LiveMetadata, label: string) {
+export async function keepOthersFields(
+  api: ClusterApi,
+  ref: ObjectRef,
+  live: LiveMetadata,
+  label: string,
+): Promise<void> {
   const others = managersOf(live).filter((one) => AT_RISK.test(one) && one !== fieldManagerFor("shared", label));
   for (const manager of others) {
     const fields = fieldsOf(live, manager);

@@ -26,7 +26,11 @@ export async function survey(objects: LiveObjects | undefined, { units, catalog,
   const settled = checkRights(units, context);
   await allChecks(task.report, [
     ...units.flatMap(({ steps }) => steps).map(async (step) => (await settled).has(step) || checkStep(step, context)),
-    ...units.flatMap((unit) => unit.expectations.map((one) => checkExpectation(one, catalog.hooksFor(unit), context))),
+    ...units.flatMap((unit) =>
+      unit.expectations.map(
+        async (one) => (await settled).has(one) || checkExpectation(one, catalog.hooksFor(unit), context),
+      ),
+    ),
   ]);
   return result;
 }

@@ -1,7 +1,7 @@
 // Refuses what the account may not write, which would otherwise fail halfway through the run.
 import type { Report } from "../../core/config/problems";
 import { coreRef, describeObject, refOf } from "../../core/plan/names";
-import type { Manifest, ObjectRef, ObjectStep, ReleaseStep, Step, Unit } from "../../core/plan/types";
+import type { Expectation, Manifest, ObjectRef, ObjectStep, ReleaseStep, Step, Unit } from "../../core/plan/types";
 import type { ClusterApi } from "../api";
 import { unlessForbidden } from "../readiness/snapshot";
 import { rightsOn } from "../rights";
@@ -9,14 +9,14 @@ import { differences, isNamespace, kubectlFor } from "../shared-fields";
 import type { Context } from "./context";
 import { isCrd } from "./expectations";
 
-type Checked = Pick<Unit, "plugin" | "steps">;
+type Checked = Pick<Unit, "plugin" | "steps" | "expectations">;
 
 const CONFINED =
   "this account may not read the namespace kube-system, so the cluster is recognised by this stack's own namespaces and objects, and nothing outside them is checked";
 const GRANT = "have that granted, or move it to a stack that an administrator deploys";
 
-/** Gives the steps that need no more checks, as they are refused here or will not be written. */
-export async function checkRights(units: Checked[], context: Context): Promise<Set<Step>> {
+/** Gives what needs no more checks, as it is refused here or will not be written. */
+export async function checkRights(units: Checked[], context: Context): Promise<Set<Step | Expectation>> {
   const { objects, inventory, report, result } = context;
   const rights = rightsOn(objects.api);
   const steps = units.flatMap((unit) => unit.steps).filter(({ type }) => type !== "cloud");
@@ -40,9 +40,9 @@ export async function checkRights(units: Checked[], context: Context): Promise<S
     else missing.add(name);
   }
 
-  const settled = new Set<Step>();
+  const settled = new Set<Step | Expectation>();
   const unexplained = new Set(missing);
-  for (const { plugin, steps } of units) {
+  for (const { plugin, steps, expectations } of units) {
     for (const step of steps.filter((one) => one.type !== "cloud" && !isNamespaceStep(one))) {
       const ref = writtenBy(step);
       // What an administrator has deployed may stay, if this account can see that it is unchanged.
@@ -52,6 +52,7 @@ export async function checkRights(units: Checked[], context: Context): Promise<S
       if (step.type === "object" && step.ownership === "fallback" && (await objects.api.kindOfCrd(ref.name)))
         result.leftAlone.add(step.id);
       else if (plugin?.kind === "operators") {
+        for (const one of expectations) settled.add(one);
         const fix = "have an administrator install it from another stack, and set `install: false` here";
         report.error(["operators", plugin.name], `cannot be installed with this account's rights; ${fix}`);
       } else if (missing.has(ref.namespace)) report.error(step.path, noNamespace(ref.namespace));
