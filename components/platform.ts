@@ -6,6 +6,7 @@ import type { Plan, Unit, WorkloadOutput } from "./core/plan/types";
 import { makePlan } from "./core/planner";
 import { folderOrigin } from "./files";
 import { RECORD, type StoredResource } from "./kube/inventory";
+import { findWitnesses } from "./kube/pinned";
 import type { Survey } from "./kube/survey";
 import type { Doubt } from "./kube/survey/doubts";
 import type { PlatformArgs } from "./library/args";
@@ -58,8 +59,12 @@ export class Platform<Operator extends string = string> extends Part {
     this.include(guard(deployment, this));
     this.record(async () => {
       await deployment.close(plan);
+      const reached = await deployment.target.reached;
+      const witnesses = reached && (await findWitnesses(reached.api, plan));
       // A pass that leaves units out has not made all that the run intends.
-      return { [RECORD]: JSON.stringify({ fulfilled: some ? undefined : (await deployment.intent()).intent }) };
+      return {
+        [RECORD]: JSON.stringify({ fulfilled: some ? undefined : (await deployment.intent()).intent, witnesses }),
+      };
     });
     this.parts = deployment.parts;
     for (const part of new Set(this.parts.values())) this.include(part.ready);

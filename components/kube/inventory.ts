@@ -5,7 +5,7 @@ import { valueAt, type ValueMap } from "../core/config/values";
 import { GATE, objectId, releaseRef, STACK_ID_STASH } from "../core/plan/names";
 import type { ObjectRef, Unit } from "../core/plan/types";
 import type { LiveMetadata } from "../core/plugins/live";
-import { PIN } from "./pinned";
+import { PIN, witnessesAmong, type Witness } from "./pinned";
 
 export interface StoredResource {
   urn: string;
@@ -35,6 +35,8 @@ export interface UnitRecord extends Pick<Unit, "plugin"> {
   intent?: string;
   /** For the platform: the `intent` of the last run that ended. */
   fulfilled?: string;
+  /** For the platform: what shows an account that may not read `kube-system` which cluster it is on. */
+  witnesses?: Witness[];
 }
 
 /** An object that a run may have made before Pulumi could record it. */
@@ -84,6 +86,7 @@ export class Inventory {
   readonly hasGate: boolean;
   /** The names of its units' components, without the platform's. */
   readonly components = new Set<string>();
+  private recordedWitnesses: Witness[] = [];
   private readonly held = new Map<string, Held>();
   /** By the component's name, without the platform's. */
   private readonly records = new Map<string, UnitRecord>();
@@ -100,6 +103,7 @@ export class Inventory {
       const stored = type.startsWith("slipway:") && outputs?.[RECORD];
       const record = typeof stored === "string" ? (JSON.parse(stored) as UnitRecord) : undefined;
       if (/^slipway:index:(?!(Platform|Cluster)$)/.test(type)) this.components.add(name);
+      if (record?.witnesses) this.recordedWitnesses = record.witnesses;
       if (type === "slipway:index:Platform") fulfilled ??= record?.fulfilled;
       else if (record) this.records.set(name, record);
       else if (type === "pulumi:index:Stash") this.stashes.set(name, resource);
@@ -140,6 +144,12 @@ export class Inventory {
   get pin(): { value: unknown; urn: string } | undefined {
     const stash = this.stashes.get(PIN);
     return stash && { value: stash.outputs?.output, urn: stash.urn };
+  }
+
+  /** An object counts only while it is in the state, as a `destroy` that stopped may have deleted it. */
+  get witnesses(): Witness[] {
+    const recorded = this.recordedWitnesses.filter((one) => !one.namespace || this.held.has(objectId(one)));
+    return recorded.length > 0 ? recorded : witnessesAmong(this.values());
   }
 
   private applyRecords(): void {

@@ -1,7 +1,8 @@
 // The state pins a stack to one cluster. pulumi/pin.ts writes the pin; commands read it without the Pulumi SDK.
 import { valueAt, type ValueMap } from "../core/config/values";
-import { coreRef } from "../core/plan/names";
-import type { ObjectRef } from "../core/plan/types";
+import { coreRef, refOf } from "../core/plan/names";
+import type { ObjectRef, Plan } from "../core/plan/types";
+import type { ClusterApi } from "./api";
 import type { Reached } from "./reach";
 import { unlessForbidden } from "./readiness/snapshot";
 
@@ -15,6 +16,7 @@ const UNSEEN = "known by its objects";
 /** Pinned by an account that may not read `kube-system`. */
 const BY_NAMESPACE = /^namespace (\S+) (\S+)$/;
 const MOST_WITNESSES = 20;
+const MOST_RECORDED = 3;
 
 /** An object in the state. No other cluster has one with its UID, not even one that was restored from a backup. */
 export type Witness = ObjectRef & { uid: string };
@@ -29,6 +31,25 @@ export function witnessesAmong(stored: { ref?: ObjectRef; outputs?: ValueMap }[]
   const sorted = all.sort((a, b) => rank(a) - rank(b));
   const namespaces = sorted.filter((one) => rank(one) === 0).slice(0, MOST_WITNESSES);
   return [...namespaces, ...sorted.filter((one) => rank(one) > 0).slice(0, MOST_WITNESSES)];
+}
+
+/**
+ * A few of the plan's namespaces and objects, as they are now. The platform records them at the end of each `up`, since
+ * a refresh on another cluster would give the state's own objects that cluster's UIDs.
+ */
+export async function findWitnesses(api: ClusterApi, { units }: Plan): Promise<Witness[]> {
+  const namespaces = units.flatMap(({ kind, key }) =>
+    kind === "namespace" ? [coreRef("Namespace", undefined, key)] : [],
+  );
+  const objects = units
+    .flatMap(({ steps }) => steps)
+    .flatMap((step) => (step.type === "object" && step.manifest.metadata.namespace ? [refOf(step.manifest)] : []));
+  const found = [...namespaces.slice(0, MOST_RECORDED), ...objects.slice(0, MOST_RECORDED)].map(async (ref) => {
+    // All is deployed by now, so a failed read is no reason to fail the run.
+    const uid = (await api.get(ref).catch(() => undefined))?.metadata.uid;
+    return uid ? [{ ...ref, uid }] : [];
+  });
+  return (await Promise.all(found)).flat();
 }
 
 /** What to pin: the UID of `kube-system` or else that of the first of the stack's namespaces that can be read. */

@@ -7,7 +7,7 @@ import type { Catalog } from "../core/plugins/catalog";
 import type { GateContext } from "../kube/gate";
 import { Inventory, type Intended, type StoredResource } from "../kube/inventory";
 import type { Owner } from "../kube/ownership";
-import { isPinned, witnessesAmong } from "../kube/pinned";
+import { isPinned } from "../kube/pinned";
 import { allChecks, emptySurvey, survey, type Survey } from "../kube/survey";
 import { checkDoubts, type Doubt } from "../kube/survey/doubts";
 import { LiveObjects } from "../kube/survey/live-objects";
@@ -70,7 +70,7 @@ export class Inspector {
     const context = await this.contextFor(plan);
     const { objects, inventory, report } = context;
     // The pin stops the run, and what is on this cluster would only mislead.
-    const isHome = reached && isPinned(reached, inventory.pin?.value, witnessesAmong(inventory.values()));
+    const isHome = reached && isPinned(reached, inventory.pin?.value, inventory.witnesses);
     await allChecks(report, isHome ? [isHome] : []);
     report.throwIfFailed();
     if ((await isHome) === false) return emptySurvey();

@@ -1,7 +1,7 @@
 import * as pulumi from "@pulumi/pulumi";
 import { failWith } from "../core/config/problems";
 import { ApiError } from "../kube/api";
-import { anotherCluster, isPinned, MADE_HERE, PIN, pinOf, witnessesAmong } from "../kube/pinned";
+import { anotherCluster, isPinned, MADE_HERE, PIN, pinOf } from "../kube/pinned";
 import type { Connection } from "./connection";
 import type { Inspector } from "./inspector";
 import { settled } from "./internals/outputs";
@@ -26,7 +26,7 @@ export async function pinCluster(
   const [cluster, pinned, urn] = await Promise.all([reached, settled<unknown>(pin.output), settled(pin.urn)]);
   if (!cluster || pinned === undefined || pinned === cluster) return pin;
   if (cluster !== MADE_HERE && pinned !== MADE_HERE) {
-    const witnesses = witnessesAmong((await inventory).values());
+    const { witnesses } = await inventory;
     if (await isPinned(cluster, pinned, witnesses).catch(unreadable)) return pin;
   }
   const met =

@@ -6,11 +6,12 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { ConfigError, type Problem } from "../../components/core/config/problems";
 import { STACK_PLATFORM } from "../../components/core/plan/names";
-import { anotherCluster, MADE_HERE, PIN, witnessesAmong } from "../../components/kube/pinned";
+import { Inventory } from "../../components/kube/inventory";
+import { anotherCluster, MADE_HERE, PIN } from "../../components/kube/pinned";
 import { EngineError } from "./engine";
 import type { Probe, Probed } from "./probe";
 import type { Session } from "./session";
-import { nameIn, objectOf, State, type StoredResource } from "./state";
+import { nameIn, State, type StoredResource } from "./state";
 
 /** Throws if the stored settings lead to a different cluster. Returns the problems if they reach no cluster. */
 async function checkStoredCluster(session: Session): Promise<readonly Problem[]> {
@@ -56,7 +57,7 @@ export async function probeStoredCluster(session: Session, actions?: Probe["acti
     const value = provider?.inputs?.[key];
     return typeof value === "object" ? (JSON.parse(value.plaintext ?? '""') as string) : value;
   };
-  const witnesses = witnessesAmong(state.resources.map((one) => ({ ref: objectOf(one), outputs: one.outputs })));
+  const { witnesses } = new Inventory(state.resources, STACK_PLATFORM);
   const pin = { pinned: state.stash(PIN)?.outputs?.output, witnesses };
   const probe: Probe = { kubeconfig: stored("kubeconfig"), context: stored("context"), pin, actions };
   const running = promisify(execFile)(process.execPath, [join(__dirname, "probe.js")], { env: engine.env, signal });

@@ -5,7 +5,7 @@ import { checkGate } from "../../components/kube/gate";
 import { letGo } from "../../components/kube/gate/let-go";
 import { asHeld, orphansOf } from "../../components/kube/gate/unrecorded";
 import { Inventory, type StoredResource } from "../../components/kube/inventory";
-import { anotherCluster, isPinned, witnessesAmong } from "../../components/kube/pinned";
+import { anotherCluster, isPinned } from "../../components/kube/pinned";
 import type { Reached } from "../../components/kube/reach";
 import { allChecks } from "../../components/kube/survey";
 import { LiveObjects } from "../../components/kube/survey/live-objects";
@@ -28,7 +28,7 @@ export async function passDestroy(
   const creating = pending.flatMap(({ type, resource }) => (type === "creating" ? [resource] : []));
   const inventory = new Inventory(resources, platform, { hasFlags: true, creating });
   const report = new Report();
-  const isHome = isPinned(reached, inventory.pin?.value, witnessesAmong(inventory.values()));
+  const isHome = isPinned(reached, inventory.pin?.value, inventory.witnesses);
   await allChecks(report, [isHome]);
   report.throwIfFailed();
   if (!(await isHome)) {

@@ -95,7 +95,7 @@ describe("teams on one cluster", function () {
         namespaces: { shop: { podSecurity: "restricted" } },
         operators: { "cert-manager": { install: true, chart } },
       };
-      await stack
+      const output = await stack
         .configure(config({ version: "2", workloads, ...more }))
         .refused(
           /yaml:\d+:\d+: operators\.cert-manager: .*`install: false`/,
@@ -104,6 +104,7 @@ describe("teams on one cluster", function () {
           /yaml:\d+:\d+: workloads\.wide: this account may not write ResourceQuota shop\/pods/,
           /yaml:\d+:\d+: workloads\.away: .*namespace elsewhere.*`kubectl create namespace elsewhere`/,
         );
+      assert.doesNotMatch(output, /is forbidden/);
       assert.deepEqual(await deployed(), ["1", "1"]);
     });
 
@@ -173,6 +174,15 @@ describe("teams on one cluster", function () {
       });
       await cluster.kubectl(["label", "namespace", "reports", `${LEVEL}=baseline`]);
       await account.asTeam();
+
+      // A refresh does not run the program, and gives the objects in the state the UIDs of these.
+      const project = folderOf({ "Pulumi.yaml": stringify({ name: "teams", runtime: "nodejs" }) });
+      const env = { ...cluster.env, PULUMI_FALLBACK_TO_STATE_SECRETS_MANAGER: "true" };
+      const refresh = await run("pulumi", ["refresh", "--yes", "--skip-preview", "--stack", "reports"], {
+        cwd: project,
+        env,
+      });
+      assert.equal(refresh.code, 0, refresh.output);
 
       await assert.rejects(deploy(version("2")), /is not the cluster that this stack was deployed to/);
       await assert.rejects(destroy(on("reports")), /is not the cluster that this stack was deployed to/);
