@@ -2,8 +2,8 @@
 // program, but it does call that `delete`. The gate depends on every other resource, so it is deleted first.
 import { existsSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
-import { delimiter, dirname, join } from "node:path";
-import type * as pulumi from "@pulumi/pulumi";
+import { delimiter, dirname, join, relative } from "node:path";
+import * as pulumi from "@pulumi/pulumi";
 import { GATE } from "../core/plan/names";
 import type { Connection } from "./connection";
 import { DYNAMIC_PLUGIN, dynamicResource } from "./internals/dynamic-resource";
@@ -33,8 +33,16 @@ export async function destroyGate(
 ): Promise<pulumi.Resource | undefined> {
   // To drop a gate that is in the state would run it, as for a `destroy`.
   if (!(await inventory).hasGate && !(hasOwnProcess() && canRun())) return undefined;
-  const inputs = { kubeconfig, context, label, platform, stack: qualifiedStack() };
+  const inputs = { kubeconfig, context, label, platform, stack: qualifiedStack(), project: projectFolder() };
   return dynamicResource(`${platform}/${GATE}`, STUB, inputs, { ...opts, protect: false });
+}
+
+/** The way to the project from the program's folder, in which the gate runs, if `pulumi` would not find it from there. */
+function projectFolder(): string | undefined {
+  const way = relative(process.cwd(), pulumi.runtime.getRootDirectory());
+  // The project of `slipway/automation` is a new folder each time, which it names in this variable.
+  // eslint-disable-next-line no-restricted-properties -- see above
+  return /^[./\\]*$/.test(way) || process.env.SLIPWAY_PROJECT ? undefined : way;
 }
 
 /** Whether the dynamic provider's plugin and this package can be found from where Pulumi runs. */

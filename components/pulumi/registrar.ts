@@ -102,14 +102,31 @@ export class Registrar {
     return made;
   }
 
-  // Only a fallback or a Namespace waits, so any other object is in `nodes` when its component's constructor returns.
+  // Only a fallback is missing from `nodes` when its component's constructor returns.
   private async object(step: ObjectStep, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
-    if ((step.ownership === "fallback" || isNamespace(step.manifest)) && (await this.shared.isLeftOut(step.id, slot)))
-      return [];
+    if (isNamespace(step.manifest)) return this.namespace(step, slot, options);
     if (step.ownership === "fallback") {
       const live = await liveOf(step.id, slot);
-      if (live && !isSpecFromFallback(live)) return [];
+      if ((live && !isSpecFromFallback(live)) || (await this.shared.isLeftOut(step.id, slot))) return [];
     }
+    return [this.registerNow(step, slot, options)];
+  }
+
+  /** It is left out if the account may not write it, unless the program asks for it in `nodes` before that is known. */
+  private async namespace(step: ObjectStep, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
+    const [{ nodes }, key] = [this.target.cluster, resourceName("", refOf(step.manifest))];
+    let made: pulumi.Resource | undefined;
+    const get = (): pulumi.Resource => {
+      if (!made) Reflect.deleteProperty(nodes, key);
+      return (made ??= this.registerNow(step, slot, options));
+    };
+    Object.defineProperty(nodes, key, { get, enumerable: true, configurable: true });
+    if (!(await this.shared.isLeftOut(step.id, slot)) || made) return [get()];
+    Reflect.deleteProperty(nodes, key);
+    return [];
+  }
+
+  private registerNow(step: ObjectStep, slot: Slot, options: Options): pulumi.Resource {
     const as = step.manifest.kind === "Secret" ? "sealed" : "open";
     const manifest = this.resolver.resolve(step.manifest, { survey: slot.survey, as }) as KubernetesManifest;
     const owner = step.ownedBy && this.objects.get(objectId(step.ownedBy));
@@ -129,7 +146,7 @@ export class Registrar {
     if (step.ownership === "owned") this.records.add(slot.part, step.id, step, slot.unit, resource);
     const hookDone = this.afterApply(resource, step, slot);
     this.awaitReadiness(resource, step, slot, hookDone);
-    return [resource];
+    return resource;
   }
 
   /** Schedules what Slipway itself does in the cluster once Pulumi has applied an object. Gives its hook's run. */

@@ -3,7 +3,7 @@ import type { AnyInput } from "../core/config/fields";
 
 /** The keys that every workload takes. */
 export type CommonWorkloadConfig = {
-  /** Changing it makes new objects and deletes the old. Default: the workload's key. */
+  /** Changing it makes new objects and deletes the old, unless those are protected. Default: the workload's key. */
   namespace?: string | undefined;
   /**
    * false removes the workload. What it refers to need not exist.
@@ -17,6 +17,11 @@ export type CommonWorkloadConfig = {
   dependsOn?: string[] | undefined;
   /** Refuse to delete it. Default: true for what holds data. */
   protect?: boolean | undefined;
+  /**
+   * When it is removed, leave its objects and give them up.
+   * @default false
+   */
+  retain?: boolean | undefined;
   /** Wait until it is ready. Default: the cluster's `wait`. */
   wait?: boolean | undefined;
   /**

@@ -11,16 +11,18 @@ interface Inputs extends StoredAccess {
   platform: string;
   /** Missing in a gate that an earlier version stored. */
   stack?: string;
+  /** The project's folder, if the program is outside it. */
+  project?: string;
 }
 
-export async function beforeDestroy({ stack, ...inputs }: Inputs): Promise<void> {
+export async function beforeDestroy({ stack, project, ...inputs }: Inputs): Promise<void> {
   // Leave an unreachable cluster to the provider, which reports it or, with `deleteUnreachable`, forgets its objects.
   const reached = await reachStored(inputs).catch((error: unknown) => {
     if (!(error instanceof ConfigError)) throw error;
   });
   if (!reached) return;
   try {
-    const state = await exportState(stack ?? inputs.label.slice(inputs.label.indexOf(".") + 1));
+    const state = await exportState(stack ?? inputs.label.slice(inputs.label.indexOf(".") + 1), project);
     for (const line of formatWarnings(await passDestroy(reached, state, inputs))) console.warn(line);
   } catch (error) {
     // Pulumi would print the stack trace beside the message.
@@ -29,10 +31,10 @@ export async function beforeDestroy({ stack, ...inputs }: Inputs): Promise<void>
 }
 
 /** A provider has no way to ask the engine for the state, but it has the folder and the variables of the command. */
-async function exportState(stack: string): Promise<Exported> {
+async function exportState(stack: string, project?: string): Promise<Exported> {
   // Under slipway/automation the provider starts in the package, and the project is a temporary folder.
   const options = {
-    cwd: process.env.SLIPWAY_PROJECT,
+    cwd: process.env.SLIPWAY_PROJECT ?? project,
     maxBuffer: Infinity,
     env: { ...process.env, PULUMI_SKIP_UPDATE_CHECK: "true" },
   };

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { ConfigError, destroy } from "../../dist/stacks/automation";
 import { TestCluster, useCluster } from "../support/cluster";
 import { claim, claimChart, claimsIn, configMap, manifests } from "../support/data";
-import { launch, useProxy } from "../support/faults";
+import { launch, nth, useProxy } from "../support/faults";
 import { folderOf } from "../support/plan";
 import { assertNoCrash, ROOT, SANDBOX, TestStack } from "../support/stack";
 import { install } from "../upgrade/project";
@@ -214,8 +214,8 @@ describe("the gate, through the real engine", function () {
       workloads: { web: manifests([configMap("image", { version }), configMap("edited", { by: "config" })]), ...more },
     });
     const pointAt = (file) => writeFileSync(kubeconfig, readFileSync(file));
-    async function killAt(write: RegExp) {
-      const reached = proxy.holdAt([{ write, lands: true }]);
+    async function killAt(write: RegExp, count = 1) {
+      const reached = proxy.holdAt([{ write: nth(count, write), lands: true }]);
       const args = ["up", "--yes", "--skip-preview", "--stack", stack.name];
       const running = launch("pulumi", args, { cwd: stack.folder, env: { ...cluster.env, TMPDIR: folderOf() } });
       assert.ok((await Promise.race([reached, running.ended])).write);
@@ -232,10 +232,11 @@ describe("the gate, through the real engine", function () {
     });
 
     it("undoes the writes of a killed run, makes again what was deleted by hand, and tells of an edit", async () => {
-      stack.configure(config("bad"));
-      await killAt(/^PATCH .*configmaps\/image$/);
-      stack.configure(config("bad", { extra: manifests([configMap("extra")]) }));
+      stack.configure(config("good", { extra: manifests([configMap("extra")]) }));
       await killAt(/^(PATCH|POST) .*configmaps\/extra$/);
+      // The first write of an update only tidies the object's field managers. This run stops before it prunes.
+      stack.configure(config("bad"));
+      await killAt(/^PATCH .*configmaps\/image$/, 2);
       assert.deepEqual(await data("web/image"), { version: "bad" });
       assert.ok(await cluster.get("v1", "ConfigMap", "extra/extra"));
       await cluster.kubectl(["delete", "secret", "token", "--namespace", "web"]);

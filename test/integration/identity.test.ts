@@ -174,7 +174,7 @@ describe("identity and ownership, through the real engine", function () {
     uids = await stack.assertNothingPruned();
     const { code, output } = await stack.configure({}).try("up", "--yes");
     assert.notEqual(code, 0);
-    assert.match(output, /because it is protected\. To unprotect the resource, .*remove the `protect` flag/);
+    assert.match(output, /workloads\.shop: `up` would delete .* which are protected; .*`protect: false`/);
     assert.deepEqual(await stack.configure(config({ shop: shop() })).assertNothingPruned(), uids);
   });
 

@@ -51,13 +51,13 @@ describe("a large deployment through slipway/automation", function () {
     const events = [];
     const { changes, resources } = await deploy({ ...on(), onEvent: (event) => events.push(event) });
     assert.deepEqual(await live(), first);
-    // The Secrets and their namespace are new. Each has a component and a password, and the platform six resources.
+    // The Secrets and their namespace are new. Each has a component and a password, and the platform nine resources.
     assert.deepEqual(changes, {
       create: BULK_THRESHOLD + 1,
       update: 0,
       replace: 0,
       delete: 0,
-      same: 2 * BULK_THRESHOLD + 6,
+      same: 2 * BULK_THRESHOLD + 9,
     });
     assert.equal(resources.length, BULK_THRESHOLD + 1);
     assert.doesNotMatch(JSON.stringify(events), /unrecorded/);

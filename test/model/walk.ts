@@ -5,7 +5,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import type { TestCluster } from "../support/cluster";
 import { claim, claimChart, configMap } from "../support/data";
-import { launch, type FaultProxy } from "../support/faults";
+import { launch, nth, type FaultProxy } from "../support/faults";
 import { folderOf } from "../support/plan";
 import { assertNoCrash, changesIn, SANDBOX, TestStack } from "../support/stack";
 import { EDITS, letGo, mayLeave, TYPOS, type Scene } from "./edits";
@@ -177,7 +177,7 @@ export class Walk {
     return this.assertRefused(actor, args, [expected]);
   }
 
-  /** Kills an `up` at its first write. The next is of the same config or, after a mere change, of the one before. */
+  /** Kills an `up` at one of its writes. The next is of the same config or, after a mere change, of the one before. */
   private async kill(actor: Actor, scene: Scene) {
     const { cluster, proxy } = this.world;
     const edit = this.pick(["add", "change", "change", "remove", "move", "adopt"]);
@@ -186,7 +186,7 @@ export class Walk {
     const before = await contentsOf(cluster);
     this.write(actor, wanted);
     const write = this.pick([/./, /configmaps\/\w\d$/, /persistentvolumeclaims|configmaps\/\w\d$/, /secrets|\w\d$/]);
-    const reached = proxy.holdAt([{ write, lands: this.pick([true, true, false]) }]);
+    const reached = proxy.holdAt([{ write: nth(this.pick([1, 1, 2]), write), lands: this.pick([true, true, false]) }]);
     const { stack } = actor;
     const env = { ...cluster.env, TMPDIR: folderOf() };
     const running = launch("pulumi", [...UP, "--stack", stack.name, "--non-interactive"], { cwd: stack.folder, env });

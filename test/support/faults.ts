@@ -20,6 +20,12 @@ export interface Point {
   lands: boolean;
 }
 
+/** Matches only the `count`th of the writes that `write` matches. */
+export function nth(count: number, write: RegExp) {
+  let seen = 0;
+  return { test: (text: string) => write.test(text) && ++seen === count };
+}
+
 export class FaultProxy {
   kubeconfig: string;
   /** Every write that was passed on, but for dry runs. */

@@ -7,7 +7,7 @@ import type { Expectation, ObjectRef } from "../../core/plan/types";
 import type { Check, MergedHooks } from "../../core/plugins/hooks";
 import type { LiveObject } from "../../core/plugins/live";
 import { ApiError } from "../api";
-import { isOwnedBy, URN } from "../ownership";
+import { isOwnedBy } from "../ownership";
 import { isOperatorRemoved } from "../readiness/operator";
 import { rightsOn } from "../rights";
 import type { Context } from "./context";
@@ -39,7 +39,7 @@ export function isAboutOthers({ type, object }: Expectation): boolean {
 }
 
 async function check(expectation: Expectation, hooks: MergedHooks, context: Context): Promise<void> {
-  const { objects, owner, report, result } = context;
+  const { objects, owner, inventory, report, result } = context;
   const { object, path } = expectation;
   if (expectation.type === "vacated") {
     const { kept, served, fix } = expectation;
@@ -80,11 +80,12 @@ async function check(expectation: Expectation, hooks: MergedHooks, context: Cont
   const say = (message: string): void => report[soft ? "warn" : "error"](path, `${describeObject(object)} ${message}`);
   const live = await objects.find(object);
   if (!live) return say(`is not in the cluster; ${fix}`);
-  if (isOwnedBy(live, object, owner)) {
-    const unlabel = `kubectl label ${objectId(object).split("/")[0]?.toLowerCase()} ${object.name}${object.namespace ? ` --namespace ${object.namespace}` : ""} ${STACK_LABEL}-`;
-    const handOver = `\`pulumi state delete --target-dependents '${live.annotations?.[URN]}'\` and \`${unlabel}\``;
-    const message = `is this stack's own, and would be deleted as the config no longer makes it; put it back, or hand it over with ${handOver}`;
-    return report.error(path, `${describeObject(object)} ${message}`);
+  if (isOwnedBy(live, object, owner) && inventory.get(objectId(object))?.policy !== "retained") {
+    const fix = "put it back and, to hand it over, first run `up` with `retain: true` on what makes it";
+    return report.error(
+      path,
+      `${describeObject(object)} is this stack's own, and would be deleted as the config no longer makes it; ${fix}`,
+    );
   }
   if (object.kind !== "Secret" && object.kind !== "ConfigMap") return;
 

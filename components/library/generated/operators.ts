@@ -23,6 +23,8 @@ export type CommonOperatorConfig = {
   timeout?: string | undefined;
   /** Take over an installation that is already there. */
   adopt?: boolean | undefined;
+  /** When the stack no longer installs it, leave it running and give it up. */
+  retain?: boolean | undefined;
 };
 
 export type BuiltInOperatorConfigs = {
