@@ -2,7 +2,7 @@
 // program, but it does call that `delete`. The gate depends on every other resource, so it is deleted first.
 import { existsSync, realpathSync } from "node:fs";
 import { createRequire } from "node:module";
-import { delimiter, dirname, join, relative } from "node:path";
+import { delimiter, dirname, isAbsolute, join, relative } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { GATE } from "../core/plan/names";
 import type { Connection } from "./connection";
@@ -39,7 +39,9 @@ export async function destroyGate(
 
 /** The way to the project from the program's folder, in which the gate runs, if `pulumi` would not find it from there. */
 function projectFolder(): string | undefined {
-  const way = relative(process.cwd(), pulumi.runtime.getRootDirectory());
+  // A language host need not name the root.
+  const root = pulumi.runtime.getRootDirectory();
+  const way = isAbsolute(root) ? relative(process.cwd(), root) : "";
   // The project of `slipway/automation` is a new folder each time, which it names in this variable.
   // eslint-disable-next-line no-restricted-properties -- see above
   return /^[./\\]*$/.test(way) || process.env.SLIPWAY_PROJECT ? undefined : way;

@@ -40,7 +40,7 @@ describe("a large deployment through slipway/automation", function () {
         "$real" stack import --stack large --file '${folder}/state'; exit 1
       fi;; esac`);
   }
-  const ALL = 3 * BULK_THRESHOLD + 7;
+  const ALL = 3 * BULK_THRESHOLD + 10;
   let first;
 
   it("keeps many generated passwords when the record of their Secrets is lost", async () => {
@@ -103,11 +103,11 @@ describe("a large deployment through slipway/automation", function () {
     await assert.rejects(destroy(on({}, await forgetful("destroy"))), DeploymentError);
     await cluster.apply({ apiVersion: "v1", kind: "Secret", metadata: { name: "login-0", namespace: "apps" } });
     const { message } = await destroy(on()).catch((error) => error);
-    const [, urn] = /^Secret apps\/login-0 is in the state, but is now another's.*'(.+)'/.exec(message);
+    const [, urn] = /would delete Secret apps\/login-0, which now is not Slipway's.*'(.+)'/.exec(message);
 
     const forget = ["state", "delete", "--yes", "--target-dependents", urn, "--stack", "organization/flows/large"];
     assert.equal((await run("pulumi", forget, { env: cluster.env, cwd: folderOf() })).code, 0);
-    assert.equal((await destroy(on())).changes.delete, ALL - 2);
+    assert.equal((await destroy(on())).changes.delete, ALL - 3);
     assert.equal((await live()).length, 1);
   });
 

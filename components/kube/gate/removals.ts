@@ -62,9 +62,13 @@ function refusal({ first, whose, names }: Group, context: GateContext): string {
   const undo = !context.plan ? "" : isGone ? "put it back as it was" : "undo this change";
   const once = (setting: string): string => `${undo && `${undo} and `}run \`up\` once with \`${setting}\``;
   if (whose) {
-    const way =
-      first.component === "Cluster"
-        ? `run \`pulumi state delete --force --target-dependents '${first.urn}'\``
+    // That command takes the gate out of the state too, and only an `up` brings it back.
+    const forget = `run \`pulumi state delete --force --target-dependents '${first.urn}'\``;
+    const isHalfDestroyed = !context.plan && !context.inventory.hasGate;
+    const way = isHalfDestroyed
+      ? forget
+      : first.component === "Cluster"
+        ? `${forget}, and then \`up\``
         : once("retain: true");
     return `\`${command}\` would delete ${someOf(names)}, which now ${whose}; to leave it there, ${way}`;
   }
