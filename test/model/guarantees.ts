@@ -79,8 +79,9 @@ export function assertDeployed({ label, before, after, deployed, wanted }: Step)
     if (isChart(entry)) assert.ok(after[`Secret ${slot}`].data.password, `6: ${slot} lacks its password`);
   }
   const slots = entries.map(slotOf);
+  const logins = entries.filter(isChart).map(({ namespace }) => `${namespace}/${label.replace("test.", "login-")}`);
   for (const [id, { label: owner }] of Object.entries(after))
-    assert.ok(owner !== label || slots.includes(slotIn(id)), `6: ${id} is left behind`);
+    assert.ok(owner !== label || [...slots, ...logins].includes(slotIn(id)), `6: ${id} is left behind`);
   for (const entry of deployed.entries.filter((one) => !slots.includes(slotOf(one)))) {
     const id = `ConfigMap ${slotOf(entry)}`;
     assert.deepEqual(after[id]?.data, entry.retain ? before[id]?.data : undefined, `6: ${id} after its removal`);

@@ -17,19 +17,21 @@ export interface Entry {
 
 export interface Config {
   entries: Entry[];
-  /** The key of the generated secret that its charts use. It was first `login`. */
-  secret: string;
+  /** The key of the generated secret that its charts use, if that has been renamed. */
+  secret?: string;
   keepsSecret: boolean;
 }
 
-export const EMPTY: Config = { entries: [], secret: "login", keepsSecret: true };
+export const EMPTY: Config = { entries: [], keepsSecret: true };
 
 export const slotOf = ({ namespace, name }: Entry) => `${namespace}/${name}`;
 export const isChart = ({ name }: Entry) => name.startsWith("c");
 export const hasClaim = ({ name }: Entry) => !name.startsWith("p");
 export const isProtected = (entry: Entry) => hasClaim(entry) && entry.protect !== false && !entry.retain;
 
-export function stackConfig({ entries, secret, keepsSecret }: Config, chart: string) {
+export function stackConfig(config: Config, chart: string, stack: string) {
+  const first = `login-${stack}`;
+  const { entries, secret = first, keepsSecret } = config;
   const workloads = entries.map((entry) => {
     const { key, name, note, ...rest } = entry;
     const settings = { ...rest, ...(key !== name && { renamedFrom: name }) };
@@ -37,7 +39,7 @@ export function stackConfig({ entries, secret, keepsSecret }: Config, chart: str
     const values = { note, password: `\${secrets.${secret}.password}` };
     return [key, isChart(entry) ? { type: "helm", chart, values, ...settings } : manifests(objects, settings)];
   });
-  const renamed = secret !== "login" && keepsSecret && { renamedFrom: "login" };
+  const renamed = secret !== first && keepsSecret && { renamedFrom: first };
   return {
     secrets: { [secret]: { data: { password: { generate: {} } }, ...renamed } },
     workloads: Object.fromEntries(workloads),

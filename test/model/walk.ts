@@ -66,8 +66,7 @@ export class Walk {
       const actor = this.pick(this.actors);
       const action = due[0] && this.pick([true, true, true, false]) ? due[0] : this.pick(ACTIONS);
       const outcome = await this.take(action, actor, `s${step}`).catch((error) => {
-        error.message = `${history.join("\n")}\n${step} ${actor.stack.name}: ${action}: ${error.message}`;
-        throw error;
+        throw new Error(`${[...history, `${step} ${actor.stack.name}: ${action}`].join("\n")}\n${error.stack}`);
       });
       if (!outcome) continue;
       if (action === due[0] && !outcome.startsWith("let go")) due.shift();
@@ -106,7 +105,7 @@ export class Walk {
 
   private write({ stack, kubeconfig }: Actor, config: Config, reaching = this.world.proxy.kubeconfig) {
     writeFileSync(kubeconfig, readFileSync(reaching));
-    stack.configure({ cluster: { ...SANDBOX, kubeconfig }, ...stackConfig(config, this.chart) });
+    stack.configure({ cluster: { ...SANDBOX, kubeconfig }, ...stackConfig(config, this.chart, stack.name) });
   }
 
   /** Runs `up`, or `destroy` if nothing is wanted. The model says whether that must succeed or be refused. */

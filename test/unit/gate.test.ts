@@ -54,6 +54,14 @@ describe("what holds data", () => {
     assert.equal(protectedIn(objects, { retain: true, protect: true }).length, objects.length);
   });
 
+  it("is retained with a warning if its secret is not", () => {
+    const db = manifests([claim("claim")], { retain: true, secrets: ["login"] });
+    const warnings = (retain) =>
+      planOf({ secrets: { login: { data: { a: "b" }, retain } }, workloads: { db } }).warnings;
+    assert.match(formatProblem(warnings(false)[0]), /^workloads\.db\.retain: does not cover the secret "login"/);
+    assert.deepEqual(warnings(true), []);
+  });
+
   it("is replaced for a new class or source, but not for a new size or reclaim policy", () => {
     const volume = (spec) => ({ apiVersion: "v1", kind: "PersistentVolume", metadata: { name: "a" }, spec });
     const larger = { resources: { requests: { storage: "2Gi" } } };

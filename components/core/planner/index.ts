@@ -14,7 +14,7 @@ import { planNamespaces } from "./namespaces";
 import { OperatorPlanner } from "./operators";
 import { readSpec } from "./read-spec";
 import { SecretPlanner } from "./secrets";
-import { planWorkloads } from "./workloads";
+import { planWorkloads, warnOfUnretained } from "./workloads";
 
 export interface PlanOptions {
   catalog: Catalog;
@@ -50,6 +50,7 @@ function plan(config: ValueMap, { catalog, identity, origin, report, growing }: 
   for (const operator of catalog.operators.values()) operator.review?.(draft, !growing);
   for (const { unit } of draft.units.values()) linkHooks(unit, catalog, report);
   const units = link(draft).filter(({ kind, steps }) => kind !== "cluster" || steps.length > 0);
+  warnOfUnretained(units, report);
   if (!config.cluster) requireCluster(units, report);
 
   report.throwIfFailed();

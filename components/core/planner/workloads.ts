@@ -1,3 +1,4 @@
+import type { Report } from "../config/problems";
 import { listAt, placeholders, type Value } from "../config/values";
 import { Binder } from "../draft/bind";
 import type { Unit, WorkloadOutput } from "../plan/types";
@@ -61,6 +62,23 @@ function planWorkload(workload: Workload, planners: Planners): WorkloadOutput {
   const ids = [...context.refs.read, ...unit.reserved, ...unit.unit.steps.map(({ id }) => id)];
   const secrets = ids.filter((id) => id.startsWith(prefix)).map((id) => id.slice(prefix.length));
   return { namespace, ...(address !== undefined && { address }), secrets: [...new Set(secrets)].sort() };
+}
+
+/** A retained workload goes on running, so it needs its Secrets as much as its own objects. */
+export function warnOfUnretained(units: Unit[], report: Report): void {
+  const isRetained = ({ steps }: Unit): boolean => steps.some(({ retain }) => retain);
+  const secrets = new Map(
+    units
+      .filter((unit) => unit.kind === "secret" && unit.steps.length > 0 && !isRetained(unit))
+      .map((unit) => [unit.id, unit.key]),
+  );
+  for (const { path, dependsOn } of units.filter((unit) => unit.kind === "workload" && isRetained(unit))) {
+    for (const key of dependsOn.flatMap((id) => secrets.get(id) ?? []))
+      report.warn(
+        [...path, "retain"],
+        `does not cover the secret "${key}", which it uses; set \`retain: true\` on that too`,
+      );
+  }
 }
 
 function unprotect({ steps, secretValues = {} }: Unit): void {
