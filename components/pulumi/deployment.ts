@@ -198,7 +198,7 @@ export class Deployment {
       this.registrar.resourcesOf([...this.registrar.steps.keys()]),
       this.pinned,
     ]);
-    return [...resources, ...pins];
+    return [...resources, ...pins, ...this.registrar.resolver.generated];
   }
 
   /** A planned value as an output, for the stack's outputs or as the argument of a caller's resource. */

@@ -2,7 +2,7 @@
 import { createHmac } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as pulumi from "@pulumi/pulumi";
-import { RandomPassword } from "@pulumi/random";
+import { RandomPassword, type RandomPasswordArgs } from "@pulumi/random";
 import { evaluate } from "../core/config/derive";
 import { failWith, KeyError } from "../core/config/problems";
 import {
@@ -53,6 +53,8 @@ export interface Use {
 type Secret = string | pulumi.Output<unknown>;
 
 export class Resolver {
+  /** The random values that it has registered. */
+  readonly generated: pulumi.Resource[] = [];
   private readonly secrets = new Map<string, Map<string, Secret>>();
   private readonly revisions = new Map<string, pulumi.Input<string>>();
   private readonly digests = new Map<string, pulumi.Input<string>>();
@@ -90,8 +92,13 @@ export class Resolver {
     // A generated value is in the state alone, so it is retained with the Secret that holds it.
     this.records.add(parent, name, { protect, retain: unit.steps.some(({ retain }) => retain) }, unit);
     const args = { ...generate, overrideSpecial: SPECIAL };
-    return new RandomPassword(`${this.target.name}/${name}`, args, { parent, ...(protect && { protect: true }) })
-      .result;
+    return this.random(name, args, { parent, ...(protect && { protect: true }) });
+  }
+
+  private random(name: string, args: RandomPasswordArgs, opts: pulumi.CustomResourceOptions): pulumi.Output<string> {
+    const password = new RandomPassword(`${this.target.name}/${name}`, args, opts);
+    this.generated.push(password);
+    return password.result;
   }
 
   resolve(value: Value, use: Use): unknown {
@@ -253,13 +260,8 @@ export class Resolver {
 
   /** The stack's random HMAC key. It is not marked as secret, so only digests made with it may leave this class. */
   private salt(): pulumi.Output<string> {
-    this.revisionKey ??= pulumi.unsecret(
-      new RandomPassword(
-        `${this.target.name}/revision-key`,
-        { length: 32, special: false },
-        { parent: this.target.cluster, protect: false },
-      ).result,
-    );
+    const opts = { parent: this.target.cluster, protect: false };
+    this.revisionKey ??= pulumi.unsecret(this.random("revision-key", { length: 32, special: false }, opts));
     return this.revisionKey;
   }
 }

@@ -10,7 +10,7 @@ import { folderOf } from "../support/plan";
 import { assertNoCrash, changesIn, SANDBOX, TestStack } from "../support/stack";
 import { EDITS, letGo, mayLeave, TYPOS, type Scene } from "./edits";
 import { assertDeployed, assertNothingLost, contentsOf, holdersIn, passwordsIn } from "./guarantees";
-import { EMPTY, hasClaim, isChart, mustRefuse, NAMES, NAMESPACES, slotOf, stackConfig, type Config } from "./stacks";
+import { EMPTY, isChart, mustRefuse, NAMES, NAMESPACES, slotOf, stackConfig, type Config } from "./stacks";
 
 const UP = ["up", "--yes", "--skip-preview", "--diff"];
 const DESTROY = ["destroy", "--yes", "--skip-preview"];
@@ -20,6 +20,9 @@ const ACTIONS = [
   ...["add", "add", "adopt", "remove", "remove", "unprotect", "mistype", "mistype", "kill", "kill", "kill"],
   ...["switch context", "delete by hand", "edit by hand", "make by hand", "destroy"],
 ];
+
+/** If the config protects anything, Pulumi stops a `destroy` at the guard, even before it comes to the gate. */
+const orGuard = ({ source }: RegExp) => RegExp(`${source}|holds-protected-data" cannot be deleted`);
 
 interface Actor {
   stack: TestStack;
@@ -116,7 +119,11 @@ export class Walk {
     this.write(actor, wanted ?? deployed);
     const refusal = mustRefuse(label, deployed, wanted, holdersIn(before));
     if (refusal)
-      return this.assertRefused(actor, wanted ? UP : DESTROY, wanted ? [refusal, /\.yaml:\d+:\d+: /] : [refusal]);
+      return this.assertRefused(
+        actor,
+        wanted ? UP : DESTROY,
+        wanted ? [refusal, /\.yaml:\d+:\d+: /] : [orGuard(refusal)],
+      );
 
     await stack.pulumi(...(wanted ? UP : DESTROY), ...flags);
     const step = { label, before, after: await contentsOf(cluster), deployed, wanted };
@@ -141,6 +148,7 @@ export class Walk {
     assert.notEqual(code, 0, `1: not refused with ${expected}:\n${output}`);
     for (const pattern of expected) assert.match(output, pattern);
     assertNoCrash(output);
+    assert.doesNotMatch(output, /^\s+- \d+ deleted/m, "1: a refused run has deleted from the state");
     assert.deepEqual(this.world.proxy.writes.slice(writes), [], "1: a refused run has written");
     assert.deepEqual(await both(), before, "1: a refused run has changed a cluster");
     return "refused";
@@ -169,11 +177,10 @@ export class Walk {
     );
     await elsewhere.apply(...objects);
     this.write(actor, actor.config, elsewhere.sandbox.kubeconfig);
-    const isProtected = actor.config.entries.some((entry) => hasClaim(entry) && !isChart(entry));
-    const args = this.pick([UP, DESTROY]);
-    // The guard stops a `destroy` even before the gate has looked at the cluster.
-    const expected = args === DESTROY && isProtected ? /is not the cluster|holds-protected-data/ : /is not the cluster/;
-    return this.assertRefused(actor, args, [expected]);
+    const expected = /is not the cluster/;
+    return this.pick([true, false])
+      ? this.assertRefused(actor, UP, [expected])
+      : this.assertRefused(actor, DESTROY, [orGuard(expected)]);
   }
 
   /** Kills an `up` at one of its writes. The next is of the same config or, after a mere change, of the one before. */

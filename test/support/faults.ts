@@ -104,6 +104,7 @@ export class FaultProxy {
 
 function describeWrite({ method, url }, body: Buffer) {
   const { pathname, searchParams } = new URL(url, "https://proxy");
+  if (pathname.endsWith("/selfsubjectaccessreviews")) return undefined;
   if (method === "GET" || searchParams.has("dryRun") || body.includes('"dryRun"')) return undefined;
   // Helm may send JSON or protobuf.
   const text = body.toString("latin1");
