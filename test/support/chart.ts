@@ -1,6 +1,9 @@
+import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { basename } from "node:path";
 import { stringify } from "yaml";
+import { ensureTestTools } from "../../cli/sandbox";
+import { run } from "./cluster";
 import { folderOf } from "./plan";
 import { upstreamFile } from "./upstream";
 
@@ -61,3 +64,49 @@ export const definitionOf = (kind: string, ...fields: string[]) => ({
     ],
   },
 });
+
+/** A chart with a Deployment, which is ready without a node while `replicas` is 0. Its values turn on the rest. */
+export function appChart(files = {}) {
+  const definition = stringify(definitionOf("KIND"))
+    .replace("KIND", "{{ .Values.kind }}")
+    .replaceAll("kinds", "{{ lower .Values.kind }}s");
+  return testChart({
+    name: "app",
+    files: {
+      "values.yaml": stringify({ replicas: 0, password: "" }),
+      "templates/app.yaml": `apiVersion: apps/v1
+kind: Deployment
+metadata: { name: {{ .Release.Name }}, labels: {{ toJson (.Values.labels | default dict) }} }
+spec:
+  replicas: {{ .Values.replicas }}
+  selector: { matchLabels: { app: {{ .Release.Name }} } }
+  template:
+    metadata: { labels: { app: {{ .Release.Name }} } }
+    spec:
+      containers: [{ name: app, image: example.com/app:1, env: [{ name: PASSWORD, value: {{ toJson .Values.password }} }] }]
+`,
+      "templates/kind.yaml": `{{ if .Values.kind }}\n${definition}{{ end }}`,
+      "templates/extra.yaml": "{{ range .Values.extra }}\n---\n{{ toYaml . }}\n{{ end }}",
+      ...files,
+    },
+  });
+}
+
+/** Runs Helm's own command on the cluster, as a user would by hand. */
+export async function helmOn(cluster, ...args: string[]) {
+  const home = folderOf();
+  const env = { ...cluster.env, HELM_CACHE_HOME: home, HELM_CONFIG_HOME: home, HELM_DATA_HOME: home };
+  const { code, stdout, output } = await run((await ensureTestTools()).helm, args, { env });
+  assert.equal(code, 0, output);
+  return stdout;
+}
+
+/** The status of each revision of a release, oldest first. `release` is `namespace/name`. */
+export async function revisionsOf(cluster, release: string) {
+  const [namespace, name] = release.split("/");
+  return (await cluster.list("v1", "Secret", namespace))
+    .map(({ metadata }) => metadata.labels ?? {})
+    .filter((labels) => labels.owner === "helm" && labels.name === name)
+    .sort((a, b) => a.version - b.version)
+    .map(({ status }) => status);
+}

@@ -1,7 +1,10 @@
 // A user's project with one stack, driven by the real `pulumi`.
 import assert from "node:assert/strict";
-import { existsSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { parse, stringify } from "yaml";
 import { Deferred } from "../../components/core/config/values";
 import { planFile } from "../../stacks/load";
@@ -18,6 +21,8 @@ export class TestStack {
   readonly file: string;
   /** All that Pulumi has printed. */
   transcript = "";
+  /** The engine's events, of every run. */
+  private events = "";
   private exists = false;
 
   /** `files` may hold an `index.js`, to run another program than the stack's config. */
@@ -54,10 +59,40 @@ export class TestStack {
 
   /** Runs `pulumi`, whatever comes of it. */
   async try(...args: string[]) {
+    return this.recorded(args, (all, options) => run("pulumi", all, options));
+  }
+
+  /** Starts `up`, and presses Ctrl-C once `isDue`. Gives its output. */
+  async interrupt(isDue: () => Promise<unknown>) {
+    const { output } = await this.recorded(["up", "--yes", "--skip-preview", "--diff"], async (args, options) => {
+      const child = spawn("pulumi", args, { ...options, detached: true, stdio: ["ignore", "pipe", "pipe"] });
+      const closed = once(child, "close");
+      let output = "";
+      for (const stream of [child.stdout, child.stderr]) stream.on("data", (chunk) => (output += chunk));
+      while (child.exitCode === null && !(await isDue())) await sleep(100);
+      assert.equal(child.exitCode, null, `up ended before it could be interrupted:\n${output}`);
+      // A terminal signals the whole group.
+      process.kill(-child.pid, "SIGINT");
+      await closed;
+      return { output };
+    });
+    return output;
+  }
+
+  /** Keeps the output and the events of a call of `pulumi`. */
+  private async recorded<Result extends { output: string }>(
+    args: string[],
+    call: (args: string[], options: object) => Promise<Result>,
+  ) {
     await this.init();
-    const options = { cwd: this.folder, env: this.cluster.env };
-    const result = await run("pulumi", [...args, "--stack", this.name, "--non-interactive"], options);
+    const log = join(this.folder, "events.log");
+    const logged = ["up", "preview", "destroy", "refresh"].includes(args[0]) ? ["--event-log", log] : [];
+    // Pulumi has `--event-log` only with this variable.
+    const options = { cwd: this.folder, env: { ...this.cluster.env, PULUMI_DEBUG_COMMANDS: "true" } };
+    const result = await call([...args, ...logged, "--stack", this.name, "--non-interactive"], options);
     this.transcript += result.output;
+    if (existsSync(log)) this.events += readFileSync(log, "utf8");
+    rmSync(log, { force: true });
     return result;
   }
 
@@ -78,7 +113,7 @@ export class TestStack {
 
   /** Asserts that `up` fails with these messages and no crash, and gives its output. */
   async refused(...expected: RegExp[]) {
-    const { code, output } = await this.try("up", "--yes", "--skip-preview");
+    const { code, output } = await this.try("up", "--yes", "--skip-preview", "--diff");
     assert.notEqual(code, 0, `up succeeded:\n${output}`);
     for (const pattern of expected) assert.match(output, pattern);
     assertNoCrash(output);
@@ -105,13 +140,10 @@ export class TestStack {
     return JSON.parse(stdout);
   }
 
-  /** Asserts that these are nowhere in the exported state or in anything printed, in clear or in base64. */
+  /** Asserts that these are nowhere in the exported state, the engine's events or anything printed, in any form. */
   async assertHidden(...secrets: string[]) {
     await this.state();
-    for (const form of secrets.flatMap((secret) => [secret, Buffer.from(secret).toString("base64")])) {
-      const at = this.transcript.indexOf(form);
-      assert.equal(at, -1, `a secret shows:\n${this.transcript.slice(Math.max(0, at - 1500), at + 200)}`);
-    }
+    assertNotIn(this.transcript + this.events, secrets);
   }
 
   /** Reads every planned object back, and asserts that the API server kept each field. Gives their UIDs by id. */
@@ -130,6 +162,28 @@ export class TestStack {
     }
     return uids;
   }
+}
+
+/** Asserts that a text holds none of these: plain, in base64, or escaped as in JSON up to three times. */
+export function assertNotIn(text: string, secrets: string[]) {
+  for (const form of new Set(secrets.flatMap((secret) => [...escapesOf(secret, 3), ...inBase64(secret)]))) {
+    const at = text.indexOf(form);
+    assert.equal(at, -1, `a secret shows:\n${text.slice(Math.max(0, at - 1500), at + 200)}`);
+  }
+}
+
+function escapesOf(text: string, times: number): string[] {
+  if (times === 0) return [text];
+  const json = JSON.stringify(text).slice(1, -1);
+  const byGo = json.replace(/[<>&]/g, (char) => `\\u00${char.charCodeAt(0).toString(16)}`);
+  return [text, ...[json, byGo].flatMap((escaped) => escapesOf(escaped, times - 1))];
+}
+
+/** Within a longer text, a secret has one of three encodings, by where it starts. */
+function inBase64(secret: string) {
+  const bytes = Buffer.from(secret);
+  const inner = [0, 1, 2].map((from) => bytes.subarray(from, bytes.length - ((bytes.length - from) % 3)));
+  return [bytes, ...inner.filter(({ length }) => length >= 6)].map((part) => part.toString("base64"));
 }
 
 function assertHolds(live, planned, where: string) {
