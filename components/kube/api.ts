@@ -106,7 +106,7 @@ export class ClusterApi implements HookApi {
   /** Undefined if there is no such object. */
   async patch<Live = LiveObject>(
     ref: ObjectRef,
-    format: PatchFormat,
+    format: PatchFormat | "strategic-merge-patch+json",
     body: object,
     query?: Call["query"],
   ): Promise<Live | undefined> {

@@ -4,7 +4,7 @@ import { formatPath } from "../config/problems";
 import { Deferred, merge, type ValueMap } from "../config/values";
 import { Binder, type SecretPlacer } from "../draft/bind";
 import type { Draft, StepOptions, UnitDraft } from "../draft/draft";
-import { releaseMarker, toAdopt } from "../plan/charts";
+import { releaseMarker } from "../plan/charts";
 import { describeObject, objectId, refOf, releaseRef, shortHash } from "../plan/names";
 import { manifestOf, withMetadata } from "../plan/objects";
 import { addLabels } from "../plan/post-render";
@@ -126,7 +126,7 @@ function addRelease(release: Release, options: StepOptions, base: Base): void {
     const object = releaseRef(namespace, name);
     const message = `Helm ${describeObject(object)} is already there, and is not this stack's; rename the workload, or set \`adopt: true\``;
     unit.expect({ type: "absent-unless-ours", object, marker, path, message });
-  } else unit.expect(...toAdopt(release, marker, path));
+  }
   unit.release({ ...release, values: refs.bindHelmValues(release.values) }, { ...options, stage, protect });
 }
 
