@@ -5,7 +5,13 @@ import { coreRef } from "../core/plan/names";
 import type { LiveMetadata } from "../core/plugins/live";
 import type { ClusterApi } from "./api";
 
+export interface ReleaseName {
+  namespace: string;
+  name: string;
+}
+
 export interface HelmRecord {
+  version?: number;
   info?: { status?: string; description?: string };
   /** The values that the revision was given. */
   config?: ValueMap;
@@ -25,21 +31,33 @@ export function recordsAmong(secrets: Iterable<LiveMetadata>, release: string): 
 }
 
 /** Reads a release's records from the cluster, newest first. */
-export async function recordsOf(
-  api: ClusterApi,
-  { namespace, name }: { namespace: string; name: string },
-): Promise<LiveMetadata[]> {
+export async function recordsOf(api: ClusterApi, { namespace, name }: ReleaseName): Promise<LiveMetadata[]> {
   const query = { labelSelector: `owner=helm,name=${name}` };
   return recordsAmong(await api.list({ apiVersion: "v1", kind: "Secret", namespace }, query), name);
 }
 
+/** The record that Helm's next upgrade starts from: the newest that was deployed, or else the newest. */
+export function currentAmong(records: LiveMetadata[]): LiveMetadata | undefined {
+  return records.find(({ labels }) => labels?.status === "deployed") ?? records[0];
+}
+
+export async function readRecord(api: ClusterApi, secret: LiveMetadata | undefined): Promise<HelmRecord | undefined> {
+  const stored = secret && (await api.get(coreRef("Secret", secret.namespace, secret.name)))?.data?.release;
+  return stored === undefined ? undefined : decodeRecord(stored);
+}
+
+/** The API server refuses this if anyone has changed the record since `secret` was listed. */
+export async function writeRecord(api: ClusterApi, secret: LiveMetadata, record: HelmRecord): Promise<void> {
+  const { namespace, name, resourceVersion } = secret;
+  const patch = { metadata: { resourceVersion }, data: { release: encodeRecord(record) } };
+  await api.patch(coreRef("Secret", namespace, name), "merge-patch+json", patch);
+}
+
 /** Removes the hooks from the newest record, as Pulumi has no other way to uninstall a release without them. */
-export async function dropHooks(api: ClusterApi, release: { namespace: string; name: string }): Promise<void> {
+export async function dropHooks(api: ClusterApi, release: ReleaseName): Promise<void> {
   const [newest] = await recordsOf(api, release);
-  const ref = coreRef("Secret", release.namespace, newest?.name ?? "");
-  const stored = newest && (await api.get(ref))?.data?.release;
-  const { hooks, ...record } = stored ? decodeRecord(stored) : {};
-  if (hooks?.length) await api.patch(ref, "merge-patch+json", { data: { release: encodeRecord(record) } });
+  const { hooks, ...record } = (await readRecord(api, newest)) ?? {};
+  if (newest && hooks?.length) await writeRecord(api, newest, record);
 }
 
 /** Helm stores gzipped JSON in base64, which the Secret encodes once more. */

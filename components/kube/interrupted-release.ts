@@ -6,16 +6,20 @@ import { coreRef } from "../core/plan/names";
 import type { ObjectRef } from "../core/plan/types";
 import type { LiveMetadata } from "../core/plugins/live";
 import type { ClusterApi } from "./api";
-import { decodeRecord, encodeRecord } from "./helm-record";
+import { encodeRecord, readRecord } from "./helm-record";
 import { isOwnedBy, type Owner } from "./ownership";
 
 /** The marker has this annotation from before Helm installs or resumes the release until it is in Pulumi's state. */
 export const UNRECORDED = "slipway/unrecorded";
 /** The marker keeps the last revision that was interrupted in this annotation, which is never removed. */
 export const INTERRUPTED = "slipway/interrupted-revision";
+/** The marker keeps in this annotation the last record that `up` had to upgrade though the config had not changed. */
+export const REPAIRED = "slipway/repaired-revision";
+/** The marker has this annotation while the release is deployed without the `atomic` that its config asks for. */
+export const NOT_ATOMIC = "slipway/not-atomic";
 
 // This differs from the manager that applies the marker, whose next apply would otherwise drop these annotations.
-const fieldManager = "slipway-recovery";
+export const fieldManager = "slipway-recovery";
 
 export interface LiveRelease {
   /** Helm's newest record of the release. */
@@ -37,7 +41,13 @@ export function wasInterrupted({ record, marker, markerRef }: LiveRelease, owner
   return (isUnderWay(record) || marker?.annotations?.[UNRECORDED] !== undefined) && isWrittenByPulumi(record);
 }
 
-function isWrittenByPulumi({ managedFields = [] }: LiveMetadata): boolean {
+/** Whether a release that the state lacks is installed over what a stopped run left, and not imported. */
+export function isInstalledOver(live: LiveRelease, owner: Owner): boolean {
+  const isFreed = live.marker?.annotations?.[INTERRUPTED] !== undefined && live.record?.labels?.status === "failed";
+  return isFreed || wasInterrupted(live, owner);
+}
+
+export function isWrittenByPulumi({ managedFields = [] }: LiveMetadata): boolean {
   const writer = managedFields.find(({ fieldsV1 }) => {
     const metadata = fieldsV1?.["f:metadata"] as { "f:labels"?: Record<string, unknown> } | undefined;
     return metadata?.["f:labels"]?.["f:status"] !== undefined;
@@ -54,16 +64,17 @@ export async function annotate(
   return (await api.patch(marker, "merge-patch+json", { metadata: { annotations } }, { fieldManager })) !== undefined;
 }
 
-/** Sets a record's status to `failed`. The API server refuses this if anyone has changed it since the survey. */
-export async function markFailed(api: ClusterApi, { namespace, name, resourceVersion }: LiveMetadata): Promise<void> {
-  const ref = coreRef("Secret", namespace, name);
-  const stored = (await api.get(ref))?.data?.release;
-  if (stored === undefined) return;
-  const patch = { metadata: { resourceVersion, labels: { status: "failed" } }, data: { release: asFailed(stored) } };
-  await api.patch(ref, "merge-patch+json", patch, { fieldManager });
-}
-
-function asFailed(stored: string): string {
-  const record = decodeRecord(stored);
-  return encodeRecord({ ...record, info: { ...record.info, status: "failed", description: "Interrupted" } });
+/** The API server refuses this if anyone has changed the record since `secret` was listed. */
+export async function setStatus(
+  api: ClusterApi,
+  secret: LiveMetadata,
+  status: string,
+  description?: string,
+): Promise<void> {
+  const { namespace, name, resourceVersion } = secret;
+  const record = await readRecord(api, secret);
+  if (!record) return;
+  const release = encodeRecord({ ...record, info: { ...record.info, status, ...(description && { description }) } });
+  const patch = { metadata: { resourceVersion, labels: { status } }, data: { release } };
+  await api.patch(coreRef("Secret", namespace, name), "merge-patch+json", patch, { fieldManager });
 }

@@ -2,8 +2,9 @@
 import { resolve } from "node:path";
 import type { z } from "zod";
 import { seconds } from "../core/config/fields";
-import { isSecret, merge, placeholders } from "../core/config/values";
-import { locateChart, operatorMarker, toAdopt } from "../core/plan/charts";
+import { formatPath } from "../core/config/problems";
+import { isSecret, merge, placeholders, valueAt } from "../core/config/values";
+import { locateChart, operatorMarker, valuePaths } from "../core/plan/charts";
 import { crdRef, describeObject, refOf, releaseRef, STACK_LABEL } from "../core/plan/names";
 import { manifestOf, withMetadata } from "../core/plan/objects";
 import type { OperatorPlanContext, OperatorPlugin } from "../core/plugins/operator";
@@ -77,8 +78,8 @@ function installChart({ name, helm }: OperatorType, context: OperatorPlanContext
   const values = context.refs.bindHelmValues(merge(helm.values(context), spec.values ?? {}));
   const timeoutSeconds = seconds(spec.timeout ?? "5m");
   const release = { name, namespace, chart, values, atomic: true, timeoutSeconds, crdValues: helm.crdValues ?? {} };
-  unit.release(release, { stage: 1 });
-  if (spec.adopt) unit.expect(...toAdopt(release, operatorMarker(name), unit.unit.path));
+  const presets = valuePaths(values).filter((path) => valueAt(spec.values, path) === undefined);
+  unit.release({ ...release, ...(spec.adopt && { presets: presets.map(formatPath) }) }, { stage: 1 });
   return versioned ? version : `from ${spec.chart}`;
 }
 

@@ -3,9 +3,11 @@ import { realpath, writeFile } from "node:fs/promises";
 import { isAbsolute, join, relative } from "node:path";
 import * as pulumi from "@pulumi/pulumi";
 import { merge, stableJson, type ValueMap } from "../core/config/values";
+import { withoutNulls } from "../core/plan/charts";
 import { postRender } from "../core/plan/post-render";
 import type { ChartStep, KustomizeStep, Manifest, ReleaseStep } from "../core/plan/types";
 import { isCrd, withChart, type Invoke } from "../kube/chart";
+import { itemsOf } from "../kube/helm-manifest";
 import { inTemporaryFolder } from "../kube/temporary-folder";
 import { kubernetesVersion } from "./internals/runtime";
 import type { KubernetesManifest } from "./manifest";
@@ -32,33 +34,31 @@ export function renderedObjects(
 export interface ChartContents {
   /** The CRDs that the release leaves out, and that Slipway applies as resources of their own. */
   apart: KubernetesManifest[];
-  /** The names of the CRDs that the release templates, and would delete when it is uninstalled. */
-  atRisk: string[];
   /** The hooks that run a pod, as in `Job migrate`. */
   hooks: string[];
   /** All that it renders. Undefined where a preview cannot render it. */
   objects: Manifest[] | undefined;
+  /** Those of `objects` that Helm gets, hooks included. */
+  inRelease: Manifest[] | undefined;
 }
 
 export function chartContents(
   step: ReleaseStep,
-  values: ValueMap,
+  given: ValueMap,
   provider?: pulumi.ProviderResource,
 ): Promise<ChartContents> {
+  const values = withoutNulls(given);
   return withChart(step, { invoke: throughEngine(provider) }, async (render) => {
-    const objects = (await render({ values: merge(values, step.crdValues || {}) })) as KubernetesManifest[];
-    const all = step.crdValues ? objects.filter(isCrd) : [];
-    const inRelease =
-      all.length === 0 ? [] : ((await render({ values, skipCrds: true })) as KubernetesManifest[]).filter(isCrd);
-    const names = new Set(inRelease.map(({ metadata }) => metadata.name));
+    const objects = await render({ values: merge(values, step.crdValues || {}), skipCrds: !step.crdValues });
+    const all = step.crdValues ? (objects as KubernetesManifest[]).filter(isCrd) : [];
+    const inRelease = (all.length === 0 ? objects : await render({ values, skipCrds: true })).flatMap(itemsOf);
+    const names = new Set(inRelease.filter(isCrd).map(({ metadata }) => metadata.name));
     return {
-      objects: objects as Manifest[],
+      objects,
+      inRelease,
       apart: all
         .filter(({ metadata }) => !names.has(metadata.name))
         .map((crd) => ({ ...crd, status: undefined, metadata: { ...crd.metadata, namespace: undefined } })),
-      atRisk: inRelease
-        .filter(({ metadata }) => metadata.annotations?.["helm.sh/resource-policy"] !== "keep")
-        .map(({ metadata }) => metadata.name),
       hooks: objects
         .filter(({ kind, metadata }) => (kind === "Job" || kind === "Pod") && metadata.annotations?.["helm.sh/hook"])
         .map(({ kind, metadata }) => `${kind} ${metadata.name}`),

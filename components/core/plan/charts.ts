@@ -1,8 +1,8 @@
 import { relative, resolve } from "node:path";
-import type { Origin, Path, Report } from "../config/problems";
-import { placeholders } from "../config/values";
-import { coreRef, objectId, RBAC, releaseRef } from "./names";
-import type { ChartSource, Expectation, ObjectRef, Plan, Release, ReleaseStep, Unit } from "./types";
+import { formatPath, type Origin, type Path, type Report } from "../config/problems";
+import { isMap, merge, sortedEntries, stableJson, valueAt, type Value, type ValueMap } from "../config/values";
+import { coreRef, objectId, RBAC } from "./names";
+import type { ChartSource, ObjectRef, Plan, Release, ReleaseStep, Unit } from "./types";
 
 /** Reads a `chart` that stands alone: an `oci://` address, an archive's URL or a path. */
 export function locateChart(
@@ -54,21 +54,36 @@ export function markerOf(step: ReleaseStep): ObjectRef {
   return step.path[0] === "operators" ? operatorMarker(step.name) : releaseMarker(step);
 }
 
-/**
- * Whether a release can be imported. One with secret values cannot, because Pulumi's import stores and prints values in
- * clear.
- */
-export function canImport({ values }: Pick<Release, "values">): boolean {
-  return placeholders(values).length === 0;
+/** Pulumi drops each `null` from a release's values. */
+export function withoutNulls(values: ValueMap): ValueMap {
+  const clean = (value: Value): Value =>
+    Array.isArray(value) ? value.map(clean) : isMap(value) ? withoutNulls(value) : value;
+  const entries = Object.entries(values).filter(([, value]) => value !== null && value !== undefined);
+  return Object.fromEntries(entries.map(([key, value]) => [key, clean(value)]));
 }
 
-/** What must hold to adopt a release. One that cannot be imported is installed again, over its existing objects. */
-export function toAdopt(release: Release, marker: ObjectRef, path: Path): Expectation[] {
-  const { name, namespace } = release;
-  const message =
-    "cannot adopt its Helm release, as that would show secret values in clear; drop the release's history, which keeps " +
-    `its objects, with \`kubectl delete secret --namespace ${namespace} --selector owner=helm,name=${name}\`, and run this again`;
-  return canImport(release)
-    ? []
-    : [{ type: "absent-unless-ours", object: releaseRef(namespace, name), marker, path, message }];
+/** The path of each value that is no map. Helm merges maps, and takes a list whole. */
+export function valuePaths(values: ValueMap, at: string[] = []): string[][] {
+  return sortedEntries(values).flatMap(([key, value]) =>
+    isMap(value) ? valuePaths(value, [...at, key]) : value === undefined ? [] : [[...at, key]],
+  );
+}
+
+/**
+ * What adopting a release does to the values that it has. One is `lost` if the config does not speak of it, and
+ * `changed` if the config sets another, or one that is known only at deployment. A `null` drops it on purpose.
+ */
+export function compareValues(live: ValueMap, release: Release): { lost: string[]; changed: string[] } {
+  const values = merge(release.values, release.crdValues || {});
+  const found = { lost: [] as string[], changed: [] as string[] };
+  for (const path of valuePaths(live)) {
+    // A value that is no map stands for all below it.
+    const depth = path.findIndex((_, index) => !isMap(valueAt(values, path.slice(0, index + 1))));
+    const at = depth < 0 ? path : path.slice(0, depth + 1);
+    const given = valueAt(values, at);
+    if (given === null || stableJson(given) === stableJson(valueAt(live, at))) continue;
+    const isLost = given === undefined || release.presets?.includes(formatPath(at));
+    found[isLost ? "lost" : "changed"].push(formatPath(path));
+  }
+  return found;
 }

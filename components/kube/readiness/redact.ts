@@ -1,4 +1,4 @@
-// Hides secrets in what controllers and pods say.
+// Hides secrets in what Helm, the API server, controllers and pods say.
 import type { ClusterApi } from "../api";
 
 export type Redact = (text: string) => string;
@@ -34,6 +34,12 @@ export async function redactorFor(api: ClusterApi, namespace: string, others: st
   return redactor([...values.map(String), ...others]);
 }
 
+/** The parts of these values that a text has in quotes. A parser quotes only the token at which it stopped. */
+export function quotedParts(text: string, values: string[]): string[] {
+  const quoted = [...text.matchAll(/(?=(['"`])(.+?)(?:\.\.\.)?\1)/g)].map(([, , part = ""]) => part);
+  return quoted.filter((part) => values.some((value) => value.includes(part)));
+}
+
 /** The strings in a value that is JSON, such as a registry's login or a run's output. */
 function textsIn(value: string): string[] {
   const texts: string[] = [];
@@ -47,14 +53,30 @@ function textsIn(value: string): string[] {
 }
 
 function formsOf(value: string): string[] {
-  const json = JSON.stringify(value).slice(1, -1);
+  const json = escaped(value);
+  const byGo = json.replace(/[<>&]/g, (char) => `\\u00${char.charCodeAt(0).toString(16)}`);
   return [
     value,
-    Buffer.from(value).toString("base64"),
-    json,
-    json.replace(/[<>&]/g, (char) => `\\u00${char.charCodeAt(0).toString(16)}`),
+    ...inBase64(value),
+    // An error that quotes JSON escapes it once more.
+    ...[json, byGo].flatMap((form) => [form, escaped(form)]),
     json.replace(/([$%])\{/g, "$1$1{"),
     encodeURIComponent(Buffer.from(value).toString()),
     ...value.split("\n").map((line) => line.trim()),
   ];
+}
+
+function escaped(text: string): string {
+  return JSON.stringify(text).slice(1, -1);
+}
+
+/** Within a longer text, such as `user:password`, a value has one of three encodings, by where it starts. */
+function inBase64(value: string): string[] {
+  const bytes = Buffer.from(value);
+  const within = [0, 1, 2].map((before) => {
+    const encoded = Buffer.concat([Buffer.alloc(before), bytes]).toString("base64");
+    // Only these characters are made of the value's bits alone.
+    return encoded.slice(Math.ceil((before * 4) / 3), Math.floor(((before + bytes.length) * 4) / 3));
+  });
+  return [bytes.toString("base64"), ...(bytes.length >= SHORTEST ? within : [])];
 }

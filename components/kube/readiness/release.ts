@@ -1,11 +1,11 @@
 // Whether a Helm release is ready, by the objects and hooks that Helm's own record lists.
 import { parse } from "yaml";
 import { Deferred, isMap, isSecret, placeholders, valueAt, type Value } from "../../core/config/values";
-import { coreRef, describeObject, kindOf, refOf } from "../../core/plan/names";
+import { describeObject, kindOf, refOf } from "../../core/plan/names";
 import type { Manifest, ReleaseStep } from "../../core/plan/types";
 import type { LiveMetadata } from "../../core/plugins/live";
 import type { ClusterApi } from "../api";
-import { decodeRecord, recordsOf, type HelmRecord } from "../helm-record";
+import { readRecord, recordsOf, type HelmRecord } from "../helm-record";
 import { BUILT_IN } from "./built-in";
 import { examine, type ReadinessContext } from "./examine";
 import type { Snapshot } from "./snapshot";
@@ -78,14 +78,13 @@ export class ReleaseReader {
     const missing = { ref, object: describeObject(ref), cause: "it is in the release, but not in the cluster" };
     // Someone may have deleted a finished Job or Pod, and Helm creates it again only with the next upgrade.
     if (ref.kind === "Job" || ref.kind === "Pod") return { ...missing, state: "ready" };
-    return { ...missing, state: "failed", grace: 5, next: "change one of `values`, so that Helm makes it again" };
+    return { ...missing, state: "failed", grace: 5, next: "run `up`, so that Helm makes it again" };
   }
 
   private async contentsOf(api: ClusterApi, newest: LiveMetadata): Promise<Contents | undefined> {
     if (this.last?.version === newest.resourceVersion) return this.last?.contents;
-    const stored = (await api.get(coreRef("Secret", newest.namespace, newest.name)))?.data?.release;
-    if (stored === undefined) return undefined;
-    const record = decodeRecord(stored);
+    const record = await readRecord(api, newest);
+    if (!record) return undefined;
     this.last = { version: newest.resourceVersion, contents: { record, objects: this.objectsIn(record.manifest) } };
     return this.last.contents;
   }
@@ -104,7 +103,8 @@ export class ReleaseReader {
   }
 }
 
-function secretsIn(planned: Value, given: Value): string[] {
+/** What `given` has in the places where the planned values hold a secret. */
+export function secretsIn(planned: Value, given: Value): string[] {
   if (given === undefined || given === null) return [];
   if (planned instanceof Deferred) {
     if (!placeholders(planned).some(isSecret)) return [];

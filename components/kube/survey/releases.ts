@@ -1,18 +1,40 @@
-// Checks a Helm release that the plan installs or upgrades.
-import { markerOf } from "../../core/plan/charts";
-import { releaseRef } from "../../core/plan/names";
-import type { ReleaseStep } from "../../core/plan/types";
-import { isUnderWay, wasInterrupted } from "../interrupted-release";
+// Checks a Helm release that the plan installs, adopts or upgrades.
+import { valueAt } from "../../core/config/values";
+import { compareValues, markerOf } from "../../core/plan/charts";
+import { coreRef, describeObject, kindOf } from "../../core/plan/names";
+import type { Manifest, ReleaseStep } from "../../core/plan/types";
+import type { LiveMetadata } from "../../core/plugins/live";
+import { originalAmong } from "../adopt-release";
+import { ApiError } from "../api";
+import { documentsOf, locate } from "../helm-manifest";
+import { readRecord, recordsAmong } from "../helm-record";
+import { isInstalledOver, isUnderWay, isWrittenByPulumi, wasInterrupted } from "../interrupted-release";
+import { isOwnedBy } from "../ownership";
 import type { Context } from "./context";
 
+export const UNINSTALLED =
+  "its Helm release is in the state, but not in the cluster; run `pulumi up --refresh` to install it again";
+
 export async function checkRelease(step: ReleaseStep, context: Context): Promise<void> {
-  const { objects, owner, report, result } = context;
+  const { objects, owner, inventory, report, result } = context;
   const { id, name, namespace, path } = step;
   const markerRef = markerOf(step);
-  const [record, marker] = await Promise.all([objects.find(releaseRef(namespace, name)), objects.find(markerRef)]);
+  const [secrets, marker] = await Promise.all([
+    objects.list(coreRef("Secret", namespace, "")),
+    objects.find(markerRef),
+  ]);
+  const records = recordsAmong(secrets.values(), name);
+  const [record] = records;
   if (record) result.live.set(id, record);
+  const live = { record, marker, markerRef };
   const status = record?.labels?.status ?? "";
-  if (wasInterrupted({ record, marker, markerRef }, owner)) {
+  const isOurs = isOwnedBy(marker, markerRef, owner);
+  const isHeld = inventory.get(id) !== undefined;
+  const isAnothers = marker !== undefined && !isOurs;
+  // The check of its marker reports this.
+  if (isAnothers && (!step.adopt || (step.retain && isHeld))) return;
+
+  if (wasInterrupted(live, owner)) {
     report.warn(
       path,
       `${status === "failed" ? "an earlier" : "an interrupted"} run left its Helm release ${status}; \`up\` runs Helm again`,
@@ -23,5 +45,76 @@ export async function checkRelease(step: ReleaseStep, context: Context): Promise
       path,
       `its Helm release is stuck in ${status}, and not by a run of this stack; unless \`helm\` is still at work on it, run \`${command}\``,
     );
+  } else if (!record) {
+    if ([...secrets.values()].some(({ labels }) => labels?.owner === "helm" && labels.name === name)) {
+      const fix = `drop that with \`helm uninstall ${name} --namespace ${namespace}\`, and run \`pulumi up --refresh\``;
+      report.error(path, `its Helm release was uninstalled, and Helm cannot install it over its history; ${fix}`);
+    }
+    // The state may be from before a refresh, so only the end of the run can tell that this is an error.
+    else if (isHeld) report.warn(path, UNINSTALLED);
+  } else {
+    const isTaken = isHeld ? isAnothers : (step.adopt || isOurs) && !isInstalledOver(live, owner);
+    if (isTaken) await checkValues(step, originalAmong(records), context);
+    if (isHeld) await checkDrift(step, record, context);
   }
+}
+
+/** Names paths only, as nothing tells which of a live release's values are secret. */
+async function checkValues(step: ReleaseStep, secret: LiveMetadata | undefined, context: Context): Promise<void> {
+  const { namespace, name, path } = step;
+  const { lost, changed } = compareValues((await readRecord(context.objects.api, secret))?.config ?? {}, step);
+  const adopting = `adopting the Helm release ${namespace}/${name}`;
+  if (lost.length > 0) {
+    const show = `helm get values ${name} --namespace ${namespace} --revision ${secret?.labels?.version}`;
+    const fix = `copy them to \`values\` from \`${show}\`, or set them to null there to drop them`;
+    context.report.error(path, `${adopting} would lose these values: ${lost.join(", ")}; ${fix}`);
+  }
+  if (changed.length > 0) context.report.warn(path, `${adopting} may change these values: ${changed.join(", ")}`);
+}
+
+/** Pulumi compares the config only with its state, so it sees neither another revision nor a deleted object. */
+async function checkDrift(step: ReleaseStep, newest: LiveMetadata, context: Context): Promise<void> {
+  const { inventory, report, result } = context;
+  const { version, status } = newest.labels ?? {};
+  const isRecorded = valueAt(inventory.get(step.id)?.outputs, ["status", "revision"]) === Number(version);
+  const upgradeAs = (reason: string): void => {
+    // Revisions count from 1 again after an uninstall, so the number alone may not be new.
+    result.stale.set(step.id, `${version} (${newest.uid?.slice(0, 8)})`);
+    report.warn(step.path, `${reason}; \`up\` runs Helm again`);
+  };
+  if (isWrittenByPulumi(newest)) {
+    if (status !== "deployed") return upgradeAs(`an earlier run left its Helm release ${status}`);
+    if (!isRecorded)
+      return upgradeAs(`an earlier run left its Helm release at revision ${version}, which is not the state's`);
+  } else {
+    const fix = "put its changes in the config, as the next upgrade undoes them";
+    if (!isRecorded)
+      report.warn(
+        step.path,
+        `revision ${version} of its Helm release was made with \`helm\`, and not by this stack; ${fix}`,
+      );
+    if (status !== "deployed") return;
+  }
+  const missing = await missingFrom(step, newest, context);
+  if (missing.length > 0) upgradeAs(`the cluster has lost ${missing.join(", ")} of its Helm release`);
+}
+
+async function missingFrom({ namespace }: ReleaseStep, secret: LiveMetadata, { objects }: Context): Promise<string[]> {
+  const check = async (object: Manifest): Promise<string[]> => {
+    const ref = await locate(objects.api, object, namespace);
+    return ref && !(await objects.list(ref)).has(String(ref.name)) ? [describeObject(ref)] : [];
+  };
+  // The account may lack the right, or a kind's webhook may be down and this very run be meant to mend it.
+  const unlessUnreadable = (error: unknown): string[] => {
+    if (error instanceof ApiError) return [];
+    throw error;
+  };
+  const stored = documentsOf((await readRecord(objects.api, secret))?.manifest).map(({ object }) => object);
+  const lasting = stored.filter((object) => !goesByItself(object));
+  return (await Promise.all(lasting.map((object) => check(object).catch(unlessUnreadable)))).flat();
+}
+
+function goesByItself(object: Manifest): boolean {
+  const hasTtl = typeof valueAt(object.spec, ["ttlSecondsAfterFinished"]) === "number";
+  return kindOf(object) === "Pod." || (kindOf(object) === "Job.batch" && hasTtl);
 }
