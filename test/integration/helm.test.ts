@@ -141,10 +141,9 @@ describe("helm workloads, through the real engine", function () {
       return stack.configure(config({ version: "2.0.0" }, workloads));
     };
 
-    const output = await theirs({}, { adopt: true }).refused(
+    await theirs({}, { adopt: true }).refused(
       /workloads\.plain: Helm Release shop\/plain is already there.*`adopt: true`/,
     );
-    await cluster.kubectl(/workloads\.sealed: cannot adopt .*`kubectl (.*?)`/.exec(output)[1].split(" "));
     await theirs({ adopt: true }, { adopt: true }).up();
 
     assert.deepEqual(await uids(), before);

@@ -65,7 +65,7 @@ export const definitionOf = (kind: string, ...fields: string[]) => ({
   },
 });
 
-/** A chart with a Deployment, which is ready without a node while `replicas` is 0. Its values turn on the rest. */
+/** A chart with a Deployment, which Helm takes for ready unless `replicas` is 1. Its values turn on the rest. */
 export function appChart(files = {}) {
   const definition = stringify(definitionOf("KIND"))
     .replace("KIND", "{{ .Values.kind }}")
@@ -74,17 +74,19 @@ export function appChart(files = {}) {
     name: "app",
     files: {
       "values.yaml": stringify({ replicas: 0, password: "" }),
-      "templates/app.yaml": `apiVersion: apps/v1
+      "templates/app.yaml": `{{ if not .Values.bare }}
+apiVersion: apps/v1
 kind: Deployment
 metadata: { name: {{ .Release.Name }}, labels: {{ toJson (.Values.labels | default dict) }} }
 spec:
   replicas: {{ .Values.replicas }}
+  paused: {{ ne (toString .Values.replicas) "1" }}
   selector: { matchLabels: { app: {{ .Release.Name }} } }
   template:
     metadata: { labels: { app: {{ .Release.Name }} } }
     spec:
       containers: [{ name: app, image: example.com/app:1, env: [{ name: PASSWORD, value: {{ toJson .Values.password }} }] }]
-`,
+{{ end }}`,
       "templates/kind.yaml": `{{ if .Values.kind }}\n${definition}{{ end }}`,
       "templates/extra.yaml": "{{ range .Values.extra }}\n---\n{{ toYaml . }}\n{{ end }}",
       ...files,

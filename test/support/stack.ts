@@ -21,6 +21,8 @@ export class TestStack {
   readonly file: string;
   /** All that Pulumi has printed. */
   transcript = "";
+  /** More flags for the `up` that `refused` runs. */
+  refusalFlags: string[] = [];
   /** The engine's events, of every run. */
   private events = "";
   private exists = false;
@@ -62,8 +64,8 @@ export class TestStack {
     return this.recorded(args, (all, options) => run("pulumi", all, options));
   }
 
-  /** Starts `up`, and presses Ctrl-C once `isDue`. Gives its output. */
-  async interrupt(isDue: () => Promise<unknown>) {
+  /** Starts `up`, and presses Ctrl-C when `isDue`. A second press leaves Pulumi no time to record anything. */
+  async interrupt(isDue: () => Promise<unknown>, presses = 1) {
     const { output } = await this.recorded(["up", "--yes", "--skip-preview", "--diff"], async (args, options) => {
       const child = spawn("pulumi", args, { ...options, detached: true, stdio: ["ignore", "pipe", "pipe"] });
       const closed = once(child, "close");
@@ -72,7 +74,10 @@ export class TestStack {
       while (child.exitCode === null && !(await isDue())) await sleep(100);
       assert.equal(child.exitCode, null, `up ended before it could be interrupted:\n${output}`);
       // A terminal signals the whole group.
-      process.kill(-child.pid, "SIGINT");
+      for (let left = presses; left > 0 && child.exitCode === null; left--) {
+        process.kill(-child.pid, "SIGINT");
+        await sleep(5);
+      }
       await closed;
       return { output };
     });
@@ -91,7 +96,8 @@ export class TestStack {
     const options = { cwd: this.folder, env: { ...this.cluster.env, PULUMI_DEBUG_COMMANDS: "true" } };
     const result = await call([...args, ...logged, "--stack", this.name, "--non-interactive"], options);
     this.transcript += result.output;
-    if (existsSync(log)) this.events += readFileSync(log, "utf8");
+    // The prelude repeats the stack file, in which tests write their secrets in clear.
+    if (existsSync(log)) this.events += readFileSync(log, "utf8").replace(/^.*"preludeEvent".*$/m, "");
     rmSync(log, { force: true });
     return result;
   }
@@ -113,7 +119,7 @@ export class TestStack {
 
   /** Asserts that `up` fails with these messages and no crash, and gives its output. */
   async refused(...expected: RegExp[]) {
-    const { code, output } = await this.try("up", "--yes", "--skip-preview", "--diff");
+    const { code, output } = await this.try("up", "--yes", "--skip-preview", ...this.refusalFlags);
     assert.notEqual(code, 0, `up succeeded:\n${output}`);
     for (const pattern of expected) assert.match(output, pattern);
     assertNoCrash(output);
