@@ -69,13 +69,10 @@ describe("plain `pulumi` under faults", function () {
     await stack.assertWhole();
   });
 
-  it("needs `--refresh` for an `up` after a killed `destroy`, and says so", async () => {
+  it("makes again what a killed `destroy` had deleted", async () => {
     await stack.kill("destroy", [POINTS.deleted("clusterroles/slipway-operator-terraform-operator")]);
-    const { code, output } = await (await stack.start("up")).ended;
-    assert.notEqual(code, 0);
-    assert.match(output, /slipway-operator-terraform-operator, interrupted while deleting[^]*`pulumi refresh`/);
-    assert.match(output, /is in the state but not in the cluster.*`--refresh`/);
-    await stack.finish("up", stack.config(), "--refresh");
+    const { output } = await stack.finish("up");
+    assert.match(output, /slipway-operator-terraform-operator has been deleted from the cluster/);
     await stack.assertWhole();
   });
 
