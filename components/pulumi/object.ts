@@ -95,6 +95,10 @@ export function registerObject(
     "pulumi.com/patchForce": ownership === "fallback" ? undefined : "true",
     "pulumi.com/waitFor": wait && providerWaits ? ready : undefined,
     "pulumi.com/timeoutSeconds": wait ? timeoutSeconds?.toString() : undefined,
+    // The release that it was adopted from would delete it in an upgrade that no longer renders it.
+    "helm.sh/resource-policy": isOwned
+      ? live.then((found) => found?.annotations?.["meta.helm.sh/release-name"] && "keep")
+      : undefined,
     ...manifest.metadata.annotations,
     ...(!providerWaits && (wait && kindOf(manifest) === "Pod." ? POD_EXISTS : { "pulumi.com/skipAwait": "true" })),
     [URN]: urn,

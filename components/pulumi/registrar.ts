@@ -120,7 +120,8 @@ export class Registrar {
       if (!made) Reflect.deleteProperty(nodes, key);
       return (made ??= this.registerNow(step, slot, options));
     };
-    Object.defineProperty(nodes, key, { get, enumerable: true, configurable: true });
+    // Not enumerable, as the SDK reads every property of a resource that it is given.
+    Object.defineProperty(nodes, key, { get, configurable: true });
     if (!(await this.shared.isLeftOut(step.id, slot)) || made) return [get()];
     Reflect.deleteProperty(nodes, key);
     return [];

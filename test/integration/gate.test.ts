@@ -165,15 +165,22 @@ describe("the gate, through the real engine", function () {
       blobs: store({ note: more.adopt ? "second" : "first" }, { namespace: "shared", ...more }),
     });
     const given = (more) => ({ notes: manifests([claim("notes")], { namespace: "shared", ...more }) });
+    const lent = (more) => ({ lent: store({}, { namespace: "shared", ...more }) });
+    const borrowed = manifests([claim("lent", { storageClassName: "standard" })], { namespace: "shared", adopt: true });
     before(() => ([first, second] = [new TestStack(cluster, "first"), new TestStack(cluster, "second")]));
 
     it("refuses to remove or destroy what another has adopted", async () => {
-      await first.configure({ workloads: { ...taken({ protect: false }), ...given({ retain: true }) } }).up();
-      await second.configure({ workloads: taken({ adopt: true }) }).up();
+      await first
+        .configure({
+          workloads: { ...taken({ protect: false }), ...lent({ protect: false }), ...given({ retain: true }) },
+        })
+        .up();
+      await second.configure({ workloads: { ...taken({ adopt: true }), borrowed } }).up();
       claims = await claimsIn(cluster);
       const REFUSALS = [
         /workloads\.disk: `\w+` would delete PersistentVolumeClaim shared\/disk, which now belongs to the stack test\.second; .*`retain: true`/,
         /workloads\.blobs: `\w+` would delete .*Helm Release shared\/blobs.*, which now belongs to the stack test\.second/,
+        /workloads\.lent: `\w+` would delete PersistentVolumeClaim shared\/lent, which now belongs to the stack test\.second/,
       ];
       await refusedDestroy(first, ...REFUSALS);
       await first.configure({ workloads: {} }).refused(...REFUSALS);
@@ -182,8 +189,11 @@ describe("the gate, through the real engine", function () {
     });
 
     it("lets go of it with `retain: true`, without a write to it, and gives up what is still its own", async () => {
+      const dropped = lent({ protect: false, values: { claim: false } });
       const retained = taken({ retain: true, labels: { edited: "since" } });
-      const { output } = await first.configure({ workloads: { ...retained, ...given({ retain: true }) } }).up();
+      const { output } = await first
+        .configure({ workloads: { ...retained, ...dropped, ...given({ retain: true }) } })
+        .up();
       assert.match(output, /shared\/disk now belongs to the stack test\.second, so it is left as it is/);
       await first.configure({ workloads: {} }).up();
       assert.deepEqual(await claimsIn(cluster), claims);

@@ -1,8 +1,9 @@
 // Which of a stack's resources hold data, inside charts too.
-import { parse } from "yaml";
-import { coreRef, describeObject, kindOf, refOf } from "../../core/plan/names";
+import { coreRef, describeObject, kindOf, objectId, refOf } from "../../core/plan/names";
 import type { Manifest, ObjectRef } from "../../core/plan/types";
 import { holdsData, type MergedHooks } from "../../core/plugins/hooks";
+import type { LiveMetadata } from "../../core/plugins/live";
+import { documentsOf, isShared, locate } from "../helm-manifest";
 import { decodeRecord } from "../helm-record";
 import type { Held } from "../inventory";
 import type { LiveObjects } from "../survey/live-objects";
@@ -29,30 +30,35 @@ export async function protectedData(held: Held, context: GateContext): Promise<s
 
 /** The objects of a release that hold data and are in the cluster, as its chart wrote them. */
 export async function dataInRelease(objects: LiveObjects, release: ObjectRef, hooks: MergedHooks): Promise<Manifest[]> {
-  const record = await objects.find(release);
-  if (!record) return [];
-  // After a failed upgrade, the cluster still has what the last good revision made.
-  const records = record.labels?.status === "deployed" ? [record] : await objects.history(release);
-  const lastGood = records.findIndex(({ labels }) => labels?.status === "deployed");
-  const kinds = new RegExp(
-    `\\b(${Object.keys(hooks.holdsData)
-      .map((kind) => kind.split(".")[0])
-      .join("|")})\\b`,
+  const kinds = Object.keys(hooks.holdsData).map((kind) => kind.split(".")[0]);
+  const found = await contentsOf(objects, release, new RegExp(`\\b(${kinds.join("|")})\\b`), (one) =>
+    holdsData(one, hooks),
   );
-  const found = new Map<string, Manifest>();
+  return found.map(({ object }) => object);
+}
+
+/** What Helm would delete with a release. A record is parsed only if `mention` is in it, since that takes time. */
+export async function contentsOf(
+  objects: LiveObjects,
+  release: ObjectRef,
+  mention = /./,
+  isWanted: (object: Manifest) => boolean = (object) => !isShared(object),
+): Promise<{ object: Manifest; live: LiveMetadata }[]> {
+  const records = await objects.history(release);
+  // After a failed upgrade, the cluster still has what the last good revision made.
+  const lastGood = records.findIndex(({ labels }) => labels?.status === "deployed");
+  const found = new Map<string, { object: Manifest; live: LiveMetadata }>();
   for (const { name } of (lastGood < 0 ? records : records.slice(0, lastGood + 1)).reverse()) {
     const stored = (await objects.read(coreRef("Secret", release.namespace, name)))?.data?.release;
-    const documents = (stored ? (decodeRecord(stored).manifest ?? "") : "").split(/^---.*$/m);
-    const parsed = documents
-      .filter((text) => kinds.test(text) && !/^kind: CustomResourceDefinition/m.test(text))
-      .map((text) => parse(text, { logLevel: "silent", uniqueKeys: false }) as Manifest | null)
-      .flatMap((object) => (object?.kind === "List" ? (object.items as Manifest[]) : (object ?? [])));
-    for (const object of dataAmong(parsed, hooks)) {
-      const isGlobal = (await objects.api.kind(object))?.namespaced === false;
-      const namespace = isGlobal ? undefined : object.metadata.namespace || release.namespace;
-      const placed = { ...object, metadata: { ...object.metadata, namespace } };
-      const key = describeObject(refOf(placed));
-      if (!found.has(key) && (await objects.find(refOf(placed)))) found.set(key, placed);
+    const { manifest = "" } = stored ? decodeRecord(stored) : {};
+    for (const { object } of mention.test(manifest) ? documentsOf(manifest) : []) {
+      const ref = isWanted(object) && (await locate(objects.api, object, release.namespace ?? ""));
+      const live = ref && !found.has(objectId(ref)) && (await objects.find(ref));
+      if (ref && live)
+        found.set(objectId(ref), {
+          object: { ...object, metadata: { ...object.metadata, namespace: ref.namespace } },
+          live,
+        });
     }
   }
   return [...found.values()];

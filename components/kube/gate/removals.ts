@@ -2,13 +2,13 @@
 import { formatPath, type Path } from "../../core/config/problems";
 import { own } from "../../core/config/values";
 import { operatorMarker, releaseMarker } from "../../core/plan/charts";
-import { kindOf } from "../../core/plan/names";
+import { describeObject, kindOf, refOf, STACK_LABEL } from "../../core/plan/names";
 import type { Manifest, ObjectRef } from "../../core/plan/types";
 import type { Held } from "../inventory";
-import { otherHolder } from "../ownership";
+import { otherHolder, URN } from "../ownership";
 import { allChecks } from "../survey";
 import { describe, hooksOf, isUnprotected, pathOf, someOf, unitOf, type GateContext } from "./context";
-import { protectedData } from "./data";
+import { contentsOf, protectedData } from "./data";
 
 /** One config entry's resources that fail for the same reason. They share one error. */
 interface Group {
@@ -19,13 +19,14 @@ interface Group {
   names: string[];
 }
 
+type Fault = Pick<Group, "whose" | "names">;
+
 export async function checkRemovals(leaving: Held[], context: GateContext): Promise<void> {
-  const judged = new Map<Held, Pick<Group, "whose" | "names">>();
+  const judged = new Map<Held, Fault>();
   const arrivals = arrivalsOf(context);
   const checks = leaving.map(async (held) => {
     if (held.sort === "shared" || held.policy === "retained") return;
-    const whose = await holderOf(held, context);
-    const names = whose ? [describe(held)] : await protectedData(held, context);
+    const { whose, names } = (await takenOf(held, context)) ?? { names: await protectedData(held, context) };
     if (names.length > 0) judged.set(held, { whose, names });
     else await askType(held, arrivals, context);
   });
@@ -44,16 +45,23 @@ export async function checkRemovals(leaving: Held[], context: GateContext): Prom
 }
 
 /** The object whose label says who owns a resource. A release has none, so its marker does. */
-export function labelledOf({ sort, ref, component }: Held): ObjectRef | undefined {
+function labelledOf({ sort, ref, component }: Held): ObjectRef | undefined {
   if (sort !== "release" || !ref) return ref;
   return component === "Operator" ? operatorMarker(ref.name) : releaseMarker({ namespace: "", ...ref });
 }
 
-async function holderOf(held: Held, { objects, owner }: GateContext): Promise<string | undefined> {
+/** Finds that a resource has become another's or, for a release, that a stack has adopted one of its objects. */
+async function takenOf(held: Held, { objects, owner }: GateContext): Promise<Fault | undefined> {
   const labelled = labelledOf(held);
   if (!objects || !held.ref || !labelled || !(await objects.find(held.ref))) return undefined;
   const live = await objects.find(labelled);
-  return live ? otherHolder(live, labelled, owner) : "is not Slipway's";
+  const whose = live ? otherHolder(live, labelled, owner) : "is not Slipway's";
+  if (whose) return { whose, names: [describe(held)] };
+  const contents = held.sort === "release" ? await contentsOf(objects, held.ref) : [];
+  const adopted = contents.filter(({ live }) => live.annotations?.[URN] !== undefined);
+  const stack = adopted[0]?.live.labels?.[STACK_LABEL];
+  const names = adopted.map(({ object }) => describeObject(refOf(object)));
+  return stack === undefined ? undefined : { whose: `belongs to the stack ${stack}, outside its chart`, names };
 }
 
 function refusal({ first, whose, names }: Group, context: GateContext): string {
