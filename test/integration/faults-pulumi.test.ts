@@ -101,12 +101,12 @@ describe("plain `pulumi` under faults", function () {
     await stack.assertGone();
   });
 
-  it("names what a killed `up` made but did not record, which a smaller config leaves behind", async () => {
+  it("deletes what a killed `up` made but did not record, if the next config lacks it", async () => {
     const small = stack.config({ small: true });
     const larger = { ...small, workloads: { ...small.workloads, plain: stack.config().workloads.plain } };
     await stack.kill("up", [POINTS.applied("configmaps/plain-5")], larger);
     const { output } = await stack.finish("up", small);
     assert.match(output, /ConfigMap\/shop\/plain-5, interrupted while creating/);
-    assert.ok(await cluster.get("v1", "ConfigMap", "shop/plain-5"));
+    await stack.assertWhole({ small: true });
   });
 });

@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { stringify } from "yaml";
-import { DeploymentError, destroy } from "../../dist/stacks/automation";
+import { ConfigError, destroy } from "../../dist/stacks/automation";
 import { definitionOf, testChart } from "../support/chart";
 import { useCluster } from "../support/cluster";
 import { readyStatus, useController } from "../support/controller";
@@ -74,10 +74,10 @@ describe("readiness", function () {
       assert.ok(await cluster.get("v1", "ConfigMap", "follower/settings"));
     });
 
-    it("does not take an object that someone has deleted for ready", async () => {
+    it("makes an object again that someone has deleted, and waits for it", async () => {
       await cluster.api("DELETE", "/apis/example.com/v1/namespaces/first/things/a");
-      await stack.refused(/Thing first\/a: it is in the state, but not in the cluster; run `pulumi up --refresh`/);
-      assert.deepEqual(await stack.up("--refresh"), { create: 1 });
+      assert.deepEqual(await stack.up(), { update: 1 });
+      assert.equal((await cluster.get("example.com/v1", "Thing", "first/a")).status.conditions[0].status, "True");
     });
   });
 
@@ -125,7 +125,7 @@ describe("readiness", function () {
   describe("of an operator that another stack needs", () => {
     const NAME = "terraform-operator";
     const OPERATOR = ["apps/v1", "Deployment", `${NAME}/${NAME}`];
-    const NEEDED = /the stack test\.borrower has Terraform infra\/net/;
+    const NEEDED = /the stack test\.borrower has Terraform infra\/net and 1 more/;
     const owner = new TestStack(cluster, "owner");
     const borrower = new TestStack(cluster, "borrower");
     const kept = { kept: manifests(settings) };
@@ -136,7 +136,21 @@ describe("readiness", function () {
       terraformVersion: "1.10.5",
       module: { source: "git::https://example.com/modules.git?ref=v1" },
     };
-    const borrowing = (cluster) => ({ cluster, operators: { [NAME]: { install: false } }, workloads: { net } });
+    const inChart = {
+      apiVersion: "run.terraform-operator.io/v1alpha1",
+      kind: "Terraform",
+      metadata: { name: "packaged" },
+      spec: { terraformVersion: "1.10.5", module: net.module },
+    };
+    let chart;
+    before(
+      async () => (chart = await testChart({ name: "runs", files: { "templates/run.yaml": stringify(inChart) } })),
+    );
+    const borrowing = (cluster) => ({
+      cluster,
+      operators: { [NAME]: { install: false } },
+      workloads: { net, packaged: { type: "helm", namespace: "infra", chart } },
+    });
     const urns = async () => (await owner.state()).map(({ urn }) => urn).sort();
 
     it("refuses to destroy its stack, by plain Pulumi and by the library, and deletes nothing", async () => {
@@ -149,7 +163,7 @@ describe("readiness", function () {
       assert.match(output, NEEDED);
       assertNoCrash(output);
       await assert.rejects(destroy({ project: "test", stack: "owner", env: cluster.env }), (error) => {
-        assert.ok(error instanceof DeploymentError, error);
+        assert.ok(error instanceof ConfigError, error);
         return NEEDED.test(error.message);
       });
       assert.deepEqual(await urns(), before);
