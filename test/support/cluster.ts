@@ -34,6 +34,7 @@ export class TestCluster {
   async start(dir = folderOf()) {
     this.sandbox = await startSandbox({ dir });
     this.env = { ...process.env, ...this.sandbox.env, NO_COLOR: "1" };
+    this.env.NODE_OPTIONS = `${this.env.NODE_OPTIONS ?? ""} --require ${JSON.stringify(require.resolve("./quick-plugin.cjs"))}`;
     // Node takes 0.1 s to load these, five times in each `up`, and the tests' own servers do not need them.
     delete this.env.NODE_EXTRA_CA_CERTS;
     const { clusters, users } = parse(readFileSync(this.sandbox.kubeconfig, "utf8"));

@@ -13,8 +13,11 @@ export function turnOffDebugAids(): void {
   // Each debug message is a call to the engine, one after another, with or without `--debug`.
   const done = Promise.resolve();
   Reflect.set(require("@pulumi/pulumi/log") as typeof log, "debug", () => done);
+  deferSerialiser();
+}
 
-  // These modules bring TypeScript and most of npm, and serve only to serialise functions.
+/** These modules bring TypeScript and most of npm, and serve only to serialise functions. */
+export function deferSerialiser(): void {
   ["./runtime/closure/createClosure", "@npmcli/arborist"].forEach(loadOnFirstUse);
 }
 
