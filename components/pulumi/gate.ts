@@ -53,7 +53,7 @@ export class Gate {
   }
 
   /** Call it after `admit`. */
-  async optionsFor(step: ReleaseStep, _slot: Slot): Promise<pulumi.CustomResourceOptions> {
+  async optionsFor(step: ReleaseStep): Promise<pulumi.CustomResourceOptions> {
     // Without the alias, a release that moves to another component would be uninstalled under its old URN.
     const urn = (await this.target.inventory).get(step.id)?.urn;
     return { ...(urn && { aliases: [urn] }), ...(this.holdingData.has(step.id) && !step.retain && { protect: true }) };

@@ -94,7 +94,7 @@ export class Releases {
       },
       {
         ...options,
-        ...(await this.host.gate.optionsFor(step, slot)),
+        ...(await this.host.gate.optionsFor(step)),
         parent: slot.part,
         dependsOn: options.dependsOn.then<pulumi.Resource[], never>((before) => [...before, ...crds]),
         import: run.imports ? `${namespace}/${name}` : undefined,
