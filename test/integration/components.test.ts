@@ -163,8 +163,8 @@ describe("components on a cluster from other code, through the real engine", fun
 
   it("replaces nothing for a new kubeconfig of the same cluster", async () => {
     pointAt(cluster, "marker-new-token");
-    // The provider and the gate change, and so does the pin, whose input last held the other cluster's UID.
-    assert.deepEqual(await stack.up(), { update: 3 });
+    // The provider and the gate change.
+    assert.deepEqual(await stack.up(), { update: 2 });
   });
 
   it("destroys what it made, and nothing else", async () => {

@@ -26,6 +26,8 @@ export class TestStack {
   /** The engine's events, of every run. */
   private events = "";
   private exists = false;
+  /** The events that are not searched for secrets. */
+  private readonly unsearched: RegExp;
 
   /** `files` may hold an `index.js`, to run another program than the stack's config. */
   constructor(
@@ -39,6 +41,10 @@ export class TestStack {
       "index.js": `module.exports = require(${JSON.stringify(join(ROOT, "dist/stacks/program.js"))});`,
       ...files,
     });
+    // The prelude repeats the stack file, in which tests write their secrets in clear. And in a user's program the
+    // SDK's debug messages are on, which quote each answer of the engine.
+    this.unsearched =
+      "index.js" in files ? /^.*("preludeEvent"| RPC finished: .*"debug").*$/gm : /^.*"preludeEvent".*$/m;
     symlinkSync(join(ROOT, "node_modules"), join(this.folder, "node_modules"));
     this.file = join(this.folder, `Pulumi.${name}.yaml`);
   }
@@ -96,8 +102,7 @@ export class TestStack {
     const options = { cwd: this.folder, env: { ...this.cluster.env, PULUMI_DEBUG_COMMANDS: "true" } };
     const result = await call([...args, ...logged, "--stack", this.name, "--non-interactive"], options);
     this.transcript += result.output;
-    // The prelude repeats the stack file, in which tests write their secrets in clear.
-    if (existsSync(log)) this.events += readFileSync(log, "utf8").replace(/^.*"preludeEvent".*$/m, "");
+    if (existsSync(log)) this.events += readFileSync(log, "utf8").replace(this.unsearched, "");
     rmSync(log, { force: true });
     return result;
   }
