@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { judge } from "../support/hooks";
 import { obstaclesOf } from "../../components/operators/nifikop/cluster-readiness";
+import { removeObstacles } from "../../components/workloads/nifi/after-apply";
 import { Snapshot } from "../../components/kube/readiness/snapshot";
 import { clusterOf } from "../support/nifi";
 
@@ -75,6 +76,27 @@ describe("a NiFi's readiness", () => {
       await Promise.all([count(BEFORE, "Pending"), count(BEFORE, "Running"), count(AFTER, "Pending")]),
       [1, 0, 0],
     );
+  });
+
+  it("deletes a stuck pod's successor too, if NiFiKop made it from the old spec", async () => {
+    const deletedWith = async (digestAfter) => {
+      const pending = (name, creationTimestamp) => [pod({ name, creationTimestamp }, { phase: "Pending" })];
+      const objects = { ...around(pending("first", BEFORE), "earlier"), NifiCluster: [nifi()] };
+      const deleted = [];
+      let clock = 0;
+      const api = {
+        ...apiWith(objects),
+        now: () => (clock += 12_000),
+        async delete({ name }) {
+          deleted.push(name);
+          Object.assign(objects, around(pending("second", AFTER), digestAfter));
+        },
+      };
+      await removeObstacles(api, { kind: "NifiCluster", namespace: "data", name: "ingest" });
+      return deleted;
+    };
+    assert.deepEqual(await deletedWith("earlier"), ["first", "second"]);
+    assert.deepEqual(await deletedWith(digestOf(spec)), ["first"]);
   });
 
   it("takes only NiFiKop's own old Secret, which no Certificate uses, for an obstacle", async () => {

@@ -86,7 +86,7 @@ export async function judgeCluster({ live, cluster: { api } }: Subject<NifiClust
  * Whether NiFiKop has seen the current spec. It copies the spec's digest to the Service only after it has compared
  * every node with the spec. Undefined if one of the user's patches has dropped the digest.
  */
-async function hasSeenSpec(api: HookApi, { metadata, spec }: NifiCluster): Promise<boolean | undefined> {
+export async function hasSeenSpec(api: HookApi, { metadata, spec }: NifiCluster): Promise<boolean | undefined> {
   const [wanted] = spec?.externalServices ?? [];
   const digest = wanted?.metadata?.annotations?.[SPEC_DIGEST];
   if (!wanted || digest === undefined) return undefined;
@@ -114,17 +114,21 @@ async function crashOf(api: HookApi, { metadata, status }: Pod, cluster: NifiClu
 }
 
 export async function obstaclesOf(api: HookApi, cluster: NifiCluster): Promise<Obstacle[]> {
-  return [...(await stuckPods(api, cluster)), ...(await leftoverSecrets(api, cluster))];
+  return [...(await stuckPods(api, cluster, (pod) => isOlder(pod, cluster))), ...(await leftoverSecrets(api, cluster))];
 }
 
 /**
  * Finds pending pods of an older spec. NiFiKop replaces a pod only while all pods are ready, so one with a wrong image
  * or too large a request blocks the edit that would fix it.
  */
-async function stuckPods(api: HookApi, cluster: NifiCluster): Promise<Obstacle[]> {
+export async function stuckPods(
+  api: HookApi,
+  cluster: NifiCluster,
+  isOld: (pod: Live) => boolean,
+): Promise<Obstacle[]> {
   if (await hasSeenSpec(api, cluster)) return [];
   return (await podsOf(api, cluster))
-    .filter((pod) => pod.status?.phase === "Pending" && !pod.metadata.deletionTimestamp && isOlder(pod, cluster))
+    .filter((pod) => pod.status?.phase === "Pending" && !pod.metadata.deletionTimestamp && isOld(pod))
     .map(({ metadata: { name, namespace, uid } }) => ({
       ref: coreRef("Pod", namespace, name),
       uid,
