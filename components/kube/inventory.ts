@@ -109,7 +109,7 @@ export class Inventory {
       else if (type === "pulumi:index:Stash") this.stashes.set(name, resource);
       else if (component && !/^(slipway|pulumi|pulumi-nodejs):/.test(type)) this.add({ ...resource, name, component });
     }
-    this.hasGate = resources.some(({ urn }) => nameIn(urn) === `${platform}/${GATE}`);
+    this.hasGate = resources.some((resource) => isGateOf(platform, resource));
     this.applyRecords();
     if (hasFlags) this.applyFlags();
 
@@ -184,6 +184,11 @@ export class Inventory {
 }
 
 const RELEASE = "kubernetes:helm.sh/v3:Release";
+
+/** The gate's provider has the same name. */
+export function isGateOf(platform: string, { urn, type }: Pick<StoredResource, "urn" | "type">): boolean {
+  return type.startsWith("pulumi-nodejs:") && nameIn(urn) === `${platform}/${GATE}`;
+}
 
 export function nameIn(urn: string): string {
   return urn.split("::").slice(3).join("::");

@@ -1,8 +1,8 @@
 // Reads the output of `pulumi stack export`.
 
-import { GATE, GUARD, objectId, STACK_PLATFORM } from "../../components/core/plan/names";
+import { GUARD, objectId, STACK_PLATFORM } from "../../components/core/plan/names";
 import type { ObjectRef } from "../../components/core/plan/types";
-import { nameIn, UNRECORDED_OBJECTS } from "../../components/kube/inventory";
+import { isGateOf, nameIn, UNRECORDED_OBJECTS } from "../../components/kube/inventory";
 import type { Engine } from "./engine";
 
 export { nameIn };
@@ -87,8 +87,8 @@ export function ownedObjectOf(resource: StoredResource): ObjectRef | undefined {
   return resource.retainOnDelete ? undefined : objectOf(resource);
 }
 
-export function isGate({ urn, type }: StoredResource): boolean {
-  return type.startsWith("pulumi-nodejs:") && nameIn(urn) === `${STACK_PLATFORM}/${GATE}`;
+export function isGate(resource: StoredResource): boolean {
+  return isGateOf(STACK_PLATFORM, resource);
 }
 
 export function isRelease({ type }: StoredResource): boolean {

@@ -103,9 +103,20 @@ describe("a large deployment through slipway/automation", function () {
     await assert.rejects(destroy(on({}, await forgetful("destroy"))), DeploymentError);
     await cluster.apply({ apiVersion: "v1", kind: "Secret", metadata: { name: "login-0", namespace: "apps" } });
     const { message } = await destroy(on()).catch((error) => error);
-    const [, urn] = /would delete Secret apps\/login-0, which now is not Slipway's.*'(.+)'/.exec(message);
+    const REFUSAL = /would delete Secret apps\/login-0, which now is not Slipway's.*'(.+)'/;
+    assert.match(message, REFUSAL);
+    const [, urn] = REFUSAL.exec(message);
 
-    const forget = ["state", "delete", "--yes", "--target-dependents", urn, "--stack", "organization/flows/large"];
+    const forget = [
+      "state",
+      "delete",
+      "--yes",
+      "--force",
+      "--target-dependents",
+      urn,
+      "--stack",
+      "organization/flows/large",
+    ];
     assert.equal((await run("pulumi", forget, { env: cluster.env, cwd: folderOf() })).code, 0);
     assert.equal((await destroy(on())).changes.delete, ALL - 3);
     assert.equal((await live()).length, 1);
