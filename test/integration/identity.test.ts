@@ -221,7 +221,8 @@ describe("identity and ownership, through the real engine", function () {
       stack.configure(
         config({ shop: shop() }, { cluster: { ...SANDBOX, context: "renamed", kubeconfig: "./renamed" } }),
       );
-      assert.deepEqual(await stack.up(), { update: 1 });
+      // The provider and the gate.
+      assert.deepEqual(await stack.up(), { update: 2 });
     });
   });
 });

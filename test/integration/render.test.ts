@@ -48,7 +48,7 @@ const isChart = ({ kind }) => kind === "HelmRelease" || kind === "HelmRepository
 /** Without what the server and Pulumi add. `up` keys a revision with the values of secrets, which `render` lacks. */
 function comparable({ metadata: { name, namespace, labels, annotations = {} }, ...body }) {
   const own = Object.entries(annotations).filter(
-    ([key]) => !/^pulumi\.com\/|^slipway\/(urn|holds)$|^deployment\.|account\.uid$/.test(key),
+    ([key]) => !/^pulumi\.com\/|^slipway\/(urn|holds|stack-id)$|^deployment\.|account\.uid$/.test(key),
   );
   if (body.type === "kubernetes.io/service-account-token") delete body.data;
   const object = { ...body, status: undefined, metadata: { name, namespace, labels, ...Object.fromEntries(own) } };

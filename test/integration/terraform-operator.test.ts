@@ -74,9 +74,10 @@ describe("runs on terraform-operator, through the real engine", function () {
       /Pulumi\.kuptan\.yaml:\d+:\d+: workloads\.network\.env\.AWS_ACCESS_KEY_ID: Secret infra\/aws has no key "id"/,
       /workloads\.database\.variableFiles\[0\]: Secret infra\/aws has no key "extra.tfvars"/,
     );
+    // Reading the stack's own state brings the engine's built-in provider.
     assert.deepEqual(
       (await stack.state()).map(({ type }) => type),
-      ["pulumi:pulumi:Stack"],
+      ["pulumi:pulumi:Stack", "pulumi:providers:pulumi"],
     );
   });
 

@@ -68,10 +68,11 @@ async function resourcesOf(build: string, file: string) {
     resources.map(({ urn, type, inputs, provider, protect, retainOnDelete, deleteBeforeReplace, ignoreChanges }) => {
       const { name, namespace } = inputs.metadata ?? inputs;
       const options = { provider, protect, retainOnDelete };
-      const isObject = type.startsWith("kubernetes:");
+      if (type.startsWith("kubernetes:")) return [urn, { ...options, name, namespace }];
+      // A Stash is only in the state, and no change replaces it.
       return [
         urn,
-        { ...options, ...(isObject ? { name, namespace } : { inputs, deleteBeforeReplace, ignoreChanges }) },
+        { ...options, inputs, ...(type !== "pulumi:index:Stash" && { deleteBeforeReplace, ignoreChanges }) },
       ];
     }),
   );
