@@ -93,7 +93,8 @@ function wrongKind(input: Value, kinds: string[]): string {
     return `is read as ${found}, but text is meant; put it in quotes (with \`pulumi config set\`, add --type string)`;
   }
   if (typeof input === "string" && kinds.some((kind) => /number|true/.test(kind))) {
-    return `is text, but must be ${expected}; write it without quotes`;
+    const isQuoted = /^(true|false|[-+]?\.?\d[\d.]*)$/.test(input);
+    return `is text, but must be ${expected}; write ${isQuoted ? "it without quotes" : expected}`;
   }
   const brackets = kinds.includes("a list") ? "write it as [one, two]" : `write ${expected}`;
   return `is ${found}, but must be ${expected}; ${brackets}`;
