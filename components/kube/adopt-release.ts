@@ -66,13 +66,17 @@ export interface Existing {
   holder?: ReleaseName;
 }
 
+export function holderOf({ annotations = {} }: LiveMetadata): ReleaseName | undefined {
+  const { [OWNER_NAME]: name, [OWNER_NAMESPACE]: namespace } = annotations;
+  return name && namespace ? { name, namespace } : undefined;
+}
+
 export async function existingAmong(api: ClusterApi, objects: Manifest[], namespace: string): Promise<Existing[]> {
   const find = async (object: Manifest): Promise<Existing[]> => {
     const ref = await locate(api, object, namespace);
     const live = ref && (await api.get(ref).catch(unlessForbidden))?.metadata;
     if (!ref || !live) return [];
-    const { [OWNER_NAME]: name, [OWNER_NAMESPACE]: home } = live.annotations ?? {};
-    return [{ ref, live, isShared: isShared(object), holder: name && home ? { name, namespace: home } : undefined }];
+    return [{ ref, live, isShared: isShared(object), holder: holderOf(live) }];
   };
   return (await Promise.all(objects.map(find))).flat();
 }

@@ -28,6 +28,8 @@ export interface UnitRecord extends Pick<Unit, "plugin"> {
   path: Path;
   /** The ids of its resources. */
   has: Partial<Record<Policy, string[]>>;
+  /** The ids of its releases that have Pulumi's `protect` for what their charts make. */
+  flagged?: string[];
   /** For a secret with generated values: the names of the workloads that use it. */
   usedBy?: string[];
   /** For the cluster: what the run was about to make, and a digest of that. */
@@ -65,6 +67,8 @@ export interface Held extends StoredResource {
   /** Both are missing for what the first release deployed, and for what a killed run had just made. */
   unit?: Omit<UnitRecord, "has"> & { name: string };
   policy?: Policy;
+  /** See `UnitRecord`. */
+  flagged?: boolean;
   /** Set for an object that is not in the state. See `Intended`. */
   depth?: number;
 }
@@ -154,9 +158,10 @@ export class Inventory {
 
   private applyRecords(): void {
     for (const policy of CAUTION) {
-      for (const [name, { has, path, plugin, usedBy }] of this.records) {
+      for (const [name, { has, path, plugin, usedBy, flagged }] of this.records) {
         for (const held of (has[policy] ?? []).flatMap((id) => this.held.get(id) ?? []))
-          if (!held.policy) Object.assign(held, { unit: { name, path, plugin, usedBy }, policy });
+          if (!held.policy)
+            Object.assign(held, { unit: { name, path, plugin, usedBy }, policy, flagged: flagged?.includes(held.id) });
       }
     }
   }
@@ -164,8 +169,12 @@ export class Inventory {
   /** Pulumi goes by its flags, whatever the records say. A release is judged by what is in it, to name that. */
   private applyFlags(): void {
     for (const held of this.held.values()) {
+      // After a whole `up`, only `pulumi state unprotect` leaves the flag off where the record has it.
+      const isLifted = this.hasGate && !held.protect && (held.policy === "protected" || held.flagged);
+      held.flagged = held.protect;
       if (held.protect && held.sort !== "release") held.policy = "protected";
       else if (held.retainOnDelete && !held.protect) held.policy = "retained";
+      else if (isLifted) held.policy = "unprotected";
       else if (held.policy === "retained" && held.ref && !held.external) held.policy = undefined;
     }
   }

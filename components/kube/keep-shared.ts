@@ -7,7 +7,7 @@ import { documentsOf, isShared, manifestFrom, withAnnotations } from "./helm-man
 import { currentAmong, readRecord, recordsOf, writeRecord, type ReleaseName } from "./helm-record";
 import { unlessForbidden } from "./readiness/snapshot";
 
-const POLICY = "helm.sh/resource-policy";
+export const POLICY = "helm.sh/resource-policy";
 export const KEEP = { [POLICY]: "keep" };
 
 /**

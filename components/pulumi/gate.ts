@@ -56,7 +56,12 @@ export class Gate {
   async optionsFor(step: ReleaseStep): Promise<pulumi.CustomResourceOptions> {
     // Without the alias, a release that moves to another component would be uninstalled under its old URN.
     const urn = (await this.target.inventory).get(step.id)?.urn;
-    return { ...(urn && { aliases: [urn] }), ...(this.holdingData.has(step.id) && !step.retain && { protect: true }) };
+    return { ...(urn && { aliases: [urn] }), ...(this.flags(step) && { protect: true }) };
+  }
+
+  /** Whether the release gets Pulumi's `protect` for what its chart makes. Call it after `admit`. */
+  flags({ id, retain }: ReleaseStep): boolean {
+    return this.holdingData.has(id) && !retain;
   }
 
   /** A retained release that has become another's is only read from now on, so that Pulumi can do nothing to it. */
@@ -78,6 +83,6 @@ export class Gate {
 const SECRETS = ["secret", "generated", "revision"];
 
 /** An operator has no `protect`, and keeps its data in the objects that it serves. */
-function guardsCharts({ kind, unprotected }: Unit): boolean {
+export function guardsCharts({ kind, unprotected }: Unit): boolean {
   return kind === "workload" && !unprotected;
 }

@@ -5,6 +5,7 @@ import { stackLabel } from "../core/plan/names";
 import type { Plan, Unit } from "../core/plan/types";
 import type { Catalog } from "../core/plugins/catalog";
 import type { GateContext } from "../kube/gate";
+import { checkOverwrites } from "../kube/gate/passwords";
 import { Inventory, type Intended, type StoredResource } from "../kube/inventory";
 import type { Owner } from "../kube/ownership";
 import { isPinned } from "../kube/pinned";
@@ -78,6 +79,7 @@ export class Inspector {
     const [result, intended] = await Promise.all([
       survey(objects, { ...context, units: lenient ? units.map(softened) : units }),
       isWhole ? checkBefore(context) : [],
+      allChecks(report, [checkOverwrites(units, context)]),
     ]);
     if (isWhole) this.intended = intended;
     this.conclude(report);

@@ -8,6 +8,7 @@ import type { Part } from "./part";
 
 interface Entry {
   policy: Policy;
+  flagged?: boolean;
   /** Ends when Pulumi has the resource in the state. */
   stored?: Promise<unknown>;
 }
@@ -30,11 +31,23 @@ export class Records {
   }
 
   /** Call it before the resource is held back for its readiness. */
-  add(part: Part, id: string, step: Pick<Step, "protect" | "retain">, unit?: Unit, resource?: pulumi.Resource): void {
+  add(
+    part: Part,
+    id: string,
+    step: Pick<Step, "protect" | "retain"> & Pick<Entry, "flagged">,
+    unit?: Unit,
+    resource?: pulumi.Resource,
+  ): void {
     const unset = unit?.unprotected ? "unprotected" : "ordinary";
     const policy = step.protect ? "protected" : step.retain ? "retained" : unset;
     this.all.add(id);
-    this.byPart.get(part)?.set(id, { policy, stored: policy === "retained" ? resource && urnOf(resource) : undefined });
+    this.byPart
+      .get(part)
+      ?.set(id, {
+        policy,
+        flagged: step.flagged,
+        stored: policy === "retained" ? resource && urnOf(resource) : undefined,
+      });
   }
 
   has(id: string): boolean {
@@ -50,8 +63,11 @@ export class Records {
       (has[policy] ??= []).push(id);
     }
     // What has left stays on record until it is deleted, which a failure may put off.
-    for (const { id, policy } of inventory.recordedBy(unit?.name ?? ""))
-      if (policy && !this.all.has(id)) (has[policy] ??= []).push(id);
+    const left = inventory.recordedBy(unit?.name ?? "").filter(({ id }) => !this.all.has(id));
+    for (const { id, policy } of left) if (policy) (has[policy] ??= []).push(id);
+    const flagged = [...entries, ...left.map((one) => [one.id, one] as const)].flatMap(([id, one]) =>
+      one.flagged ? id : [],
+    );
     const isGenerated =
       unit?.kind === "secret" && Object.values(unit.secretValues ?? {}).some((one) => "generate" in one);
     return {
@@ -59,6 +75,7 @@ export class Records {
       plugin: unit?.plugin,
       usedBy: isGenerated ? this.usersOf(unit) : undefined,
       has,
+      flagged: flagged.length > 0 ? flagged : undefined,
     };
   }
 

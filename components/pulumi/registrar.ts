@@ -98,7 +98,7 @@ export class Registrar {
   private async release(step: ReleaseStep, slot: Slot, options: Options): Promise<pulumi.Resource[]> {
     const read = step.retain && (await this.gate.handedOver(step, slot, options));
     const made = read ? [read] : await this.releases.register(step, slot, options);
-    this.records.add(slot.part, step.id, step, slot.unit, made[0]);
+    this.records.add(slot.part, step.id, { ...step, flagged: this.gate.flags(step) }, slot.unit, made[0]);
     return made;
   }
 

@@ -22,6 +22,7 @@ import {
   type LiveRelease,
 } from "../kube/interrupted-release";
 import type { Inventory } from "../kube/inventory";
+import { keepData, replacedHooks } from "../kube/keep-data";
 import { keepShared } from "../kube/keep-shared";
 import { isOwnedBy, type Owner } from "../kube/ownership";
 import { secretsIn } from "../kube/readiness/release";
@@ -43,6 +44,9 @@ export interface Facts extends Pick<Target, "origin"> {
   rendered?: Manifest[];
   /** Whether this run deploys the release with this id. */
   isPlanned(id: string): boolean;
+  holdsData: (object: Manifest) => boolean;
+  /** False for an operator, and with `protect: false`. */
+  protectsData: boolean;
 }
 
 const hookOf = ({ metadata }: Manifest): string | undefined => metadata.annotations?.["helm.sh/hook"] as string;
@@ -56,6 +60,7 @@ export class ReleaseRun {
   private readonly installs: boolean;
   private readonly notes: Record<string, string | undefined>;
   private current?: HelmRecord;
+  private stored: Manifest[] = [];
   private changes: Change[] = [];
   private existing: Existing[] = [];
   private taken: Existing[] = [];
@@ -98,9 +103,9 @@ export class ReleaseRun {
       if (!rendered || (!isAsked && isPinned)) return;
 
       if (this.live.record) this.current = await readRecord(api, currentAmong(await recordsOf(api, step)));
-      const stored = this.installs ? [] : documentsOf(this.current?.manifest).map(({ object }) => object);
+      this.stored = this.installs ? [] : documentsOf(this.current?.manifest).map(({ object }) => object);
       this.changes = changesBetween(
-        stored,
+        this.stored,
         rendered.filter((object) => !hookOf(object)),
         step.namespace,
       );
@@ -108,11 +113,12 @@ export class ReleaseRun {
       const added = this.changes.filter(({ patch }) => !patch).map(({ object }) => object);
       this.existing = await existingAmong(api, added, step.namespace);
       await this.chooseTaken(api);
+      if (this.mayChange) await this.spareHooks(api);
 
       // When it is atomic and fails, Helm deletes what it added, also if that was there before.
       if (this.mayChange)
         this.notes[NOT_ATOMIC] = step.atomic && step.wait && this.existing.length > 0 ? "true" : undefined;
-      const left = this.held ? [] : stored.filter((object) => !isShared(object) && this.isLeaving(object));
+      const left = this.held ? [] : this.stored.filter((object) => !isShared(object) && this.isLeaving(object));
       if (left.length > 0) {
         const names = left.map((object) => describeObject(refOf(object))).join(", ");
         this.warn(
@@ -134,8 +140,7 @@ export class ReleaseRun {
       if (facts.rendered?.some(isCustom)) api.forgetKinds();
       // In a preview, a custom kind may not have its new schema yet.
       const canTry = (object: Manifest): boolean => !pulumi.runtime.isDryRun() || !isCustom(object);
-      const event = this.installs ? "-install" : "-upgrade";
-      const hooks = (facts.rendered ?? []).filter((object) => hookOf(object)?.includes(event) && canTry(object));
+      const hooks = this.hooksToRun().filter(canTry);
       const changes = this.changes.filter(({ object }) => canTry(object));
       const all = [...secrets, ...secretsIn(step.values, this.current?.config)];
       const report = new Report(facts.origin);
@@ -159,6 +164,7 @@ export class ReleaseRun {
       // Helm refuses to touch a release that is pending, but can both upgrade and install over one that failed.
       if (live.record && this.resumes) await setStatus(api, live.record, "failed", "Interrupted");
       if (live.record) await keepShared(api, step, (object) => this.mayChange && this.isLeaving(object));
+      if (live.record) await this.markData(api);
       if (this.imports) await prepareImport(api, step, (object) => this.isLeaving(object));
       await Promise.all(this.taken.map((one) => handToRelease(api, one, step)));
     });
@@ -188,7 +194,8 @@ export class ReleaseRun {
     return this.writing(async (api) => {
       if (this.held && !live.record && (await recordsOf(api, step)).length === 0)
         failWith(this.facts.origin, step.path, UNINSTALLED);
-      if (revision !== Number(live.record?.labels?.version)) await keepShared(api, step);
+      if (revision !== Number(live.record?.labels?.version))
+        await Promise.all([keepShared(api, step), this.markData(api)]);
       if (this.notes[UNRECORDED]) await annotate(api, live.markerRef, { [UNRECORDED]: null });
     });
   }
@@ -221,9 +228,31 @@ export class ReleaseRun {
   /** Whether Helm is sure to run. */
   private isAsked(): boolean {
     if (this.installs || !this.held) return true;
-    const { chart, description = "", values } = this.held.inputs;
+    const { chart, description = "", values, timeout, skipAwait, atomic } = this.held.inputs;
+    const { timeoutSeconds, wait } = this.step;
+    if (timeout !== timeoutSeconds || !skipAwait !== wait || Boolean(atomic) !== this.args().atomic) return true;
     const [was, now] = [values, this.facts.values].map((one) => stableJson(withoutNulls(isMap(one) ? one : {})));
     return was !== now || chart !== chartArgs(this.step.chart).chart || description !== (this.description() ?? "");
+  }
+
+  private hooksToRun(): Manifest[] {
+    const event = this.installs ? "-install" : "-upgrade";
+    return (this.facts.rendered ?? []).filter((object) => hookOf(object)?.includes(event));
+  }
+
+  private async spareHooks(api: ClusterApi): Promise<void> {
+    const { step, facts } = this;
+    const data = facts.protectsData ? this.hooksToRun().filter(facts.holdsData) : [];
+    const names = await replacedHooks(api, data, step.namespace);
+    if (names.length === 0) return;
+    const fix = "keep the chart from making it as a hook or, to have it made again empty, set `protect: false`";
+    failWith(facts.origin, step.path, `Helm would delete ${names.join(", ")} to run the chart's hook again; ${fix}`);
+  }
+
+  private markData(api: ClusterApi): Promise<void> {
+    const { rendered = [], holdsData, protectsData } = this.facts;
+    const objects = protectsData ? rendered.filter((object) => !hookOf(object)) : this.stored;
+    return keepData(api, this.step, objects.filter(holdsData), protectsData);
   }
 
   private isLeaving(object: Manifest): boolean {
@@ -244,7 +273,11 @@ export class ReleaseRun {
     for (const one of this.existing) {
       const { ref, live, holder, isShared } = one;
       if (holder?.name === step.name && holder.namespace === step.namespace) continue;
-      if (!step.adopt && !(isShared && holder)) continue;
+      if (!step.adopt && !(isShared && holder)) {
+        // Only a warning, as a chart that uses `lookup` may leave it out.
+        this.warn(`the chart's ${describeObject(ref)} is already there; if Helm refuses it, set \`adopt: true\``);
+        continue;
+      }
       const held = facts.inventory.get(objectId(ref));
       if (holder && !(await hasLeft(holder, isShared))) {
         const forget = `kubectl delete secret --namespace ${holder.namespace} --selector owner=helm,name=${holder.name}`;

@@ -5,13 +5,14 @@ import { asText, placeholders, type Json, type ValueMap } from "../core/config/v
 import { releaseRef } from "../core/plan/names";
 import { StandIns } from "../core/plan/stand-ins";
 import type { ObjectStep, ReleaseStep, Step } from "../core/plan/types";
+import { holdsData } from "../core/plugins/hooks";
 import { chartArgs } from "../kube/chart";
 import { dropHooks } from "../kube/helm-record";
 import { resourceName } from "../kube/ownership";
 import { quotedParts, redactor } from "../kube/readiness/redact";
 import { secretsIn } from "../kube/readiness/release";
 import { unlessForbidden } from "../kube/readiness/snapshot";
-import type { Gate } from "./gate";
+import { guardsCharts, type Gate } from "./gate";
 import { holdBack, registered, revealed, settled, urnOf } from "./internals/outputs";
 import type { KubernetesManifest } from "./manifest";
 import { ReleaseRun, type Facts } from "./release-run";
@@ -126,6 +127,8 @@ export class Releases {
       inventory: await inventory,
       survey: await slot.survey,
       isPlanned: (id) => this.planned.has(id),
+      holdsData: (object) => holdsData(object, slot.hooks),
+      protectsData: slot.unit !== undefined && guardsCharts(slot.unit),
     });
   }
 

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { stringify } from "yaml";
 import { ConfigError, destroy } from "../../dist/stacks/automation";
 import { TestCluster, useCluster } from "../support/cluster";
 import { claim, claimChart, claimsIn, configMap, manifests } from "../support/data";
@@ -155,6 +156,72 @@ describe("the gate, through the real engine", function () {
       assert.deepEqual(await claimsIn(cluster), { "vault/vault": claims["vault/vault"] });
       assert.deepEqual(await cluster.secret("vault/login"), password);
       assert.deepEqual(await cluster.leftovers(), []);
+    });
+  });
+
+  describe("for data that is not where its password or its chart shows it", () => {
+    let stack: TestStack, claims;
+    const chartOf = (template) =>
+      folderOf({ "Chart.yaml": "{ apiVersion: v2, name: own, version: 0.1.0 }", "templates/all.yaml": template });
+    const noted = `---\n${stringify(configMap("note", { note: "v{{ .Values.note }}" }))}`;
+    const once = chartOf(`{{ if .Release.IsInstall }}\n${stringify(claim("once"))}{{ end }}\n${noted}`);
+    const hook = { name: "hooked", annotations: { "helm.sh/hook": "pre-install,pre-upgrade" } };
+    const hooked = chartOf(stringify({ ...claim(""), metadata: hook }) + noted);
+    const labels = { app: "mysql" };
+    const spec = {
+      containers: [{ name: "mysql", image: "mysql:9" }],
+      volumes: [{ name: "data", persistentVolumeClaim: { claimName: "volume" } }],
+    };
+    const server = {
+      apiVersion: "apps/v1",
+      kind: "Deployment",
+      metadata: { name: "mysql" },
+      spec: { selector: { matchLabels: labels }, template: { metadata: { labels: { ...labels } }, spec } },
+    };
+    const config = ({ secret = "root", ...workloads } = {}) => ({
+      secrets: { [secret]: generated() },
+      workloads: {
+        volume: manifests([claim("volume")], { namespace: "mysql" }),
+        mysql: manifests([server], { secrets: [secret] }),
+        once: { type: "helm", chart: once, values: { note: 2 } },
+        hooked: { type: "helm", chart: hooked, values: { note: 1 } },
+        ...workloads,
+      },
+    });
+
+    before(async () => {
+      stack = new TestStack(cluster, "hidden");
+      await stack.configure(config({ once: { type: "helm", chart: once, values: { note: 1 } } })).up();
+      claims = await claimsIn(cluster);
+    });
+
+    it("keeps a claim that a chart makes only at its install, and refuses to run a claim's hook again", async () => {
+      await stack.configure(config()).up();
+      assert.deepEqual(await data("once/note"), { note: "v2" });
+      await stack
+        .configure(config({ hooked: { type: "helm", chart: hooked, values: { note: 2 } } }))
+        .refused(/workloads\.hooked: Helm would delete PersistentVolumeClaim hooked\/hooked .*`protect: false`/);
+      assert.deepEqual(await claimsIn(cluster), claims);
+    });
+
+    it("refuses to lose the password of a mounted claim, or to generate one over an adopted one", async () => {
+      const metadata = { name: "left", namespace: "mysql" };
+      await cluster.apply({ apiVersion: "v1", kind: "Secret", metadata, stringData: { password: "theirs" } });
+      const { workloads } = config({ secret: "left" });
+      await stack
+        .configure({ secrets: { left: { ...generated(), adopt: true } }, workloads: without(workloads, "once") })
+        .refused(
+          /secrets\.root: .*root\.password, without which PersistentVolumeClaim mysql\/volume may be locked away/,
+          /secrets\.left: would generate a new password over the one in Secret mysql\/left; .*`from: \{type: existing\}`/,
+          /workloads\.once: `up` would delete Helm Release once\/once, which is protected/,
+        );
+      assert.deepEqual(await cluster.secret("mysql/left"), { password: "theirs" });
+    });
+
+    it("is destroyed after `pulumi state unprotect --all`", async () => {
+      await stack.pulumi("state", "unprotect", "--all", "--yes");
+      await stack.destroy();
+      assert.equal((await claimsIn(cluster))["mysql/volume"], undefined);
     });
   });
 

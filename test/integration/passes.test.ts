@@ -134,7 +134,7 @@ describe("a large deployment through slipway/automation", function () {
       refused: settings({ "no spaces": "" }, { dependsOn: ["after"] }),
     };
     await assert.rejects(deploy({ ...on(), config: { cluster: SANDBOX, workloads } }), /no spaces/);
-    await assert.rejects(destroy(on()), /slipway\/ConfigMap\/kept\/settings is protected/);
+    await assert.rejects(destroy(on()), /workloads\.kept: .* ConfigMap kept\/settings, which is protected/);
     assert.ok(await cluster.get("v1", "ConfigMap", "after/settings"));
   });
 });

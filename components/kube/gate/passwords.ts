@@ -1,8 +1,10 @@
 // Keeps a generated password for as long as data that it may lock is there.
-import { passwordName } from "../../core/plan/names";
+import { coreRef, describeObject, objectId, passwordName, refOf, releaseRef } from "../../core/plan/names";
+import type { ObjectRef, Unit } from "../../core/plan/types";
+import { holderOf } from "../adopt-release";
 import type { Held } from "../inventory";
 import { describe, isUnprotected, pathOf, someOf, unitOf, type GateContext } from "./context";
-import { protectedData } from "./data";
+import { contentsOf, protectedData } from "./data";
 
 const PASSWORD = /^RandomPassword\/([^/]+)\/([^/]+)$/;
 
@@ -28,8 +30,13 @@ export async function checkPasswords(leaving: Held[], context: GateContext): Pro
     if (!isNew && held.policy === "protected") return;
 
     // It reports protected data that goes in the same run, too.
-    const staying = usersOf(held, secret, context).filter((one) => !isLeaving.has(one) || one.policy === "retained");
-    const data = (await Promise.all(staying.map((one) => dataOf(one, context)))).flat();
+    const stays = (one: Held): boolean => !isLeaving.has(one) || one.policy === "retained";
+    const users = usersOf(held, secret, context);
+    const found = await Promise.all([
+      ...users.filter(stays).map((one) => dataOf(one, context)),
+      ...users.map((one) => mountedData(one, stays, context)),
+    ]);
+    const data = [...new Set(found.flat())];
     if (data.length === 0) return;
     const isGone = plan !== undefined && !unit && !unitOf(held, context);
     const ways = [
@@ -46,9 +53,59 @@ export async function checkPasswords(leaving: Held[], context: GateContext): Pro
   await Promise.all(checks);
 }
 
+/** Refuses to generate a value over one that is in the cluster, as on adoption or after the state was lost. */
+export async function checkOverwrites(units: Unit[], { objects, inventory, report }: GateContext): Promise<void> {
+  const checks = units.map(async (unit) => {
+    const fresh = Object.entries(unit.secretValues ?? {}).flatMap(([key, one]) =>
+      "generate" in one && !inventory.get(passwordName(unit, key)) ? key : [],
+    );
+    if (!objects || unit.kind !== "secret" || unit.unprotected || fresh.length === 0) return;
+    for (const step of unit.steps) {
+      const ref = step.type === "object" && step.manifest.kind === "Secret" && refOf(step.manifest);
+      if (!ref || inventory.get(step.id) || !(await objects.find(ref))) continue;
+      const data = (await objects.read(ref))?.data ?? {};
+      const lost = fresh.filter((key) => Object.hasOwn(data, key));
+      if (lost.length === 0) continue;
+      const ways =
+        "to keep it, put `from: {type: existing}` in place of `data`; to lose it on purpose, set `protect: false`";
+      report.error(unit.path, `would generate a new ${someOf(lost)} over the one in ${describeObject(ref)}; ${ways}`);
+    }
+  });
+  await Promise.all(checks);
+}
+
+/** The stack's protected claims that this resource's pods mount. They may be another workload's. */
+async function mountedData(user: Held, stays: (one: Held) => boolean, context: GateContext): Promise<string[]> {
+  const { objects, inventory } = context;
+  if (!objects || !user.ref) return [];
+  const made = user.sort === "release" ? await contentsOf(objects, user.ref, /\bclaimName\b/) : [];
+  const claims = [
+    ...claimsIn(user.outputs?.spec, user.ref.namespace),
+    ...made.flatMap(({ object }) => claimsIn(object.spec, object.metadata.namespace)),
+  ];
+  const found = claims.map(async (claim) => {
+    const live = await objects.find(claim);
+    const release = live && holderOf(live);
+    const holder =
+      inventory.get(objectId(claim)) ??
+      (release && inventory.get(objectId(releaseRef(release.namespace, release.name))));
+    return live && holder && stays(holder) && !isUnprotected(holder, context) ? describeObject(claim) : [];
+  });
+  return (await Promise.all(found)).flat();
+}
+
+function claimsIn(spec: unknown, namespace?: string): ObjectRef[] {
+  const mentions = JSON.stringify(spec ?? {}).matchAll(/"claimName":"([^"]+)"/g);
+  return [...mentions].map(([, name = ""]) => coreRef("PersistentVolumeClaim", namespace, name));
+}
+
 /** The resources of the workloads that used the secret. Without a record, all in the namespaces that it is in. */
 function usersOf({ unit }: Held, secret: string, { inventory }: GateContext): Held[] {
-  const all = inventory.values().filter(({ sort, component }) => sort !== "shared" && component !== "Secret");
+  const all = inventory
+    .values()
+    .filter(
+      ({ sort, component, name }) => sort !== "shared" && component !== "Secret" && !name.startsWith("RandomPassword/"),
+    );
   if (unit) return all.filter((one) => one.unit && unit.usedBy?.includes(one.unit.name));
   const copies = inventory.values().filter(({ ref }) => ref?.kind === "Secret" && ref.name === secret);
   return all.filter(({ ref }) => copies.some((copy) => copy.ref?.namespace === ref?.namespace));

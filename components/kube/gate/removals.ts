@@ -28,6 +28,8 @@ export async function checkRemovals(leaving: Held[], context: GateContext): Prom
     if (held.sort === "shared" || held.policy === "retained") return;
     const { whose, names } = (await takenOf(held, context)) ?? { names: await protectedData(held, context) };
     if (names.length > 0) judged.set(held, { whose, names });
+    // Its data has gone, but Pulumi would still refuse, and only after the other changes.
+    else if (held.flagged) judged.set(held, { names: [describe(held)] });
     else await askType(held, arrivals, context);
   });
   await allChecks(context.report, checks);
@@ -64,9 +66,10 @@ async function takenOf(held: Held, { objects, owner }: GateContext): Promise<Fau
   return stack === undefined ? undefined : { whose: `belongs to the stack ${stack}, outside its chart`, names };
 }
 
-function refusal({ first, whose, names }: Group, context: GateContext): string {
+function refusal({ path, first, whose, names }: Group, context: GateContext): string {
   const command = context.plan ? "up" : "destroy";
-  const isGone = context.plan !== undefined && unitOf(first, context) === undefined;
+  const hasEntry = (unit: { path: Path }): boolean => formatPath(unit.path) === formatPath(path);
+  const isGone = context.plan !== undefined && !unitOf(first, context) && !context.plan.units.some(hasEntry);
   const undo = !context.plan ? "" : isGone ? "put it back as it was" : "undo this change";
   const once = (setting: string): string => `${undo && `${undo} and `}run \`up\` once with \`${setting}\``;
   if (whose) {
