@@ -93,7 +93,8 @@ export function letGo(scene: Scene): Config | undefined {
 export const TYPOS: ((text: string) => string)[] = [
   (text) => text.replace("slipway:workloads:", "slipway:workload:"),
   (text) => text.replace("slipway:workloads:", "slipway.workloads:"),
-  (text) => text.replace(/(slipway:workloads:\n) {2}/, "$1"),
+  // Only the last workload can lose its indent and leave valid YAML.
+  (text) => text.replace(/^ {2}( {2}\S+:\n)(?![^]*^ {4}\S)/m, "$1"),
   (text) => text.replace(/password:\n\s+generate: \{\}/, "password: generate"),
   (text) => text.replace("${secrets.", "${secret."),
   (text) => text.replace("  namespace:", "  namspace:"),

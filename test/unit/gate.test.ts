@@ -10,7 +10,7 @@ import { Inventory } from "../../components/kube/inventory";
 import { LiveObjects } from "../../components/kube/survey/live-objects";
 import { checkRemoval } from "../../components/workloads/terraform/removal";
 import { claim, configMap, manifests } from "../support/data";
-import { objectOf, planOf, stepsOf } from "../support/plan";
+import { assertRefused, objectOf, planOf, stepsOf } from "../support/plan";
 
 const OWNER = { label: "test.unit", platform: "slipway", id: "ours" };
 const stored = (types, name, more = {}) => ({
@@ -52,6 +52,11 @@ describe("what holds data", () => {
     assert.deepEqual(protectedIn(objects, { protect: false }), []);
     assert.deepEqual(protectedIn(objects, { retain: true }), []);
     assert.equal(protectedIn(objects, { retain: true, protect: true }).length, objects.length);
+  });
+
+  it("is not unprotected by `protect: no`, which is text", () => {
+    const workloads = (protect) => ({ workloads: { db: manifests(objects, { protect }) } });
+    assertRefused(workloads("no"), /protect: is text, but must be true or false; write true or false/);
   });
 
   it("is retained with a warning if its secret is not", () => {
