@@ -41,13 +41,11 @@ export class Records {
     const unset = unit?.unprotected ? "unprotected" : "ordinary";
     const policy = step.protect ? "protected" : step.retain ? "retained" : unset;
     this.all.add(id);
-    this.byPart
-      .get(part)
-      ?.set(id, {
-        policy,
-        flagged: step.flagged,
-        stored: policy === "retained" ? resource && urnOf(resource) : undefined,
-      });
+    this.byPart.get(part)?.set(id, {
+      policy,
+      flagged: step.flagged,
+      stored: policy === "retained" ? resource && urnOf(resource) : undefined,
+    });
   }
 
   has(id: string): boolean {
