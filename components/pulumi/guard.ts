@@ -11,8 +11,11 @@ import { destroyGate } from "./destroy-gate";
  */
 export function guard(deployment: Deployment, parent: pulumi.Resource): Promise<unknown> {
   const { target, connection } = deployment;
-  const gate = async (dependsOn: Promise<pulumi.Resource[]>): Promise<pulumi.Resource | undefined> =>
-    connection && destroyGate(target, connection, { parent, dependsOn });
+  const gate = async (before: Promise<pulumi.Resource[]>): Promise<pulumi.Resource | undefined> => {
+    // A provider that no object uses would otherwise be deleted while the gate refuses.
+    const dependsOn = before.then((all) => all.concat(target.provider ?? []));
+    return connection && destroyGate(target, connection, { parent, dependsOn });
+  };
   const input = "Set `protect: false` on what `slipway check` lists as protected, and run `pulumi up`.";
   const name = `${target.name}/${GUARD}`;
   if (!deployment.isProtected) {
