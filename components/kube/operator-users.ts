@@ -3,6 +3,7 @@ import { operatorMarker, releaseMarker } from "../core/plan/charts";
 import { describeObject, RBAC, STACK_LABEL } from "../core/plan/names";
 import type { Catalog } from "../core/plugins/catalog";
 import type { LiveMetadata } from "../core/plugins/live";
+import { holderOf } from "./adopt-release";
 import type { ClusterApi } from "./api";
 import { isOwnedBy, type Owner } from "./ownership";
 import { unlessForbidden } from "./readiness/snapshot";
@@ -38,10 +39,10 @@ async function usersOf(api: ClusterApi, crds: string[], label: string): Promise<
   const byStack = new Map<string, { first: string; count: number }>();
   const objects = new LiveObjects(api);
   // A chart's objects lack our label, so the marker of their release says whose they are.
-  const stackOf = async ({ labels, annotations = {} }: LiveMetadata): Promise<string | undefined> => {
-    const { "meta.helm.sh/release-name": name, "meta.helm.sh/release-namespace": namespace } = annotations;
-    if (labels?.[STACK_LABEL] || !name || !namespace) return labels?.[STACK_LABEL];
-    return (await objects.find(releaseMarker({ namespace, name })).catch(unlessForbidden))?.labels?.[STACK_LABEL];
+  const stackOf = async (live: LiveMetadata): Promise<string | undefined> => {
+    const [stack, release] = [live.labels?.[STACK_LABEL], holderOf(live)];
+    if (stack || !release) return stack;
+    return (await objects.find(releaseMarker(release)).catch(unlessForbidden))?.labels?.[STACK_LABEL];
   };
   for (const crd of crds) {
     const kind = await api.kindOfCrd(crd);
