@@ -69,10 +69,10 @@ async function resourcesOf(build: string, file: string) {
       const { name, namespace } = inputs.metadata ?? inputs;
       const options = { provider, protect, retainOnDelete };
       if (type.startsWith("kubernetes:")) return [urn, { ...options, name, namespace }];
-      // A Stash is only in the state, and no change replaces it.
+      // The pin ignores changes of its input, which the release's did not. That replaces nothing.
       return [
         urn,
-        { ...options, inputs, ...(type !== "pulumi:index:Stash" && { deleteBeforeReplace, ignoreChanges }) },
+        { ...options, inputs, deleteBeforeReplace, ...(!urn.endsWith("/cluster-uid") && { ignoreChanges }) },
       ];
     }),
   );
